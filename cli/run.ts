@@ -1,0 +1,42 @@
+import { Command, CommanderError } from "commander";
+import { VERSION } from "../services/version.ts";
+import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
+import { addFieldsCommands } from "./commands/fields/command.ts";
+import { addReviewCommands } from "./commands/review/command.ts";
+import { addServiceCommands } from "./commands/service/command.ts";
+import { addTestCommand } from "./commands/test/command.ts";
+import { Exit } from "./exit.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Each declares its flags here and imports its work only when it runs, which keeps start-up short. */
+const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
+  addReviewCommands,
+  addFieldsCommands,
+  addTestCommand,
+  addBootstrapCommand,
+  addServiceCommands,
+];
+
+/** Runs one command line and gives its exit status. */
+export async function run(args: readonly string[], terminal: Terminal): Promise<number> {
+  const program = new Command("preapply")
+    .description(
+      "Compile a repository of Kubernetes sources into flat manifests, before anything is applied.",
+    )
+    .version(VERSION)
+    .enablePositionalOptions()
+    .configureOutput({ writeOut: terminal.out, writeErr: terminal.err })
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride();
+  for (const addCommands of COMMANDS) addCommands(program, terminal);
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (!(error instanceof Exit)) throw error;
+    if (error.message) terminal.err(`error: ${error.message}\n`);
+    return error.status;
+  }
+}

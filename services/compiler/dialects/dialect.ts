@@ -1,0 +1,129 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import type { Address, Identity } from "../model/identity.ts";
+import type { CompileInput } from "../model/input.ts";
+import type { Limits } from "../model/limits.ts";
+import type { Origin } from "../model/origin.ts";
+import type { Readiness } from "../model/render.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Unknown } from "../model/unknown.ts";
+import type { Value, ValueMap } from "../model/value.ts";
+import type { MapView } from "../model/view.ts";
+import type { KindSchema, SchemaCatalog } from "../schema/catalog.ts";
+
+/** A language that describes objects. Dialects never import each other: they meet through the `World`. */
+export interface Dialect {
+  readonly name: string;
+  /** Whether documents of this kind are definitions: consumed, and visible throughout the environment. */
+  defines(group: string, kind: string): boolean;
+  /** Checks the definitions, used or not. The result is cached for as long as they stay the same. */
+  load(definitions: readonly Resource[], limits: Limits, diagnostics: Diagnostics): Definitions;
+}
+
+export interface Definitions {
+  /** The kinds that these definitions declare, such as a ResourceGraphDefinition's. */
+  readonly kinds: readonly KindSchema[];
+  /** Finishes the checks once the kinds of every dialect and CRD are known. */
+  link(schemas: SchemaCatalog, diagnostics: Diagnostics): Expander;
+}
+
+export interface Expander {
+  /** Whether this object is one of the dialect's components. */
+  claims(object: Address, manifest: ValueMap): boolean;
+  /**
+   * Pure, and called again whenever something it read from `world` changes. The component may hold
+   * unknowns, since another may have produced it, but its kind and name are known.
+   */
+  expand(component: Resource, world: World, diagnostics: Diagnostics): Expansion;
+}
+
+export interface Expansion {
+  readonly products: readonly Product[];
+  readonly patches?: readonly Patch[];
+  readonly edges?: readonly Edge[];
+  /**
+   * The component as others read it: defaulted, with the status that desired state decides. A status
+   * field that it lacks is unknown to them. Default: the component as written.
+   */
+  readonly published?: Resource;
+  /** True if the component is an object of the output too. */
+  readonly stays?: boolean;
+  /** The account that the source names for applying its objects. */
+  readonly serviceAccount?: string;
+  /** Shown in JSON output. Unknowns in it are spelt out there. */
+  readonly report?: ValueMap;
+}
+
+/** An object that a component yields. Any field, its name included, may be unknown. */
+export interface Product extends Resource {
+  /** The node or step that made it, unique in the component. Nested ones are joined by "/". */
+  readonly node: string;
+  /** Set when it is not known whether, or how many times, this object exists. */
+  readonly undecided?: Undecided;
+  readonly readyWhen?: Readiness;
+}
+
+export interface Undecided {
+  /** Booleans that must all be true. */
+  readonly includeWhen: readonly Unknown[];
+  /** Loops over lists, outermost first. In the product, each variable is an unknown whose residual is its name. */
+  readonly forEach: readonly { readonly variable: string; readonly list: Value }[];
+}
+
+/** Fields for an object that something else defines. Its value has the target's apiVersion, kind and name. */
+export interface Patch extends Product {
+  /** `apply` merges lists by their keys, as server-side apply does. `merge` is a JSON merge patch. */
+  readonly strategy: "apply" | "merge";
+}
+
+/** The objects of `node` come after those of another node, or after an object that the component read. */
+export interface Edge {
+  readonly node: string;
+  /** A node that yields nothing, such as a def, passes its own edges on. */
+  readonly after: string | Identity;
+}
+
+/** The rest of the environment, as one component sees it. */
+export interface World {
+  readonly schemas: SchemaCatalog;
+  readonly limits: Limits;
+  /** The component's id, for naming its nodes in a residual. */
+  readonly component: string;
+  /** The component's namespace: its own, else the `namespace` setting, else `default`. */
+  readonly namespace: string;
+  /** The settings, the previous publication and the time. Asking makes the expansion depend on them. */
+  circumstances(): Pick<CompileInput, "environment" | "previous" | "now">;
+  /** Sets the knot8 fields that an object declares. Call it on each product before anything reads that. */
+  withValues(object: Resource): Resource;
+  /** One of the component's own products, as a cluster would return it. */
+  view(product: Product): Reading;
+  /** Any object of the environment. The namespace is ignored for a cluster-scoped kind. */
+  read(query: ObjectQuery): Reading;
+  /** The objects that match a label selector, sorted by namespace and name. */
+  select(query: SelectorQuery): readonly Reading[] | Unknown;
+}
+
+export interface Reading {
+  /** Unknown as a whole while the object is pending, and when neither the sources nor `observed` have it. */
+  readonly value: MapView | Unknown;
+  /** Absent while the name is unknown. */
+  readonly address?: Address;
+  readonly origin?: Origin;
+}
+
+export interface ObjectQuery {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly namespace: string | Unknown;
+  readonly name: string | Unknown;
+}
+
+export interface SelectorQuery {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Empty to search every namespace. */
+  readonly namespace: string | Unknown;
+  /** A Kubernetes label selector, which may hold unknowns. The world reports a malformed one. */
+  readonly selector: Value;
+  /** The origin of `selector`, for messages. */
+  readonly origin: Origin;
+}

@@ -1,0 +1,39 @@
+/** What makes two manifests the same object. The API version is no part of it. */
+export interface Identity {
+  /** Empty for the core group. */
+  readonly group: string;
+  readonly kind: string;
+  /** Empty for a cluster-scoped object, and for a plain manifest that names none. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/** An identity with the version to read it at. */
+export interface Address extends Identity {
+  readonly apiVersion: string;
+}
+
+export function groupOf(apiVersion: string): string {
+  const slash = apiVersion.indexOf("/");
+  return slash < 0 ? "" : apiVersion.slice(0, slash);
+}
+
+export function address(apiVersion: string, kind: string, namespace: string, name: string): Address {
+  return { apiVersion, group: groupOf(apiVersion), kind, namespace, name };
+}
+
+/** A key for maps and sets. Only the name can hold a slash, and it comes last. */
+export function identityKey({ group, kind, namespace, name }: Identity): string {
+  return `${group}/${kind}/${namespace}/${name}`;
+}
+
+/** `Deployment shop/web`, as messages and reviews name an object. */
+export function describeIdentity({ kind, namespace, name }: Identity): string {
+  return namespace ? `${kind} ${namespace}/${name}` : `${kind} ${name}`;
+}
+
+/** Orders text by code unit, which, unlike `localeCompare`, is the same on every machine. */
+export function compareText(left: string, right: string): number {
+  if (left === right) return 0;
+  return left < right ? -1 : 1;
+}

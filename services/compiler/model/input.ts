@@ -1,0 +1,42 @@
+import type { Limits } from "./limits.ts";
+import type { Publication } from "./publication.ts";
+import type { EnvironmentSettings } from "./settings.ts";
+import type { InputFile } from "./source.ts";
+
+/** Everything that a render depends on. The same input gives the same bytes. */
+export interface CompileInput {
+  readonly environment: EnvironmentSettings;
+  /** The names of all the project's environments. */
+  readonly environmentNames: readonly string[];
+  /** Sorted by name. */
+  readonly apps: readonly AppInput[];
+  readonly library: readonly InputFile[];
+  readonly observed: readonly InputFile[];
+  readonly overrides: readonly Override[];
+  readonly previous: Publication | undefined;
+  readonly now: Date;
+  readonly limits: Limits;
+}
+
+export interface AppInput {
+  readonly name: string;
+  readonly folder: string;
+  /** Sorted by path. For a chart or a kustomization, the one file that its tool printed. */
+  readonly sources: readonly InputFile[];
+  readonly knot8File?: InputFile;
+  /** From weakest to strongest. */
+  readonly values: readonly ValuesInput[];
+}
+
+export interface ValuesInput {
+  readonly file: InputFile;
+  /** False if its setting holds `{app}` or `{name}`, so that it belongs to this app alone. */
+  readonly shared: boolean;
+}
+
+/** One `--set [APP:]FIELD=VALUE`. */
+export interface Override {
+  readonly app?: string;
+  readonly field: string;
+  readonly value: string;
+}

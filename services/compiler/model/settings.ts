@@ -1,0 +1,67 @@
+import type { Place } from "./source.ts";
+
+export const ORDERINGS = ["argocd", "flux", "kpt", "none"] as const;
+export const LIVE_POLICIES = ["error", "hold", "defer"] as const;
+export const OPERATION_MODES = ["check", "materialize"] as const;
+export const SECRET_POLICIES = ["allow", "warn", "refuse"] as const;
+
+export type Ordering = (typeof ORDERINGS)[number];
+export type LivePolicy = (typeof LIVE_POLICIES)[number];
+export type OperationMode = (typeof OPERATION_MODES)[number];
+export type SecretPolicy = (typeof SECRET_POLICIES)[number];
+
+/** A path or glob from the settings, with `{env}`, `{app}` and `{name}` still in it. */
+export interface PathSetting {
+  readonly pattern: string;
+  /** Where preapply.yaml states it. Absent for a flag. */
+  readonly place?: Place;
+}
+
+export interface AppSetting {
+  /** Absent for a glob, where each matching folder names its app. */
+  readonly name?: string;
+  readonly path: PathSetting;
+  readonly helm?: { readonly release?: string; readonly values: readonly PathSetting[] };
+}
+
+/** One environment of preapply.yaml, after `extends`, the top-level defaults and flags. */
+export interface EnvironmentSettings {
+  readonly name: string;
+  readonly branch: string;
+  /** The branch, tag or commit to take the sources from, instead of the source branch. */
+  readonly pin?: string;
+  readonly library: readonly PathSetting[];
+  readonly apps: readonly AppSetting[];
+  readonly exclude: readonly string[];
+  readonly values: readonly PathSetting[];
+  /** Where the `set` map is, so that its scalars keep their spelling. */
+  readonly set?: Place;
+  readonly observed: readonly PathSetting[];
+  readonly namespace?: string;
+  readonly ordering: Ordering;
+  readonly live: LivePolicy;
+  /** The account that residual Graphs run as, unless their source names one. */
+  readonly deferServiceAccount?: string;
+  readonly operations: OperationMode;
+  readonly secrets: SecretPolicy;
+  /** More kinds whose deletion needs consent, as Kind.group globs. */
+  readonly protect: readonly string[];
+}
+
+export interface ProjectSettings {
+  /** The branch to render. Absent: the repository's default branch. */
+  readonly source?: string;
+  readonly environments: readonly EnvironmentSettings[];
+  readonly previews?: { readonly from: string; readonly namespace: string };
+}
+
+export interface Placeholders {
+  readonly env: string;
+  readonly app?: string;
+  readonly name?: string;
+}
+
+/** Fills in `{env}`, `{app}` and `{name}`. Those not given stay as they are. */
+export function fillPlaceholders(text: string, placeholders: Placeholders): string {
+  return text.replace(/\{(env|app|name)\}/g, (whole, key: keyof Placeholders) => placeholders[key] ?? whole);
+}

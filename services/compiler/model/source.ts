@@ -1,0 +1,84 @@
+import type { Path, Scalar, Value } from "./value.ts";
+
+/** A file as the caller read it. Parsing is cached by the identity of `bytes`. */
+export interface InputFile {
+  /** Relative to the project's root, with forward slashes. */
+  readonly path: string;
+  readonly bytes: Uint8Array;
+}
+
+export interface SourceFile {
+  readonly path: string;
+  /** Decoded, without a byte order mark. */
+  readonly text: string;
+}
+
+/** Offsets are in UTF-16 units, and `end` is exclusive. */
+export interface Span {
+  readonly file: SourceFile;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Both count from 1. Columns count code points, and a tab is one. */
+export interface Position {
+  readonly line: number;
+  readonly column: number;
+  /** The whole line, without its ending. */
+  readonly lineText: string;
+}
+
+export function positionOf({ file: { text }, start }: Span): Position {
+  let line = 1;
+  let lineStart = 0;
+  for (let end = text.indexOf("\n"); end >= 0 && end < start; end = text.indexOf("\n", lineStart)) {
+    line++;
+    lineStart = end + 1;
+  }
+  const lineEnd = text.indexOf("\n", lineStart);
+  const lineText = text.slice(lineStart, lineEnd < 0 ? undefined : lineEnd).replace(/\r$/, "");
+  return { line, column: [...text.slice(lineStart, start)].length + 1, lineText };
+}
+
+/** One YAML or JSON document. */
+export interface SourceDocument {
+  readonly file: SourceFile;
+  readonly value: Value;
+  /** Positions and spellings. Few documents are ever asked, so this parses the file again on first use. */
+  syntax(): SyntaxNode;
+}
+
+export type SyntaxNode = ScalarSyntax | ListSyntax | MapSyntax;
+
+export interface ScalarSyntax {
+  readonly type: "scalar";
+  /** The range leaves out quotes and a block's header. */
+  readonly start: number;
+  readonly end: number;
+  readonly value: Scalar;
+  /** The text before it was typed, with quotes and escapes undone: `1.10` stays "1.10". */
+  readonly text: string;
+  readonly style: "plain" | "single" | "double" | "block";
+}
+
+export interface ListSyntax {
+  readonly type: "list";
+  readonly start: number;
+  readonly items: readonly SyntaxNode[];
+}
+
+export interface MapSyntax {
+  readonly type: "map";
+  readonly start: number;
+  readonly entries: ReadonlyMap<string, { readonly key: ScalarSyntax; readonly node: SyntaxNode }>;
+}
+
+/** Which part of a field to point at: its key, or a range within its string value. Default: its value. */
+export type Focus = "key" | { readonly start: number; readonly end: number };
+
+/** A field of a source document. It becomes a span only when a message needs one. */
+export interface Place {
+  readonly document: SourceDocument;
+  readonly path: Path;
+  readonly focus?: Focus;
+}

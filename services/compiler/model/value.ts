@@ -1,0 +1,86 @@
+import { Unknown } from "./unknown.ts";
+
+/**
+ * The one value model, from the YAML reader through CEL to the writer. An int64 is a `bigint` and a
+ * double is a `number`. Values are never mutated, so subtrees are shared freely and caches may key on them.
+ */
+export type Value = Scalar | ValueList | ValueMap | Unknown;
+export type Scalar = null | boolean | string | bigint | number;
+export type ValueList = readonly Value[];
+export type ValueMap = ReadonlyMap<string, Value>;
+
+/** Map keys and list indexes, from a document's root. */
+export type Path = readonly (string | number)[];
+
+export const EMPTY_MAP: ValueMap = new Map();
+
+export function isMap(value: Value | undefined): value is ValueMap {
+  return value instanceof Map;
+}
+
+export function isList(value: Value | undefined): value is ValueList {
+  return Array.isArray(value);
+}
+
+export function isScalar(value: Value | undefined): value is Scalar {
+  return value === null || (value !== undefined && typeof value !== "object");
+}
+
+/** The name of a value's type as a message would use it: "a string", "a list". */
+export function describeType(value: Value): string {
+  if (value === null) return "null";
+  if (isList(value)) return "a list";
+  if (isMap(value)) return "a map";
+  if (value instanceof Unknown) return "an unknown value";
+  if (typeof value === "bigint") return "an integer";
+  return `a ${typeof value}`;
+}
+
+/** Deep equality. Key order does not matter, and 1 equals 1.0, as both do in JSON. */
+export function valuesEqual(left: Value | undefined, right: Value | undefined): boolean {
+  if (left === right) return true;
+  if (isMap(left)) return isMap(right) && mapsEqual(left, right);
+  if (isList(left)) {
+    return (
+      isList(right) &&
+      left.length === right.length &&
+      left.every((item, index) => valuesEqual(item, right[index]))
+    );
+  }
+  if (left instanceof Unknown) return right instanceof Unknown && left.equals(right);
+  if (typeof left === "bigint" && typeof right === "number") return isSameNumber(left, right);
+  if (typeof left === "number" && typeof right === "bigint") return isSameNumber(right, left);
+  return Object.is(left, right);
+}
+
+function isSameNumber(integer: bigint, double: number): boolean {
+  return Number.isInteger(double) && BigInt(double) === integer;
+}
+
+function mapsEqual(left: ValueMap, right: ValueMap): boolean {
+  if (left.size !== right.size) return false;
+  for (const [key, value] of left) {
+    if (!valuesEqual(value, right.get(key))) return false;
+  }
+  return true;
+}
+
+export function containsUnknown(value: Value): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (value instanceof Unknown) return true;
+  for (const child of value.values()) {
+    if (containsUnknown(child)) return true;
+  }
+  return false;
+}
+
+export interface UnknownField {
+  readonly path: Path;
+  readonly unknown: Unknown;
+}
+
+export function findUnknowns(value: Value, path: Path = []): UnknownField[] {
+  if (value instanceof Unknown) return [{ path, unknown: value }];
+  if (isScalar(value)) return [];
+  return [...value.entries()].flatMap(([step, child]) => findUnknowns(child, [...path, step]));
+}

@@ -1,0 +1,47 @@
+import { resolvePlainScalar } from "./scalars.ts";
+
+/** Argo CD skips any file that holds this text, even inside a value, so it is written with an escape. */
+const ARGO_SKIP_MARKER = "+argocd:skip-file-rendering";
+
+const SIMPLE_WORD = /^[A-Za-z_/][\w./-]*$/;
+const PRINTABLE_ASCII = /^[ -~]+$/;
+const MEANS_SOMETHING = /^[ ?:,[\]{}#&*!|>'"%@`]|^-(?: |$)|^---|^\.\.\.|: | #|[: ]$|^(?:<<|=)$/;
+/** Wider than any one reader's numbers, times and dates, so that kubectl, kustomize and both YAML versions agree. */
+const LOOKS_TYPED = /^[-+]?(?:[\d_.:]+(?:e[-+]?[\d_]+)?|0[box][-+\da-f_]*)$|^\d{4}-\d\d?-\d\d?(?:$|[ t])/i;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that need an escape.
+const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
+const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
+
+/** Whether every reader takes this text, unquoted in a block, for the same string. */
+export function isSafePlain(text: string): boolean {
+  if (SIMPLE_WORD.test(text)) return resolvePlainScalar(text) === text && !/^_[\d_.]*$/.test(text);
+  return (
+    PRINTABLE_ASCII.test(text) &&
+    !MEANS_SOMETHING.test(text) &&
+    !LOOKS_TYPED.test(text) &&
+    !text.includes(ARGO_SKIP_MARKER) &&
+    resolvePlainScalar(text) === text
+  );
+}
+
+/** Whether this text can be a literal block, which keeps a file's lines apart in a diff. */
+export function isSafeBlock(text: string): boolean {
+  return (
+    text.includes("\n") &&
+    // Blanks at the start would be taken for indentation, and editors strip them from the end of a line.
+    !/^\s|[ \t]\n|[ \t]$/.test(text) &&
+    !NEEDS_ESCAPE.test(text) &&
+    !text.includes(ARGO_SKIP_MARKER)
+  );
+}
+
+export function doubleQuote(text: string): string {
+  return JSON.stringify(text.replace(/\p{Cs}/gu, "\uFFFD"))
+    .replace(LEFT_BY_JSON, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replaceAll(ARGO_SKIP_MARKER, `\\u002b${ARGO_SKIP_MARKER.slice(1)}`);
+}
+
+/** A string on one line, quoted only if it must be. */
+export function inlineString(text: string): string {
+  return isSafePlain(text) ? text : doubleQuote(text);
+}

@@ -1,0 +1,56 @@
+import { type Event, parseEvents, YAMLException } from "js-yaml";
+import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
+import { DEFAULT_LIMITS, type Limits } from "../model/limits.ts";
+import type { InputFile, SourceDocument, SourceFile, SyntaxNode } from "../model/source.ts";
+import { buildDocuments } from "./build.ts";
+import { decodeFile } from "./decode.ts";
+import { syntaxError } from "./syntax-error.ts";
+import { SYNTAX_TREE, VALUE_TREE } from "./trees.ts";
+
+export interface ReadOptions {
+  readonly limits?: Limits;
+  /** For files that Kubernetes never reads: a key such as `on` or `010` stays as written. */
+  readonly keysAsText?: boolean;
+}
+
+/** Reads a YAML or JSON file as kubectl would. Empty documents are left out, and a file with errors has none. */
+export function readYamlFile(
+  input: InputFile,
+  diagnostics: Diagnostics,
+  options: ReadOptions = {},
+): SourceDocument[] {
+  const file = decodeFile(input, diagnostics);
+  return file ? readYaml(file, diagnostics, options) : [];
+}
+
+export function readYaml(
+  file: SourceFile,
+  diagnostics: Diagnostics,
+  { limits = DEFAULT_LIMITS, keysAsText = false }: ReadOptions = {},
+): SourceDocument[] {
+  const options = { file, limits, keysAsText };
+  const found = new Diagnostics();
+  const values = buildDocuments(parse(file, limits, found), VALUE_TREE, options, found);
+  diagnostics.addAll(found.all);
+  if (hasErrors(found.all)) return [];
+
+  let trees: SyntaxNode[] | undefined;
+  function syntaxOf(index: number): SyntaxNode {
+    const reportedAlready = new Diagnostics();
+    trees ??= buildDocuments(parse(file, limits, reportedAlready), SYNTAX_TREE, options, reportedAlready);
+    return trees[index] as SyntaxNode;
+  }
+  return values
+    .map((value, index) => ({ file, value, syntax: () => syntaxOf(index) }))
+    .filter((document) => document.value !== null);
+}
+
+function parse(file: SourceFile, limits: Limits, diagnostics: Diagnostics): Event[] {
+  try {
+    return parseEvents(file.text, { maxDepth: limits.yamlDepth });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    diagnostics.error(syntaxError(file, error, limits));
+    return [];
+  }
+}

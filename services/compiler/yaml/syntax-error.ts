@@ -1,0 +1,41 @@
+import type { YAMLException } from "js-yaml";
+import type { Problem } from "../model/diagnostic.ts";
+import type { Limits } from "../model/limits.ts";
+import { positionOf, type SourceFile } from "../model/source.ts";
+
+/** Turns the parser's complaint into one that names the likely cause. */
+export function syntaxError(file: SourceFile, error: YAMLException, limits: Limits): Problem {
+  const start = Math.min(error.mark?.position ?? 0, file.text.length);
+  const at = { file, start, end: start + 1 };
+  if (error.reason.includes("maxDepth")) {
+    return {
+      code: "limit-exceeded",
+      message: `This document nests deeper than the limit of ${limits.yamlDepth} levels (yamlDepth).`,
+      at,
+      hint: "Flatten it, or ask whoever runs preapply to raise the limit.",
+    };
+  }
+  const { lineText } = positionOf(at);
+  if (/^ *\t/.test(lineText)) {
+    return {
+      code: "yaml-syntax",
+      message: "This line is indented with a tab, which YAML forbids.",
+      at,
+      hint: "Indent with spaces.",
+    };
+  }
+  const message = `This is not valid YAML: ${error.reason}.`;
+  return { code: "yaml-syntax", message, at, hint: likelyFix(file, lineText) };
+}
+
+function likelyFix(file: SourceFile, line: string): string {
+  if (file.text.includes("\0"))
+    return "The file looks like UTF-16 with no byte order mark. Save it as UTF-8.";
+  if (/^(<{7}|={7}|>{7})/m.test(file.text)) return "The file holds git's conflict markers. Finish the merge.";
+  if (line.includes("\u00A0")) return "This line holds a no-break space. Use ordinary spaces.";
+  if (line.includes("${"))
+    return 'Quote the whole value if its expression holds ": " or stands in [ ] or { }.';
+  if (line.includes("{{"))
+    return "This looks like a Helm template. A chart needs Chart.yaml in the app's folder.";
+  return "Check the indentation and the quotes on this line and the one before.";
+}

@@ -1,0 +1,44 @@
+import { SCALAR_STYLE, type ScalarEvent } from "js-yaml";
+import type { ScalarSyntax, SyntaxNode } from "../model/source.ts";
+import { isList, isMap, type Scalar, type Value } from "../model/value.ts";
+
+/** What to build from a document. One walk serves values and positions, so the two cannot disagree. */
+export interface Tree<Node, Entry> {
+  scalar(event: ScalarEvent, text: string, value: Scalar): Node;
+  list(start: number, items: Node[]): Node;
+  map(start: number, entries: Map<string, Entry>): Node;
+  entry(key: ScalarEvent, keyText: string, node: Node): Entry;
+  itemsOf(node: Node): readonly Node[] | undefined;
+  entriesOf(node: Node): ReadonlyMap<string, Entry> | undefined;
+}
+
+export const VALUE_TREE: Tree<Value, Value> = {
+  scalar: (_event, _text, value) => value,
+  list: (_start, items) => items,
+  map: (_start, entries) => entries,
+  entry: (_key, _keyText, value) => value,
+  itemsOf: (value) => (isList(value) ? value : undefined),
+  entriesOf: (value) => (isMap(value) ? value : undefined),
+};
+
+export const SYNTAX_TREE: Tree<SyntaxNode, { key: ScalarSyntax; node: SyntaxNode }> = {
+  scalar: scalarSyntax,
+  list: (start, items) => ({ type: "list", start, items }),
+  map: (start, entries) => ({ type: "map", start, entries }),
+  entry: (key, keyText, node) => ({ key: scalarSyntax(key, keyText, keyText), node }),
+  itemsOf: (node) => (node.type === "list" ? node.items : undefined),
+  entriesOf: (node) => (node.type === "map" ? node.entries : undefined),
+};
+
+const STYLES: Record<ScalarEvent["style"], ScalarSyntax["style"]> = {
+  [SCALAR_STYLE.PLAIN]: "plain",
+  [SCALAR_STYLE.SINGLE_QUOTED]: "single",
+  [SCALAR_STYLE.DOUBLE_QUOTED]: "double",
+  [SCALAR_STYLE.LITERAL_BLOCK]: "block",
+  [SCALAR_STYLE.FOLDED_BLOCK]: "block",
+};
+
+function scalarSyntax(event: ScalarEvent, text: string, value: Scalar): ScalarSyntax {
+  const { valueStart: start, valueEnd: end } = event;
+  return { type: "scalar", start, end, value, text, style: STYLES[event.style] };
+}

@@ -1,0 +1,43 @@
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, relative } from "node:path";
+import { afterAll } from "vitest";
+
+export type Files = Record<string, string | Uint8Array>;
+
+const folders: string[] = [];
+afterAll(() => {
+  for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+});
+
+/** A folder with these files, removed when the test file ends. */
+export function temporaryFolder(files: Files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "preapply-test-"));
+  folders.push(folder);
+  writeFiles(folder, files);
+  return folder;
+}
+
+export function writeFiles(folder: string, files: Files) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
+
+/** The text of every file below a folder, apart from git's own. */
+export function readFiles(folder: string): Record<string, string> {
+  const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
+    .filter((path) => !path.startsWith(".git/"));
+  return Object.fromEntries(paths.sort().map((path) => [path, readFileSync(join(folder, path), "utf8")]));
+}
+
+/** A tag for indented YAML in tests. Backslashes stay as written, and `\${x}` gives `${x}`. */
+export function yaml(strings: TemplateStringsArray, ...values: unknown[]) {
+  const raw = strings.raw.map((part) => part.replaceAll("\\${", "${").replaceAll("\\`", "`"));
+  const indent = /^\n( *)/.exec(raw[0])?.[1] ?? "";
+  const text = String.raw({ raw: raw.map((part) => part.replaceAll(`\n${indent}`, "\n")) }, ...values);
+  return `${text.replace(/^\n/, "").trimEnd()}\n`;
+}

@@ -1,0 +1,16 @@
+export interface TreeEntry {
+  /** From the tree's root, with forward slashes. */
+  readonly path: string;
+  readonly type: "file" | "symlink" | "submodule";
+}
+
+/** A project's files: a folder on disk, or one commit of a repository. */
+export interface SourceTree {
+  /** The entry at `path`, or every entry below it if it is a folder. The root is "". */
+  list(path: string): Promise<readonly TreeEntry[]>;
+  /**
+   * The content of listed files. Giving the same array again for an unchanged file lets a warm
+   * worker skip all the work that follows from it.
+   */
+  read(paths: readonly string[]): Promise<ReadonlyMap<string, Uint8Array>>;
+}
