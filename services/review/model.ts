@@ -1,0 +1,136 @@
+import type { ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
+
+/**
+ * What a change to the sources does to every environment. It is plain JSON with secrets already
+ * removed, so it may be stored, sent between threads and printed. docs/review.md describes the format.
+ */
+export interface Review {
+  readonly version: 1;
+  readonly base: Revision;
+  readonly head: Revision;
+  /** The files in which the head conflicts with the base. If there are any, nothing was rendered. */
+  readonly conflicts: readonly string[];
+  /** About the project as a whole, such as a broken preapply.yaml. */
+  readonly diagnostics: readonly ReportedDiagnostic[];
+  readonly environments: readonly EnvironmentReview[];
+  readonly preview?: PreviewSummary;
+}
+
+export interface Revision {
+  /** As people know it: `main`, `HEAD~2`, `working tree`. */
+  readonly label: string;
+  /** Null for a working tree. */
+  readonly commit: string | null;
+}
+
+export interface PreviewSummary {
+  readonly branch: string;
+  readonly namespace: string;
+  readonly leftOut: readonly { readonly object: ObjectName; readonly reason: string }[];
+}
+
+export interface EnvironmentReview {
+  readonly name: string;
+  readonly branch: string;
+  readonly pin?: string;
+  /** `failed`: the head does not render. `added` and `removed` are about the environment itself. */
+  readonly state: "unchanged" | "changed" | "added" | "removed" | "failed";
+  /** What the head was compared with. The last two stand in for a base that does not render. */
+  readonly baseline: "base" | "published" | "nothing";
+  readonly counts: Readonly<Record<Action, number>>;
+  /** Equal for equal changes, whatever else the two commits hold. No secret enters it. */
+  readonly digest: string;
+  /** The gravest first. */
+  readonly hazards: readonly Hazard[];
+  readonly images: readonly ImageChange[];
+  /** Sorted by app, kind, namespace and name. */
+  readonly changes: readonly ObjectChange[];
+  /** The head's. */
+  readonly diagnostics: readonly ReviewDiagnostic[];
+}
+
+export interface ReviewDiagnostic extends ReportedDiagnostic {
+  /** False if the base has it too. */
+  readonly isNew: boolean;
+}
+
+export interface ObjectName {
+  readonly apiVersion: string;
+  readonly kind: string;
+  /** Empty if it has none. */
+  readonly namespace: string;
+  readonly name: string;
+}
+
+/**
+ * - `renamed`: much the same object under another identity. A cluster deletes one and creates the other.
+ * - `moved`: the same object in another app.
+ * - `reordered`: nothing but its place in the apply order changed.
+ */
+export type Action = "added" | "changed" | "removed" | "renamed" | "moved" | "reordered";
+
+export interface ObjectChange {
+  readonly action: Action;
+  readonly app: string;
+  readonly object: ObjectName;
+  /** What it was, if it was renamed or moved. */
+  readonly from?: { readonly app: string; readonly object: ObjectName };
+  /** Empty for an object that is added or removed. */
+  readonly fields: readonly FieldChange[];
+  /** For an object that is added or removed: where it is, or was, written. */
+  readonly source?: SourceLine;
+  /** Lines of YAML. Each starts with `+`, `-`, a space for context, or `#` for a remark. */
+  readonly diff: readonly string[];
+}
+
+export interface FieldChange {
+  /** List items are named by their key: `spec.template.spec.containers[name=web].image`. */
+  readonly path: string;
+  /** As YAML. Absent where the field is. */
+  readonly before?: string;
+  readonly after?: string;
+  /** True if either value is hidden, wholly or in part. */
+  readonly secret: boolean;
+  /** The edits that changed it. */
+  readonly causes: readonly Cause[];
+}
+
+export interface SourceLine {
+  readonly file: string;
+  readonly line: number;
+  /** The revision in which the line is. */
+  readonly side: "base" | "head";
+}
+
+export interface Cause extends SourceLine {
+  /** `input` is a field that an expression read, such as an instance's. */
+  readonly type: "literal" | "value" | "input" | "expression" | "default" | "generated";
+  /** The value's name, the input's path or the expression's text. */
+  readonly detail?: string;
+}
+
+/**
+ * - `refused`: preapply or the API server will not accept the change.
+ * - `danger`: it deletes data, breaks something that runs, or grants access.
+ * - `notice`: an effect that the diff alone does not show.
+ */
+export type HazardLevel = "refused" | "danger" | "notice";
+
+export interface Hazard {
+  readonly code: string;
+  readonly level: HazardLevel;
+  readonly app?: string;
+  readonly object?: ObjectName;
+  /** Plain text, with names and fields between backticks. It does not repeat the object's name. */
+  readonly message: string;
+  readonly hint?: string;
+  readonly source?: SourceLine;
+}
+
+export interface ImageChange {
+  readonly app: string;
+  readonly object: ObjectName;
+  readonly container: string;
+  readonly before?: string;
+  readonly after?: string;
+}
