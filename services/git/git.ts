@@ -1,0 +1,119 @@
+import { simpleGit } from "simple-git";
+import { GitError, megabytes, Refusal, withoutCredentials } from "./errors.ts";
+
+export type Variables = Readonly<Record<string, string | undefined>>;
+export type GitConfig = readonly (readonly [key: string, value: string])[];
+
+interface RunOptions {
+  readonly input?: string | Buffer;
+  /** Passed in the environment, so that a token among them reaches neither argv nor disk. */
+  readonly config?: GitConfig;
+  readonly signal?: AbortSignal;
+  /** For listings, which a small repository can make endless by nesting one tree many times. */
+  readonly maxOutputBytes?: number;
+}
+
+interface GitResult {
+  readonly status: number;
+  readonly stdout: Buffer;
+  readonly stderr: string;
+}
+
+/** A hook or an alias sets these for its own repository, which may not be the one that we mean. */
+const INHERITED_BY_ACCIDENT =
+  /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|PREFIX|NAMESPACE|CONFIG|CONFIG_PARAMETERS|QUARANTINE_PATH|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|TRACE.*|CURL_VERBOSE)$/;
+
+/**
+ * Runs git in one folder. simple-git waits 50 ms after a command that prints nothing, so callers
+ * pick the form of each command that always prints.
+ */
+export class Git {
+  readonly folder: string;
+  readonly #variables: Readonly<Record<string, string>>;
+
+  constructor(folder: string, variables: Variables) {
+    this.folder = folder;
+    const kept = Object.entries(variables).filter(
+      (entry): entry is [string, string] => entry[1] !== undefined && !INHERITED_BY_ACCIDENT.test(entry[0]),
+    );
+    // We read git's messages, and must see the objects that a clone would get.
+    this.#variables = { ...Object.fromEntries(kept), LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1" };
+  }
+
+  /** The output of a command that must succeed. */
+  async bytes(args: readonly string[], options?: RunOptions): Promise<Buffer> {
+    const { status, stdout, stderr } = await this.run(args, options);
+    if (status !== 0) throw new GitError(`git ${args[0]} failed: ${stderr || `status ${status}`}`);
+    return stdout;
+  }
+
+  async text(args: readonly string[], options?: RunOptions): Promise<string> {
+    return (await this.bytes(args, options)).toString().trimEnd();
+  }
+
+  /** For a command whose status is an answer. */
+  run(args: readonly string[], options: RunOptions = {}): Promise<GitResult> {
+    const { input, config = [], maxOutputBytes = Number.POSITIVE_INFINITY } = options;
+    const variables = withConfig(this.#variables, config);
+    const stop = new AbortController();
+
+    return new Promise<GitResult>((resolve, reject) => {
+      // A child of git may hold the pipes open after git is killed, so this does not wait for them.
+      function abandon(reason: unknown): void {
+        stop.abort();
+        reject(reason);
+      }
+      options.signal?.throwIfAborted();
+      options.signal?.addEventListener("abort", () => abandon(options.signal?.reason), { once: true });
+
+      const git = simpleGit({
+        baseDir: this.folder,
+        abort: stop.signal,
+        // Waiting for `exit` instead can cut the output short on a busy machine.
+        completion: { onClose: true, onExit: false },
+        allowEnvironment: Object.keys(variables),
+        allowConfig: configKeys(variables),
+        input: () => input,
+        // By itself simple-git takes a silent failure for success, and damages binary output.
+        errors(error, { exitCode, stdOut, stdErr }) {
+          if (exitCode === -2) reject(new GitError("git was not found. Install git 2.38 or later."));
+          const stderr = withoutCredentials(Buffer.concat(stdErr).toString().trim());
+          resolve({ status: exitCode ?? 128, stdout: Buffer.concat(stdOut.splice(0)), stderr });
+          return error;
+        },
+      });
+      git.env(variables).outputHandler((_command, stdout) => {
+        let received = 0;
+        stdout.on("data", (chunk: Buffer) => {
+          received += chunk.length;
+          if (received > maxOutputBytes) abandon(listingTooLarge(maxOutputBytes));
+        });
+      });
+      git.raw([...args]).catch((error: Error) => reject(new GitError(withoutCredentials(error.message))));
+    });
+  }
+}
+
+/** Adds to the settings that the environment already gives. */
+function withConfig(variables: Readonly<Record<string, string>>, config: GitConfig): Record<string, string> {
+  const result = { ...variables };
+  let count = Number(variables.GIT_CONFIG_COUNT ?? 0);
+  for (const [key, value] of config) {
+    result[`GIT_CONFIG_KEY_${count}`] = key;
+    result[`GIT_CONFIG_VALUE_${count}`] = value;
+    result.GIT_CONFIG_COUNT = String(++count);
+  }
+  return result;
+}
+
+function configKeys(variables: Readonly<Record<string, string>>): string[] {
+  return Object.entries(variables).flatMap(([name, key]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : []));
+}
+
+function listingTooLarge(limit: number): Refusal {
+  return new Refusal({
+    code: "too-many-files",
+    message: `The names of the commit's files alone take more than ${megabytes(limit)}.`,
+    hint: "Keep the project in a repository with fewer files.",
+  });
+}

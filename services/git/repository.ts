@@ -1,0 +1,105 @@
+import { LRUCache } from "lru-cache";
+import type { SourceTree } from "../../worker/source-tree.ts";
+import { Blobs, type ReadLimits } from "./blobs.ts";
+import { GitError } from "./errors.ts";
+import { Git, type Variables } from "./git.ts";
+import { type Listing, listCommit } from "./listing.ts";
+
+const CACHED_ENTRIES = 500_000;
+
+/** Reads a local checkout or a bare mirror. Keep one for as long as its caches are of use. */
+export class Repository {
+  readonly git: Git;
+  readonly blobs: Blobs;
+  readonly #listings = new LRUCache<string, Listing>({
+    max: 32,
+    maxSize: CACHED_ENTRIES,
+    sizeCalculation: (listing) => listing.size + 1,
+  });
+
+  constructor(git: Git, limits?: ReadLimits) {
+    this.git = git;
+    this.blobs = new Blobs(git, limits);
+  }
+
+  /** The commit named by the first of these revisions that exists. Any text is safe to pass. */
+  async resolve(...revisions: readonly string[]): Promise<string | undefined> {
+    const names = revisions.filter((revision) => revision !== "" && !/[\n\r\0]/.test(revision));
+    if (names.length === 0) return undefined;
+    const { status, stdout, stderr } = await this.git.run(["cat-file", "--batch-check=%(objectname)"], {
+      input: names.map((name) => `${name}^{commit}\n`).join(""),
+    });
+    // git gives up on a revision such as `@{upstream}` when there is none, instead of calling it missing.
+    if (status !== 0 && !names.some((name) => name.includes("@{"))) throw new GitError(stderr);
+    return /^[0-9a-f]{40,64}$/m.exec(stdout.toString())?.[0];
+  }
+
+  /** The files of a commit, given by its id, as seen from `folder`. */
+  tree(commit: string, folder = ""): SourceTree {
+    const root = folder === "" || folder.endsWith("/") ? folder : `${folder}/`;
+    let pending: Promise<Listing> | undefined;
+    const listing = (): Promise<Listing> => {
+      pending ??= this.listing(commit).then((whole) => below(whole, root));
+      return pending;
+    };
+    return {
+      async list(path) {
+        const entries = await listing();
+        const exact = entries.get(path);
+        if (exact) return [exact];
+        const prefix = path === "" ? "" : `${path}/`;
+        return [...entries.values()].filter((entry) => entry.path.startsWith(prefix));
+      },
+      read: async (paths) => {
+        const entries = await listing();
+        const files = paths.flatMap((path) => entries.get(path) ?? []);
+        return this.blobs.read(files.filter(({ type }) => type === "file"));
+      },
+    };
+  }
+
+  /** The content of every ordinary file of a commit, such as a deploy branch's head. */
+  async files(commit: string): Promise<ReadonlyMap<string, Uint8Array>> {
+    const listing = await this.listing(commit);
+    return this.blobs.read([...listing.values()].filter(({ type }) => type === "file"));
+  }
+
+  async listing(commit: string): Promise<Listing> {
+    const listing = this.#listings.get(commit) ?? (await listCommit(this.git, commit));
+    this.rememberListing(commit, listing);
+    return listing;
+  }
+
+  rememberListing(commit: string, listing: Listing): void {
+    this.#listings.set(commit, listing);
+  }
+
+  /** A commit counts as its own ancestor. */
+  async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
+    if (ancestor === descendant) return true;
+    return (await this.git.text(["rev-list", "--count", ancestor, `^${descendant}`])) === "0";
+  }
+}
+
+function below(listing: Listing, root: string): Listing {
+  if (root === "") return listing;
+  const entries = [...listing.values()]
+    .filter(({ path }) => path.startsWith(root))
+    .map((entry) => ({ ...entry, path: entry.path.slice(root.length) }));
+  return new Map(entries.map((entry) => [entry.path, entry]));
+}
+
+export interface Checkout {
+  readonly repository: Repository;
+  /** Where the folder lies within the repository: "" or "some/folder/". Pass it to `tree`. */
+  readonly prefix: string;
+}
+
+/** The repository that holds a folder, if there is one. */
+export async function openCheckout(folder: string, variables: Variables): Promise<Checkout | undefined> {
+  const git = new Git(folder, variables);
+  const { status, stdout, stderr } = await git.run(["rev-parse", "--show-prefix"]);
+  if (status === 0) return { repository: new Repository(git), prefix: stdout.toString().replace(/\n$/, "") };
+  if (stderr.includes("not a git repository")) return undefined;
+  throw new GitError(stderr);
+}
