@@ -1,0 +1,72 @@
+import { compareText, identityKey } from "../model/identity.ts";
+import type { BranchFiles } from "../model/publication.ts";
+import type { Render, RenderedObject } from "../model/render.ts";
+import type { InputFile } from "../model/source.ts";
+import type { ValueMap } from "../model/value.ts";
+import { writeYaml } from "../yaml/write.ts";
+import { isSafeSegment, LOCK_FILE, objectFileName } from "./names.ts";
+import { type PlacedObject, writeAppLock, writeRootLock } from "./write-lock.ts";
+
+/** The files of a deploy branch. The render must be free of errors. */
+export function layOut(render: Render): BranchFiles {
+  const files = new Map<string, string | Uint8Array>();
+  for (const [app, objects] of objectsByApp(render)) {
+    if (!isSafeSegment(app)) throw new Error(`An app named ${JSON.stringify(app)} reached the layout.`);
+    const placed = placeObjects(objects);
+    for (const { object, file } of placed) {
+      files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest));
+    }
+    files.set(`${app}/${LOCK_FILE}`, writeAppLock(placed, []));
+  }
+  return files.set(LOCK_FILE, writeRootLock(render, []));
+}
+
+function objectsByApp(render: Render): Map<string, RenderedObject[]> {
+  const apps = new Map<string, RenderedObject[]>(render.apps.map((app) => [app, []]));
+  for (const object of render.objects) apps.get(object.app)?.push(object);
+  return apps;
+}
+
+/** Sorted by file, so that a change of wave does not reorder the lock. */
+function placeObjects(objects: readonly RenderedObject[]): PlacedObject[] {
+  const placed = objects.map((object) => ({ object, file: objectFileName(object.address) })).sort(byFile);
+  return shareEncryptedFiles(placed.map(separateFromTwins)).sort(byFile);
+}
+
+function byFile(left: PlacedObject, right: PlacedObject): number {
+  return (
+    compareText(left.file, right.file) ||
+    compareText(identityKey(left.object.address), identityKey(right.object.address))
+  );
+}
+
+/** Two kinds of one group may differ only in case, which a file's name does not show. */
+function separateFromTwins(placed: PlacedObject, index: number, all: readonly PlacedObject[]): PlacedObject {
+  const { object, file } = placed;
+  const hasTwin = all[index - 1]?.file === file || all[index + 1]?.file === file;
+  return hasTwin ? { object, file: objectFileName(object.address, true) } : placed;
+}
+
+/** A SOPS file cannot be split, so it takes the name of the first of its objects. */
+function shareEncryptedFiles(objects: readonly PlacedObject[]): PlacedObject[] {
+  const names = new Map<InputFile["path"], string>();
+  return objects.map((placed) => {
+    const source = placed.object.encryptedFile?.path;
+    if (source === undefined) return placed;
+    const file = names.get(source) ?? placed.file;
+    names.set(source, file);
+    return { object: placed.object, file };
+  });
+}
+
+const texts = new WeakMap<ValueMap, string>();
+
+/** A manifest as it is published. */
+export function manifestText(manifest: ValueMap): string {
+  let text = texts.get(manifest);
+  if (text === undefined) {
+    text = writeYaml(manifest);
+    texts.set(manifest, text);
+  }
+  return text;
+}

@@ -1,0 +1,59 @@
+import type { Origin } from "../model/origin.ts";
+import { mapAt } from "../model/path.ts";
+import type { RenderedObject } from "../model/render.ts";
+import type { ValueMap } from "../model/value.ts";
+
+export type Annotation = readonly [key: string, value: string];
+
+export interface OrderedObject extends RenderedObject {
+  /** The manifest before ordering annotated it. Absent if ordering left it alone. */
+  readonly authored?: ValueMap;
+}
+
+/** A warm worker gets the same map again, which lets the caches of later stages hit too. */
+const lastAnnotated = new WeakMap<ValueMap, { annotations: readonly Annotation[]; manifest: ValueMap }>();
+
+/** Sets annotations. A SOPS file is signed as a whole, so its objects stay as they are. */
+export function annotate(object: RenderedObject, annotations: readonly Annotation[]): OrderedObject {
+  if (annotations.length === 0 || object.form === "encrypted") return object;
+  let last = lastAnnotated.get(object.manifest);
+  if (!last || !areSame(last.annotations, annotations)) {
+    last = { annotations, manifest: withAnnotations(object.manifest, annotations) };
+    lastAnnotated.set(object.manifest, last);
+  }
+  const origin = generatedOrigin(object.origin, annotations);
+  return { ...object, manifest: last.manifest, origin, authored: object.manifest };
+}
+
+function areSame(left: readonly Annotation[], right: readonly Annotation[]): boolean {
+  return (
+    left.length === right.length &&
+    left.every(([key, value], index) => key === right[index]?.[0] && value === right[index][1])
+  );
+}
+
+function withAnnotations(manifest: ValueMap, annotations: readonly Annotation[]): ValueMap {
+  const metadata = new Map(mapAt(manifest, "metadata"));
+  const merged = new Map(mapAt(metadata, "annotations"));
+  for (const [key, value] of annotations) merged.set(key, value);
+  return new Map(manifest).set("metadata", metadata.set("annotations", merged));
+}
+
+function generatedOrigin(origin: Origin, annotations: readonly Annotation[]): Origin {
+  return {
+    trace(path) {
+      const isOurs =
+        path[0] === "metadata" && path[1] === "annotations" && annotations.some(([key]) => key === path[2]);
+      if (!isOurs) return origin.trace(path);
+      return { type: "generated", place: origin.trace([]).place, detail: "ordering" };
+    },
+  };
+}
+
+/** The items of an annotation that holds a comma list. */
+export function commaList(text: string | undefined): string[] {
+  return (text ?? "")
+    .split(",")
+    .map((item) => item.trim())
+    .filter((item) => item !== "");
+}

@@ -1,0 +1,7 @@
+const MOST_LISTED = 8;
+
+/** The first few items and a count of the rest, so that a message stays readable. */
+export function listSome(items: readonly string[], separator = ", "): string {
+  const listed = items.slice(0, MOST_LISTED).join(separator);
+  return items.length > MOST_LISTED ? `${listed} and ${items.length - MOST_LISTED} more` : listed;
+}
