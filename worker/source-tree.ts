@@ -1,8 +1,6 @@
-export interface TreeEntry {
-  /** From the tree's root, with forward slashes. */
-  readonly path: string;
-  readonly type: "file" | "symlink" | "submodule";
-}
+import type { TreeEntry } from "../services/compiler/model/source.ts";
+
+export type { TreeEntry };
 
 /** A project's files: a folder on disk, or one commit of a repository. */
 export interface SourceTree {

@@ -1,4 +1,4 @@
-import type { Diagnostics } from "../model/diagnostic.ts";
+import type { Diagnostics, Problem } from "../model/diagnostic.ts";
 import type { Address, Identity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import type { Limits } from "../model/limits.ts";
@@ -13,6 +13,8 @@ import type { KindSchema, SchemaCatalog } from "../schema/catalog.ts";
 /** A language that describes objects. Dialects never import each other: they meet through the `World`. */
 export interface Dialect {
   readonly name: string;
+  /** True if a component is expanded as written. Otherwise the patches that others make to it come first. */
+  readonly ignoresPatches?: boolean;
   /** Whether documents of this kind are definitions: consumed, and visible throughout the environment. */
   defines(group: string, kind: string): boolean;
   /** Checks the definitions, used or not. The result is cached for as long as they stay the same. */
@@ -34,6 +36,8 @@ export interface Expander {
    * unknowns, since another may have produced it, but its kind and name are known.
    */
   expand(component: Resource, world: World, diagnostics: Diagnostics): Expansion;
+  /** For kinds that no cluster can supply: why reading one that nothing produces is an error. */
+  explainMissing?(object: Address, produced: readonly Address[]): Omit<Problem, "at"> | undefined;
 }
 
 export interface Expansion {
@@ -94,7 +98,7 @@ export interface World {
   circumstances(): Pick<CompileInput, "environment" | "previous" | "now">;
   /** Sets the knot8 fields that an object declares. Call it on each product before anything reads that. */
   withValues(object: Resource): Resource;
-  /** One of the component's own products, as a cluster would return it. */
+  /** One of the component's own products as a cluster would return it, or a patch's target once patched. */
   view(product: Product): Reading;
   /** Any object of the environment. The namespace is ignored for a cluster-scoped kind. */
   read(query: ObjectQuery): Reading;
@@ -115,6 +119,8 @@ export interface ObjectQuery {
   readonly kind: string;
   readonly namespace: string | Unknown;
   readonly name: string | Unknown;
+  /** The origin of `name`, for messages. */
+  readonly origin?: Origin;
 }
 
 export interface SelectorQuery {

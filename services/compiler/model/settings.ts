@@ -20,7 +20,8 @@ export interface PathSetting {
 export interface AppSetting {
   /** Absent for a glob, where each matching folder names its app. */
   readonly name?: string;
-  readonly path: PathSetting;
+  /** One in preapply.yaml. The command line may give several. */
+  readonly paths: readonly PathSetting[];
   readonly helm?: { readonly release?: string; readonly values: readonly PathSetting[] };
 }
 
@@ -34,8 +35,8 @@ export interface EnvironmentSettings {
   readonly apps: readonly AppSetting[];
   readonly exclude: readonly string[];
   readonly values: readonly PathSetting[];
-  /** Where the `set` map is, so that its scalars keep their spelling. */
-  readonly set?: Place;
+  /** Where the `set` maps are, so that their scalars keep their spelling. Later ones win, key by key. */
+  readonly set: readonly Place[];
   readonly observed: readonly PathSetting[];
   readonly namespace?: string;
   readonly ordering: Ordering;

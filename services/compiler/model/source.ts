@@ -82,3 +82,10 @@ export interface Place {
   readonly path: Path;
   readonly focus?: Focus;
 }
+
+/** One entry of a project's tree. */
+export interface TreeEntry {
+  /** From the tree's root, with forward slashes. */
+  readonly path: string;
+  readonly type: "file" | "symlink" | "submodule";
+}
