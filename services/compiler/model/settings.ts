@@ -66,3 +66,20 @@ export interface Placeholders {
 export function fillPlaceholders(text: string, placeholders: Placeholders): string {
   return text.replace(/\{(env|app|name)\}/g, (whole, key: keyof Placeholders) => placeholders[key] ?? whole);
 }
+
+/** What each setting is when nothing sets it, and the one environment of a render with no preapply.yaml. */
+export const DEFAULT_ENVIRONMENT: EnvironmentSettings = {
+  name: "default",
+  branch: "deploy/default",
+  library: [],
+  apps: [],
+  exclude: [],
+  values: [],
+  set: [],
+  observed: [],
+  ordering: "argocd",
+  live: "error",
+  operations: "check",
+  secrets: "warn",
+  protect: [],
+};

@@ -1,0 +1,97 @@
+import type * as z from "zod/mini";
+import type { Diagnostics, Problem } from "../services/compiler/model/diagnostic.ts";
+import { formatPath, getIn } from "../services/compiler/model/path.ts";
+import type { SourceDocument } from "../services/compiler/model/source.ts";
+import { didYouMean } from "../services/compiler/model/suggest.ts";
+import { describeType, type Path } from "../services/compiler/model/value.ts";
+
+type Issue = z.core.$ZodIssue;
+
+/** Checks the data of a settings file, and reports each mistake at its place in that file. */
+export function parseSettings<Schema extends z.core.$ZodType & Pick<z.ZodMiniType, "safeParse">>(
+  schema: Schema,
+  data: unknown,
+  document: SourceDocument,
+  diagnostics: Diagnostics,
+): z.infer<Schema> | undefined {
+  const result = schema.safeParse(data);
+  if (result.success) return result.data as z.infer<Schema>;
+
+  const issues = result.error.issues.flatMap(likeliestBranch);
+  const misspelt = issues.flatMap((issue) => unknownKeyProblems(issue, schema, document));
+  for (const problem of misspelt) diagnostics.error(problem);
+  for (const issue of issues) {
+    const isMissing = getIn(document.value, issue.path as Path) === undefined;
+    const isExplained = isMissing && misspelt.some(({ hint }) => hint.includes(`"${String(issue.path.at(-1))}"`));
+    if (issue.code !== "unrecognized_keys" && !isExplained) diagnostics.error(valueProblem(issue, document));
+  }
+  return undefined;
+}
+
+/** Of a union's branches, the one whose type the value has is the one that its author meant. */
+function likeliestBranch(issue: Issue): Issue[] {
+  if (issue.code !== "invalid_union") return [issue];
+  const meant = issue.errors.find((branch) => !branch.some(isWrongTypeAsAWhole)) ?? issue.errors[0] ?? [];
+  return meant.flatMap((inner) => likeliestBranch({ ...inner, path: [...issue.path, ...inner.path] }));
+}
+
+function isWrongTypeAsAWhole(issue: Issue): boolean {
+  return issue.code === "invalid_type" && issue.path.length === 0;
+}
+
+function unknownKeyProblems(issue: Issue, schema: z.core.$ZodType, document: SourceDocument): Problem[] {
+  if (issue.code !== "unrecognized_keys") return [];
+  const known = keysAt(schema, issue.path as Path);
+  return issue.keys.map((key) => ({
+    code: "unknown-setting",
+    message: `There is no setting "${key}"${issue.path.length > 0 ? ` in ${formatPath(issue.path as Path)}` : ""}.`,
+    at: { document, path: [...(issue.path as Path), key], focus: "key" },
+    hint: didYouMean(key, known, `The settings here are ${known.join(", ")}.`),
+  }));
+}
+
+function keysAt(schema: z.core.$ZodType | undefined, path: Path): string[] {
+  const definition = (schema as z.core.$ZodTypes | undefined)?._zod.def;
+  if (!definition) return [];
+  if ("innerType" in definition) return keysAt(definition.innerType, path);
+  if (definition.type === "union") return definition.options.flatMap((option) => keysAt(option, path));
+  if (definition.type === "array") return keysAt(definition.element, path.slice(1));
+  if (definition.type === "record") return keysAt(definition.valueType, path.slice(1));
+  if (definition.type !== "object") return [];
+  return path.length === 0 ? Object.keys(definition.shape) : keysAt(definition.shape[path[0] ?? ""], path.slice(1));
+}
+
+const TYPE_NAMES: Readonly<Record<string, string>> = {
+  array: "a list",
+  object: "a map",
+  record: "a map",
+  string: "text",
+};
+
+function valueProblem(issue: Issue, document: SourceDocument): Problem {
+  const path = issue.path as Path;
+  const name = path.length > 0 ? `The setting ${formatPath(path)}` : "This file";
+  const value = getIn(document.value, path);
+  const at = { document, path };
+  if (value === undefined) {
+    const hint = issue.code === "invalid_value" ? `Add "${path.at(-1)}: ${String(issue.values[0])}".` : "Add it.";
+    return { code: "missing-setting", message: `${name} is required.`, at, hint };
+  }
+  if (issue.code === "invalid_value") {
+    const choices = issue.values.map(String);
+    const message = `${name} must be ${choices.length > 1 ? "one of " : ""}${choices.join(", ")}.`;
+    return { code: "invalid-setting", message, at, hint: didYouMean(String(value), choices, "Correct it.") };
+  }
+  if (issue.code === "invalid_type") {
+    const message = `${name} must be ${TYPE_NAMES[issue.expected] ?? `a ${issue.expected}`}, not ${describeType(value)}.`;
+    return { code: "invalid-setting", message, at, hint: typeHint(issue.expected) };
+  }
+  const message = issue.code === "too_small" ? `${name} must not be empty.` : `${name} is not valid.`;
+  return { code: "invalid-setting", message, at, hint: "Correct it, or remove it to get the default." };
+}
+
+function typeHint(expected: string): string {
+  if (expected === "array") return "Put it in [ ], even if there is only one.";
+  if (expected === "string") return "Give one value, in quotes if it starts with a { placeholder }.";
+  return 'Write it as "key: value" pairs.';
+}

@@ -1,0 +1,60 @@
+import { Diagnostics, hasErrors } from "../../services/compiler/model/diagnostic.ts";
+import type { ProjectSettings } from "../../services/compiler/model/settings.ts";
+import type { InputFile, SourceDocument, SyntaxNode } from "../../services/compiler/model/source.ts";
+import { isMap } from "../../services/compiler/model/value.ts";
+import { readYamlFile } from "../../services/compiler/yaml/read.ts";
+import { parseSettings } from "../parse-settings.ts";
+import { checkProject } from "./check.ts";
+import { resolveEnvironment } from "./environments.ts";
+import { projectSchema } from "./schema.ts";
+
+export const PROJECT_FILE = "preapply.yaml";
+
+const DEFAULT_PREVIEW_NAMESPACE = "pr-{pr}";
+
+/** Reads preapply.yaml. Gives undefined if it has errors. */
+export function parseProject(file: InputFile, diagnostics: Diagnostics): ProjectSettings | undefined {
+  const found = new Diagnostics();
+  const document = onlyDocument(file, found);
+  const project = document && parseSettings(projectSchema, settingsData(document), document, found);
+  if (project) checkProject(project, document, found);
+  diagnostics.addAll(found.all);
+  if (!project || hasErrors(found.all)) return undefined;
+
+  return {
+    source: project.source,
+    environments: environmentNames(document).map((name) => resolveEnvironment(name, project, document)),
+    previews: project.previews && { namespace: DEFAULT_PREVIEW_NAMESPACE, ...project.previews },
+  };
+}
+
+function onlyDocument(file: InputFile, diagnostics: Diagnostics): SourceDocument | undefined {
+  const [document, second] = readYamlFile(file, diagnostics, { keysAsText: true });
+  if (hasErrors(diagnostics.all) || (document && !second)) return document;
+  diagnostics.error({
+    code: "invalid-setting",
+    message: `${file.path} must hold one YAML document, but ${second ? "has more" : "is empty"}.`,
+    at: second ? { document: second, path: [] } : { file: { path: file.path, text: "" }, start: 0, end: 0 },
+    hint: 'It needs "version", "apps" and "environments". `preapply init` writes one.',
+  });
+  return undefined;
+}
+
+/** Every setting but `version` is text, so `pin: 1.10` and an environment called `no` mean what they say. */
+function settingsData(document: SourceDocument): unknown {
+  const data = asWritten(document.syntax());
+  const version = isMap(document.value) ? document.value.get("version") : undefined;
+  return version === 1n || version === "1" ? { ...(data as object), version: 1 } : data;
+}
+
+function asWritten(node: SyntaxNode): unknown {
+  if (node.type === "scalar") return node.value === null ? null : node.text;
+  if (node.type === "list") return node.items.map(asWritten);
+  return Object.fromEntries([...node.entries].map(([key, entry]) => [key, asWritten(entry.node)]));
+}
+
+/** In the file's order, which a JavaScript object loses for names that are numbers. */
+function environmentNames(document: SourceDocument): string[] {
+  const environments = isMap(document.value) ? document.value.get("environments") : undefined;
+  return isMap(environments) ? [...environments.keys()] : [];
+}

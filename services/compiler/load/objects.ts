@@ -1,0 +1,109 @@
+import { posix } from "node:path";
+import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
+import type { Limits } from "../model/limits.ts";
+import { documentOrigin, originAt } from "../model/origin.ts";
+import { getIn, stringAt } from "../model/path.ts";
+import type { Resource } from "../model/resource.ts";
+import type { InputFile, SourceDocument } from "../model/source.ts";
+import { closestName } from "../model/suggest.ts";
+import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
+import { readYamlFile } from "../yaml/read.ts";
+import { checkEncryptedFile, isEncrypted } from "./sops.ts";
+
+export interface ObjectsFile {
+  readonly input: InputFile;
+  readonly objects: readonly Resource[];
+  readonly isEncrypted: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const parsed = new WeakMap<Uint8Array, Map<string, ObjectsFile>>();
+
+/** The Kubernetes objects of one file, with Lists unpacked. The same bytes give the very same objects. */
+export function readObjects(input: InputFile, limits: Limits): ObjectsFile {
+  const versions = parsed.get(input.bytes) ?? new Map<string, ObjectsFile>();
+  const key = `${limits.yamlDepth} ${limits.yamlAliasValues} ${input.path}`;
+  const file = versions.get(key) ?? parseObjects(input, limits);
+  parsed.set(input.bytes, versions.set(key, file));
+  return file;
+}
+
+function parseObjects(input: InputFile, limits: Limits): ObjectsFile {
+  const diagnostics = new Diagnostics();
+  const documents = readYamlFile(input, diagnostics, { limits });
+  const objects = documents.flatMap((document) => objectsAt(document, [], diagnostics));
+  const encrypted = objects.some((object) => isEncrypted(object.value));
+  const isUsable = !encrypted || checkEncryptedFile(objects, diagnostics);
+  return { input, objects: isUsable ? objects : [], isEncrypted: encrypted, diagnostics: diagnostics.all };
+}
+
+function objectsAt(document: SourceDocument, path: Path, diagnostics: Diagnostics): Resource[] {
+  const value = getIn(document.value, path) ?? null;
+  if (!isMap(value) || !(value.has("apiVersion") || value.has("kind"))) {
+    reportNonObject(value, document, path, diagnostics);
+    return [];
+  }
+  if (!checkTypeFields(value, document, path, diagnostics)) return [];
+
+  const kind = stringAt(value, "kind") ?? "";
+  const items = value.get("items");
+  if (kind === "List" || (kind.endsWith("List") && isList(items) && !stringAt(value, "metadata", "name"))) {
+    const listed = isList(items) ? items : [];
+    return listed.flatMap((_item, index) => objectsAt(document, [...path, "items", index], diagnostics));
+  }
+  const origin = documentOrigin(document);
+  return [{ value, origin: path.length === 0 ? origin : originAt(origin, path) }];
+}
+
+function reportNonObject(value: Value, document: SourceDocument, path: Path, diagnostics: Diagnostics): void {
+  const at = { document, path };
+  if (isList(value) && value.some((item) => stringAt(item, "apiVersion") && stringAt(item, "kind"))) {
+    diagnostics.error({
+      code: "bare-list",
+      message: "This is a bare list of objects, which Kubernetes does not read.",
+      at,
+      hint: 'Make each a document of its own, or put them under "items" of a "kind: List".',
+    });
+  } else if (path.length > 0 || stringAt(value, "metadata", "name") !== undefined) {
+    diagnostics.error({
+      code: "incomplete-object",
+      message: 'This looks like an object, but has neither "apiVersion" nor "kind".',
+      at,
+      hint: "Add both, or `exclude` the file if it is no manifest.",
+    });
+  } else {
+    diagnostics.note({
+      code: "not-an-object",
+      message: 'This document has no "apiVersion" and no "kind", so it is skipped.',
+      at,
+      hint: "If it holds values, name it in the `values` setting. Otherwise `exclude` it to silence this note.",
+    });
+  }
+}
+
+function checkTypeFields(value: ValueMap, document: SourceDocument, path: Path, diagnostics: Diagnostics): boolean {
+  const isToolFile =
+    posix.basename(document.file.path) === "Chart.yaml" ||
+    stringAt(value, "apiVersion")?.startsWith("kustomize.config.k8s.io/");
+  if (isToolFile) {
+    diagnostics.error({
+      code: "nested-tool-file",
+      message: "A chart or a kustomization is built only when it is at the top of an app's folder.",
+      at: { document, path },
+      hint: "List its folder under `apps` (on the command line, give the folder alone), or `exclude` it.",
+    });
+    return false;
+  }
+  const lacking = ["apiVersion", "kind"].find((key) => !stringAt(value, key));
+  if (lacking === undefined) return true;
+  const near = value.has(lacking) ? undefined : closestName(lacking, value.keys());
+  diagnostics.error({
+    code: "incomplete-object",
+    message: value.has(lacking) ? `"${lacking}" must be text, and not empty.` : `This object has no "${lacking}".`,
+    at: { document, path: [...path, near ?? lacking], focus: "key" },
+    hint: near
+      ? `Did you mean "${lacking}" for "${near}"?`
+      : 'An object needs both "apiVersion" and "kind". If this file is no manifest, `exclude` it.',
+  });
+  return false;
+}

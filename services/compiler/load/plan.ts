@@ -1,0 +1,168 @@
+import { posix } from "node:path";
+import picomatch from "picomatch";
+import { Diagnostics } from "../model/diagnostic.ts";
+import { type AppSetting, type EnvironmentSettings, fillPlaceholders } from "../model/settings.ts";
+import type { TreeEntry } from "../model/source.ts";
+import { type FoundApp, findApps } from "./find-apps.ts";
+import { fixedPart, foldersAbove, isWithin, Listing } from "./listing.ts";
+import { fillPath, resolvePath } from "./resolve-path.ts";
+import { findStrayValues } from "./stray-values.ts";
+
+/** Which file plays which part in one environment, decided from paths alone. */
+export interface Plan {
+  readonly apps: readonly AppPlan[];
+  readonly library: readonly string[];
+  readonly observed: readonly string[];
+  /** Files named like the values of an environment that does not exist. */
+  readonly strayValues: readonly string[];
+}
+
+export interface AppPlan {
+  readonly name: string;
+  readonly folder: string;
+  /** The program that builds this app. Its output then stands in for `sources`, which is empty. */
+  readonly tool?: "helm" | "kustomize";
+  readonly setting: AppSetting;
+  readonly sources: readonly string[];
+  readonly knot8File?: string;
+  /** From weakest to strongest. */
+  readonly values: readonly { readonly path: string; readonly shared: boolean; readonly exists: boolean }[];
+}
+
+/** A folder that holds this file is a golden test, and none of it is a source. */
+export const GOLDEN_FILE = "expected.yaml";
+
+const SOURCE_ENDING = /\.(?:ya?ml|json|koreo|k)$/i;
+const PASSED_OVER = /(?:^|\/)(?:\.[^/]+|node_modules)(?:\/|$)/;
+const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** The fewest paths whose listing holds all that `planFiles` looks at. */
+export function pathsToList(environment: EnvironmentSettings): string[] {
+  const { apps, library, observed, values } = environment;
+  const sharedValues = values.filter(({ pattern }) => !pattern.startsWith("{app}/"));
+  const settings = [...apps.flatMap((app) => app.paths), ...library, ...observed, ...sharedValues];
+  const paths = [...new Set(settings.map(fixedPart))];
+  return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
+}
+
+export function planFiles(
+  entries: readonly TreeEntry[],
+  environment: EnvironmentSettings,
+  allEnvironments: readonly EnvironmentSettings[],
+  diagnostics: Diagnostics,
+): Plan {
+  const env = environment.name;
+  const listing = new Listing(entries);
+  const isExcluded = excluder(environment);
+  const libraryRoots = environment.library.flatMap((path) => resolvePath(path, { env }, listing, diagnostics));
+  const observedRoots = environment.observed.flatMap((path) => resolvePath(path, { env }, listing, diagnostics));
+
+  // Files that have another part, in this environment or any other, are never an app's sources.
+  const reserved = new Set([...libraryRoots, ...observedRoots, ...observedOfAll(allEnvironments, listing)]);
+  const isSetAside = (path: string): boolean => reserved.has(path) || isExcluded(path);
+  const apps = findApps(environment.apps, env, listing, isSetAside, diagnostics);
+  const valuesFiles = valuesOfAll([environment, ...allEnvironments], apps);
+  const boundaries = new Set([...reserved, ...valuesFiles, ...apps.flatMap((app) => app.roots)]);
+
+  function sourcesIn(roots: readonly string[]): string[] {
+    const found = roots.flatMap((root) => entriesToRead(root, listing, boundaries));
+    const wanted = found.filter((entry) => !isExcluded(entry.path) && isFile(entry, diagnostics));
+    return [...new Set(wanted.map((entry) => entry.path))].sort();
+  }
+
+  return {
+    apps: apps.map((app) => {
+      const tool = toolOf(app, listing);
+      const knot8File = posix.join(app.folder, "Knot8file");
+      return {
+        name: app.name,
+        folder: app.folder,
+        tool,
+        setting: app.setting,
+        sources: tool ? [] : sourcesIn(app.roots),
+        knot8File: listing.entry(knot8File)?.type === "file" ? knot8File : undefined,
+        values: valuesOf(app, environment, listing, diagnostics),
+      };
+    }),
+    library: sourcesIn(libraryRoots),
+    observed: sourcesIn(observedRoots),
+    strayValues: findStrayValues(environment, apps, listing).filter(
+      (path) => !valuesFiles.has(path) && !isExcluded(path),
+    ),
+  };
+}
+
+function excluder({ exclude, name }: EnvironmentSettings): (path: string) => boolean {
+  const globs = exclude.filter(Boolean).map((glob) => fillPlaceholders(glob, { env: name }));
+  if (globs.length === 0) return () => false;
+  const withContents = globs.flatMap((glob) => [glob, `${glob}/**`]);
+  const matches = picomatch(withContents, { dot: true });
+  return (path) => matches(path);
+}
+
+function observedOfAll(environments: readonly EnvironmentSettings[], listing: Listing): string[] {
+  return environments.flatMap(({ name, observed }) =>
+    observed.flatMap((path) => resolvePath(path, { env: name }, listing, new Diagnostics())),
+  );
+}
+
+function valuesOfAll(environments: readonly EnvironmentSettings[], apps: readonly FoundApp[]): Set<string> {
+  const paths = environments.flatMap(({ name: env, values }) =>
+    apps.flatMap(({ name, folder }) => values.map((path) => fillPath(path, { env, name, app: folder }))),
+  );
+  return new Set(paths);
+}
+
+function valuesOf(
+  app: FoundApp,
+  environment: EnvironmentSettings,
+  listing: Listing,
+  diagnostics: Diagnostics,
+): AppPlan["values"] {
+  return environment.values.map((setting) => {
+    const path = fillPath(setting, { env: environment.name, app: app.folder, name: app.name });
+    const entry = listing.entry(path);
+    if (!entry && path === setting.pattern) {
+      diagnostics.error({
+        code: "missing-path",
+        message: `There is no values file "${path}".`,
+        at: setting.place,
+        hint: "Name one file, from preapply.yaml's folder. Only a path with {env}, {app} or {name} may be absent.",
+      });
+    }
+    const exists = entry !== undefined && isFile(entry, diagnostics);
+    return { path, exists, shared: !/\{(?:app|name)\}/.test(setting.pattern) };
+  });
+}
+
+function toolOf({ folder, roots }: FoundApp, listing: Listing): AppPlan["tool"] {
+  if (roots.length > 1 || roots[0] !== folder) return undefined;
+  if (listing.entry(posix.join(folder, "Chart.yaml"))) return "helm";
+  return KUSTOMIZATION_FILES.some((name) => listing.entry(posix.join(folder, name))) ? "kustomize" : undefined;
+}
+
+/** A file named outright is read whatever its ending. A folder is read down to the next boundary. */
+function entriesToRead(root: string, listing: Listing, boundaries: ReadonlySet<string>): TreeEntry[] {
+  const named = listing.entry(root);
+  if (named) return [named];
+  return listing.below(root).filter(({ path, type }) => {
+    if (boundaries.has(path) || path === "preapply.yaml" || PASSED_OVER.test(path.slice(root.length))) return false;
+    const folders = foldersAbove(path);
+    const isFenced = folders
+      .slice(0, folders.indexOf(root))
+      .some((folder) => boundaries.has(folder) || listing.entry(`${folder}/${GOLDEN_FILE}`));
+    // A link with no ending may be to a folder of manifests.
+    return !isFenced && (SOURCE_ENDING.test(path) || (type !== "file" && posix.extname(path) === ""));
+  });
+}
+
+function isFile({ path, type }: TreeEntry, diagnostics: Diagnostics): boolean {
+  if (type === "file") return true;
+  diagnostics.error({
+    code: "link-not-followed",
+    message: `"${path}" is a ${type === "symlink" ? "symbolic link" : "submodule"}, and could lead outside the project.`,
+    at: { file: { path, text: "" }, start: 0, end: 0 },
+    hint: "Commit the files themselves, share definitions through `library`, or add this path to `exclude`.",
+  });
+  return false;
+}
