@@ -1,44 +1,107 @@
 import type { Diagnostic, ReportedDiagnostic } from "../model/diagnostic.ts";
 import { compareText } from "../model/identity.ts";
 import type { Resource } from "../model/resource.ts";
-import { positionOf } from "../model/source.ts";
+import { positionOf, type Span } from "../model/source.ts";
 import { spanOf } from "../yaml/locate.ts";
+import { SHORTEST_NEEDLE } from "./needles.ts";
+import { HIDDEN } from "./redactor.ts";
+import { Secrets } from "./secrets.ts";
+import { judgeLine, type Knowledge, type LineVerdict } from "./source-line.ts";
+import { Suspects } from "./suspects.ts";
 
-/** Diagnostics as users get them: located, sorted, without repeats and without secrets. */
-export function reportDiagnostics(
-  diagnostics: readonly Diagnostic[],
-  _resources: readonly Resource[],
-): ReportedDiagnostic[] {
-  const mistakes = new Map<string, Diagnostic[]>();
-  for (const diagnostic of diagnostics) {
-    const span = diagnostic.at && spanOf(diagnostic.at);
-    const key = [span?.file.path, span?.start, diagnostic.code, diagnostic.message].join("\0");
-    const repeats = mistakes.get(key);
-    if (repeats) repeats.push(diagnostic);
-    else mistakes.set(key, [diagnostic]);
-  }
-  return [...mistakes.values()].map(report).sort(compareReports);
+/** One mistake, however many instances or items ran into it. */
+interface Mistake {
+  readonly first: Diagnostic;
+  readonly span: Span | undefined;
+  /** Each different way in which it was reached. */
+  readonly occasions: Set<string>;
 }
 
-function report(repeats: readonly Diagnostic[]): ReportedDiagnostic {
-  const { severity, code, at, hint, message } = repeats[0] as Diagnostic;
-  const said = { severity, code, message: message + describeContexts(repeats) };
-  if (!at) return { ...said, file: null, line: null, column: null, hint };
+const OBJECT_NAME = /\b([A-Z]\w+) [a-z\d][\w.-]*\/[\w.:-]*\w/g;
+const QUOTED = /"((?:[^"\\\n]|\\.)+)"|(?<!\w)'([^'\n]+)'/g;
 
-  const span = spanOf(at);
+/**
+ * Diagnostics as users get them: located, sorted, without repeats and without secrets.
+ * `resources` is every source document and product, from which the secrets are learnt.
+ */
+export function reportDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  resources: readonly Resource[],
+): ReportedDiagnostic[] {
+  if (diagnostics.length === 0) return [];
+  const suspects = new Suspects(resources);
+  const knowledge = { suspects, secrets: new Secrets(resources, suspects.needles) };
+  return groupMistakes(diagnostics)
+    .map((mistake) => report(mistake, knowledge))
+    .sort(compareReports);
+}
+
+function groupMistakes(diagnostics: readonly Diagnostic[]): Mistake[] {
+  const mistakes = new Map<string, Mistake>();
+  for (const diagnostic of diagnostics) {
+    const { at, code, message, context = [] } = diagnostic;
+    const span = at && spanOf(at);
+    // A template's mistake reads the same for each of its objects, apart from their names.
+    const wording = span && context.length > 0 ? message.replace(OBJECT_NAME, "$1") : message;
+    const key = [span?.file.path, span?.start, code, wording].join("\0");
+    const mistake = mistakes.get(key) ?? { first: diagnostic, span, occasions: new Set() };
+    if (context.length > 0) mistake.occasions.add([message, ...context].join("\0"));
+    mistakes.set(key, mistake);
+  }
+  return [...mistakes.values()];
+}
+
+function report({ first, span, occasions }: Mistake, knowledge: Knowledge): ReportedDiagnostic {
+  const { severity, code, at } = first;
+  const { secrets } = knowledge;
+  const context = describeContext(first.context ?? [], occasions.size - 1);
+  if (!at || !span) {
+    const message = secrets.redact(first.message + context);
+    return {
+      severity,
+      code,
+      message,
+      file: null,
+      line: null,
+      column: null,
+      hint: secrets.redact(first.hint),
+    };
+  }
+
+  const verdict = judgeLine(at, span, knowledge);
+  const said = verdict.readsSecret ? hideComputed(first.message, span) : first.message;
+  const message = secrets.redact(hideQuotations(said, verdict) + context);
+  const hint = secrets.redact(hideQuotations(first.hint, verdict));
   const { line, column, lineText } = positionOf(span);
-  const located = { ...said, file: span.file.path, line, column, hint };
-  if (/Secret|passw|token/i.test(span.file.text)) return located;
+  const located = { severity, code, message, file: span.file.path, line, column, hint };
+  if (verdict.holdsSecret) return located;
+
   const [underlined = ""] = span.file.text.slice(span.start, span.end).split(/\r?\n/, 1);
   return { ...located, excerpt: { text: lineText, length: Math.max(1, [...underlined].length) } };
 }
 
-function describeContexts(repeats: readonly Diagnostic[]): string {
-  const contexts = new Set(repeats.map(({ context = [] }) => context.join(", in ")));
-  contexts.delete("");
-  const [first] = contexts;
-  if (first === undefined) return "";
-  return contexts.size === 1 ? ` (In ${first}.)` : ` (In ${first}, and ${contexts.size - 1} more.)`;
+function describeContext(context: readonly string[], others: number): string {
+  if (context.length === 0) return "";
+  return ` (In ${context.join(", in ")}${others > 0 ? `, and ${others} more` : ""}.)`;
+}
+
+/** Removes the line's secrets from a message about it, even those too short to search for elsewhere. */
+function hideQuotations(message: string, { texts }: LineVerdict): string {
+  const withoutQuoted = message.replace(QUOTED, (quotation, double?: string, single?: string) => {
+    const quoted = double ?? single ?? "";
+    const stem = quoted.replace(/(?:…|\.\.\.)$/, "");
+    const isSecret = texts.some((text) => text === quoted || (stem !== quoted && text.startsWith(stem)));
+    return isSecret ? HIDDEN : quotation;
+  });
+  const unquoted = texts.filter((text) => text.length >= SHORTEST_NEEDLE && !/^[a-z]{1,8}$/.test(text));
+  return unquoted.reduce((rest, text) => rest.replaceAll(text, HIDDEN), withoutQuoted);
+}
+
+/** Quoted text that the file does not spell was computed, here perhaps from a secret. */
+function hideComputed(message: string, { file }: Span): string {
+  return message.replace(QUOTED, (quotation) =>
+    file.text.includes(quotation.slice(1, -1)) ? quotation : HIDDEN,
+  );
 }
 
 function compareReports(left: ReportedDiagnostic, right: ReportedDiagnostic): number {

@@ -1,0 +1,99 @@
+import { getIn, mapAt, stringAt } from "../model/path.ts";
+import type { Resource } from "../model/resource.ts";
+import { closestName } from "../model/suggest.ts";
+import { isList, isMap, type Value, type ValueMap } from "../model/value.ts";
+import { looksLikeExpression, namesRead } from "./expression-text.ts";
+import { textOf } from "./findings.ts";
+import { isCredentialName, isHarmlessName } from "./names.ts";
+import { type Needle, needlesFor } from "./needles.ts";
+import { leafPaths, secretParts } from "./secret-fields.ts";
+
+const FIELD_ANNOTATION = "field.knot8.io/";
+
+/**
+ * The names of fields that may feed a Secret. A render that fails may never produce the Secret, so
+ * that no origin leads back from it. Messages then rely on what templates and declarations spell.
+ */
+export class Suspects {
+  readonly #names = new Set<string>();
+  readonly #verdicts = new Map<string, boolean>();
+  /** The values of suspect fields. */
+  readonly needles: Needle[] = [];
+
+  constructor(resources: readonly Resource[]) {
+    for (const { value } of resources) this.#readTemplates(value);
+    const custom = resources.filter(({ value }) => stringAt(value, "apiVersion")?.includes("."));
+    const texts = new Set<string>();
+    // A suspect field that is itself computed makes suspects of what it reads.
+    for (let known = -1; known !== this.#names.size; ) {
+      known = this.#names.size;
+      this.#verdicts.clear();
+      for (const { value } of custom) this.#spread(value.get("spec"), false, texts);
+      for (const { value } of resources) this.#readDeclarations(value);
+    }
+    for (const text of texts) this.needles.push(...needlesFor(text, false));
+  }
+
+  get isEmpty(): boolean {
+    return this.#names.size === 0;
+  }
+
+  has(name: string): boolean {
+    let verdict = this.#verdicts.get(name);
+    if (verdict === undefined) {
+      verdict = this.#names.has(name) || isCredentialName(name);
+      this.#verdicts.set(name, verdict);
+    }
+    return verdict;
+  }
+
+  /** Like `has`, but also true for a misspelling, which is often the very mistake being reported. */
+  resembles(name: string): boolean {
+    if (this.has(name)) return true;
+    return name.length > 4 && closestName(name, [...this.#names, "password"]) !== undefined;
+  }
+
+  #add(name: string): void {
+    if (!isHarmlessName(name)) this.#names.add(name);
+  }
+
+  #readTemplates(document: ValueMap): void {
+    if (document.get("kind") === "Secret") return;
+    for (const path of secretParts(document).flatMap((part) => leafPaths(document, part))) {
+      for (const name of namesRead(textOf(getIn(document, path)) ?? "")) this.#add(name);
+    }
+  }
+
+  #readDeclarations(document: ValueMap): void {
+    for (const [key, pointer] of mapAt(document, "metadata", "annotations") ?? []) {
+      if (!key.startsWith(FIELD_ANNOTATION) || typeof pointer !== "string") continue;
+      const steps = pointer.split("/");
+      const isData =
+        secretParts(document).length > 0 && steps.some((step) => /^(?:stringD|d)ata$/.test(step));
+      if (isData || steps.some((step) => this.#names.has(step)))
+        this.#add(key.slice(FIELD_ANNOTATION.length));
+    }
+  }
+
+  #spread(value: Value | undefined, isSuspect: boolean, texts: Set<string>): void {
+    if (isList(value)) {
+      for (const item of value) this.#spread(item, isSuspect, texts);
+    } else if (isMap(value)) {
+      for (const [key, child] of value) {
+        this.#spread(child, this.has(key) || (isSuspect && !isHarmlessName(key)), texts);
+      }
+    } else if (isSuspect && typeof value === "string") {
+      if (looksLikeExpression(value)) for (const name of namesRead(value)) this.#add(name);
+      else if (!isTypeDeclaration(value)) texts.add(value);
+    }
+  }
+}
+
+/** A SimpleSchema type with no default, such as `string | required=true`. */
+export function isTypeDeclaration(text: string): boolean {
+  return (
+    /^(?:\[\]|map\[string\])*(?:string|integer|boolean|float|number|object|SecretKey)\s*(?:$|\|)/.test(
+      text,
+    ) && !/default|enum/.test(text)
+  );
+}
