@@ -1,0 +1,127 @@
+import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import type { CompileInput } from "../model/input.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
+import { Unknown } from "../model/unknown.ts";
+import { describeType } from "../model/value.ts";
+import { ANNOTATIONS, FIELD_PREFIX } from "./annotations.ts";
+import { type Declaration, declarationsOn, placeOfDeclaration } from "./declarations.ts";
+import { attempt, FieldError } from "./field-error.ts";
+import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.ts";
+import type { ValuesContext } from "./fit.ts";
+import { type AppLayers, loadLayers } from "./layers.ts";
+import { type Pointer, parsePointer } from "./pointer.ts";
+import { type Assignment, setFields } from "./set-fields.ts";
+import { type DeclaredFields, reportUnusedValues } from "./unused.ts";
+
+export interface EnvironmentValues {
+  forApp(name: string): AppValues;
+  /** Says nothing after another error, which may have hidden the object that declares a field. */
+  reportUnused(declared: DeclaredFields, diagnostics: Diagnostics): void;
+}
+
+export interface Applied {
+  /** The very object that was given, if no value is set in it. */
+  readonly object: Resource;
+  readonly declared: readonly string[];
+  readonly uses: readonly FieldUse[];
+}
+
+const NOTHING: readonly never[] = [];
+/** These errors leave every object in place, and so cannot hide a declaration. */
+const HARMLESS_ERRORS = ["field-pointer", "field-not-set", "value-type", "bad-value-ref"];
+
+export function loadValues(input: CompileInput, diagnostics: Diagnostics): EnvironmentValues {
+  const layers = loadLayers(input, diagnostics);
+  const apps = new Map([...layers].map(([name, own]) => [name, new AppValues(own)]));
+  return {
+    forApp(name) {
+      const values = apps.get(name);
+      if (!values) throw new Error(`Values were asked for "${name}", which is no app.`);
+      return values;
+    },
+    reportUnused(declared, found) {
+      if (hasErrors(found.all.filter(({ code }) => !HARMLESS_ERRORS.includes(code)))) return;
+      reportUnusedValues(input, layers, declared, found);
+    },
+  };
+}
+
+/** The merged values of one app. */
+export class AppValues {
+  readonly #layers: AppLayers;
+  readonly #pointers = new Map<string, Pointer>();
+
+  constructor(layers: AppLayers) {
+    this.#layers = layers;
+  }
+
+  declaredBy(object: Resource): readonly string[] {
+    return this.#declarationsOf(object).map(({ name }) => name);
+  }
+
+  /** Sets the fields that an object declares. Every pointer is followed before any value is set. */
+  apply(object: Resource, context: ValuesContext, diagnostics: Diagnostics): Applied {
+    const declarations = this.#declarationsOf(object);
+    if (declarations.length === 0) return { object, declared: NOTHING, uses: NOTHING };
+
+    const targets: (Target & { readonly name: string })[] = [];
+    const assignments: Assignment[] = [];
+    for (const declaration of declarations) {
+      const given = this.#layers.merged.get(declaration.name);
+      const target = attempt(() => this.#follow(object, declaration));
+      if (target instanceof FieldError) {
+        reportPointer(object, declaration, target, given !== undefined, diagnostics);
+        continue;
+      }
+      targets.push({ ...target, name: declaration.name });
+      if (given) assignments.push({ declaration, target, given });
+    }
+    const result = assignments.length > 0 ? setFields(object, assignments, context, diagnostics) : object;
+    return {
+      object: result,
+      declared: declarations.map(({ name }) => name),
+      uses: targets.map((target) => ({ ...target, object: result })),
+    };
+  }
+
+  #declarationsOf(object: Resource): readonly Declaration[] {
+    const own = declarationsOn(object);
+    const stubbed = this.#layers.stubs.declarationsFor(object);
+    return stubbed.length === 0 ? own : [...own, ...stubbed];
+  }
+
+  #follow({ value: manifest }: Resource, { name, pointer: text }: Declaration): Target {
+    if (text instanceof Unknown)
+      return { path: [...ANNOTATIONS, FIELD_PREFIX + name], lenses: [], isBlocked: true };
+    if (typeof text !== "string") {
+      throw new FieldError(
+        `a pointer is a string, not ${describeType(text)}`,
+        "Write it like /spec/replicas.",
+      );
+    }
+    const pointer = this.#pointers.get(text) ?? parsePointer(text);
+    this.#pointers.set(text, pointer);
+    const target = findTarget(manifest, pointer);
+    // Reading follows the lenses, so that a fault in them is reported at the pointer, not at the value.
+    readTarget(manifest, target);
+    return target;
+  }
+}
+
+/** With no value to set, the object is still right, so the pointer only earns a warning. */
+function reportPointer(
+  object: Resource,
+  declaration: Declaration,
+  error: FieldError,
+  hasValue: boolean,
+  diagnostics: Diagnostics,
+): void {
+  diagnostics.add({
+    severity: hasValue ? "error" : "warning",
+    code: "field-pointer",
+    message: `The pointer of the field "${declaration.name}" fails in ${describeIdentity(addressOf(object.value))}: ${error.message}.`,
+    at: placeOfDeclaration(declaration),
+    hint: error.hint,
+  });
+}

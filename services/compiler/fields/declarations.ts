@@ -1,0 +1,60 @@
+import { identityKey } from "../model/identity.ts";
+import { mapAt } from "../model/path.ts";
+import { addressOf, placeIn, type Resource } from "../model/resource.ts";
+import type { Place } from "../model/source.ts";
+import type { Value } from "../model/value.ts";
+import { ANNOTATIONS, FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
+
+/** One `field.knot8.io/NAME: POINTER` annotation. */
+export interface Declaration {
+  readonly name: string;
+  readonly pointer: Value;
+  /** The object itself, or its stub in a Knot8file. */
+  readonly holder: Resource;
+}
+
+const NONE: readonly Declaration[] = [];
+
+export function declarationsOn(holder: Resource): readonly Declaration[] {
+  const annotations = mapAt(holder.value.get("metadata"), "annotations");
+  if (!annotations) return NONE;
+  const declarations: Declaration[] = [];
+  for (const [key, pointer] of annotations) {
+    const name = fieldNameOf(key);
+    if (name !== undefined && pointer !== null) declarations.push({ name, pointer, holder });
+  }
+  return declarations;
+}
+
+export function placeOfDeclaration({ holder, name }: Declaration): Place {
+  return placeIn(holder, [...ANNOTATIONS, FIELD_PREFIX + name]);
+}
+
+/** The fields that a Knot8file declares for objects that do not declare them. */
+export class Stubs {
+  readonly all: readonly Resource[];
+  readonly #byAddress = new Map<string, Declaration[]>();
+
+  constructor(stubs: readonly Resource[]) {
+    this.all = stubs;
+    for (const stub of stubs) {
+      const key = keyOf(stub, addressOf(stub.value).namespace);
+      this.#byAddress.set(key, [...(this.#byAddress.get(key) ?? []), ...declarationsOn(stub)]);
+    }
+  }
+
+  declarationsFor(object: Resource): readonly Declaration[] {
+    if (this.all.length === 0) return NONE;
+    const { namespace } = addressOf(object.value);
+    const exact = this.#byAddress.get(keyOf(object, namespace)) ?? NONE;
+    const unqualified = namespace ? this.#byAddress.get(keyOf(object, "")) : undefined;
+    // A stub is written against the source, which does not have a namespace that was filled in.
+    const fits = unqualified && object.origin.trace(["metadata", "namespace"]).type === "generated";
+    return fits ? [...exact, ...unqualified] : exact;
+  }
+}
+
+function keyOf(object: Resource, namespace: string): string {
+  const address = addressOf(object.value);
+  return `${address.apiVersion} ${identityKey({ ...address, namespace })}`;
+}

@@ -1,0 +1,42 @@
+import { addressOf } from "../model/resource.ts";
+import type { ValueMap } from "../model/value.ts";
+
+/** Finds the expressions in a string of a document whose strings are evaluated. */
+export type ExpressionFinder = (text: string) => readonly string[];
+
+/** Undefined for a document in which every string is plain text. */
+export function expressionFinderFor(manifest: ValueMap): ExpressionFinder | undefined {
+  const { group, kind } = addressOf(manifest);
+  if (group === "koreo.dev") return koreoExpressions;
+  const isKro = /(?:^|\.)kro\.run$/.test(group) && (kind === "Graph" || kind === "ResourceGraphDefinition");
+  return isKro ? kroExpressions : undefined;
+}
+
+function koreoExpressions(text: string): string[] {
+  return text.startsWith("=") ? [text] : [];
+}
+
+function kroExpressions(text: string): string[] {
+  const expressions: string[] = [];
+  for (let start = text.indexOf("${"); start >= 0; ) {
+    const end = endOfExpression(text, start);
+    expressions.push(text.slice(start, end));
+    start = text.indexOf("${", end);
+  }
+  return expressions;
+}
+
+function endOfExpression(text: string, start: number): number {
+  let depth = 0;
+  let quote = "";
+  for (let offset = start; offset < text.length; offset++) {
+    const character = text.charAt(offset);
+    if (quote) {
+      if (character === "\\") offset++;
+      else if (character === quote) quote = "";
+    } else if (character === '"' || character === "'") quote = character;
+    else if (character === "{") depth++;
+    else if (character === "}" && --depth === 0) return offset + 1;
+  }
+  return text.length;
+}

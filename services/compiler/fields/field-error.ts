@@ -1,0 +1,22 @@
+/**
+ * Why a pointer or a lens cannot go on. Only the caller knows which field and file it is about, so
+ * this unwinds to the nearest `attempt` and becomes a diagnostic there. It never holds a value.
+ */
+export class FieldError extends Error {
+  readonly hint: string;
+
+  /** `reason` is a clause, to follow a colon. */
+  constructor(reason: string, hint: string) {
+    super(reason);
+    this.hint = hint;
+  }
+}
+
+export function attempt<Result>(work: () => Result): Result | FieldError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof FieldError) return error;
+    throw error;
+  }
+}

@@ -1,0 +1,164 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import { type Origin, type Read, withFieldOrigin } from "../model/origin.ts";
+import { formatPath, getIn, setIn, startsWith } from "../model/path.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
+import { Unknown } from "../model/unknown.ts";
+import { findUnknowns, type Path, type Value, valuesEqual } from "../model/value.ts";
+import { isBinary } from "./bytes.ts";
+import { type Declaration, placeOfDeclaration } from "./declarations.ts";
+import { expressionFinderFor } from "./expressions.ts";
+import { attempt, FieldError } from "./field-error.ts";
+import type { Target } from "./field-use.ts";
+import { type Fitted, fitValue, type Mould, type ValuesContext } from "./fit.ts";
+import type { Given } from "./given.ts";
+import { editThrough, overlapError } from "./lenses/chain.ts";
+import { schemaAt } from "./schema-at.ts";
+
+/** A value and one place that it goes to. */
+export interface Assignment {
+  readonly declaration: Declaration;
+  readonly target: Target;
+  readonly given: Given;
+}
+
+interface FittedAssignment extends Assignment, Fitted {}
+/** The assignments to one value of the object, which for a string may be several, through lenses. */
+type Group = [FittedAssignment, ...FittedAssignment[]];
+
+const TEXT: Mould = { schema: { type: "string" }, replaced: undefined };
+
+export function setFields(
+  object: Resource,
+  assignments: readonly Assignment[],
+  context: ValuesContext,
+  diagnostics: Diagnostics,
+): Resource {
+  const fitted = assignments.map((assignment) => fitAssignment(object, assignment, context, diagnostics));
+  let { value, origin } = object;
+  for (const group of groupByValue(fitted)) {
+    const { path } = group[0].target;
+    const result = attempt(() => combine(object, group));
+    if (result instanceof FieldError) {
+      reportFailure(object, group, result, diagnostics);
+      value = setIn(value, path, Unknown.FAILED);
+    } else {
+      value = setIn(value, path, result.value);
+      origin = withFieldOrigin(origin, path, result.origin);
+    }
+  }
+  return { ...object, value, origin };
+}
+
+function fitAssignment(
+  object: Resource,
+  assignment: Assignment,
+  context: ValuesContext,
+  diagnostics: Diagnostics,
+): FittedAssignment {
+  const { given, target, declaration } = assignment;
+  const request = {
+    given,
+    declaration: placeOfDeclaration(declaration),
+    describeTarget: () => `${formatPath(target.path)} of ${describeIdentity(addressOf(object.value))}`,
+  };
+  return { ...assignment, ...fitValue(request, mouldOf(object, target, context), context, diagnostics) };
+}
+
+function mouldOf({ value: manifest }: Resource, target: Target, { schemas }: ValuesContext): Mould {
+  if (target.lenses.length > 0) return TEXT;
+  if (target.isBlocked) return { schema: undefined, replaced: undefined };
+  const replaced = getIn(manifest, target.path);
+  // A string that is one expression says nothing about the type of its result.
+  const isExpression =
+    typeof replaced === "string" && expressionFinderFor(manifest)?.(replaced)[0] === replaced;
+  return { schema: schemaAt(manifest, target.path, schemas), replaced: isExpression ? undefined : replaced };
+}
+
+/** An assignment inside the value of another joins that one's group, where it is found to overlap. */
+function groupByValue(assignments: readonly FittedAssignment[]): Group[] {
+  const groups: Group[] = [];
+  for (const assignment of assignments.toSorted(
+    (left, right) => left.target.path.length - right.target.path.length,
+  )) {
+    const group = groups.find(([first]) => startsWith(assignment.target.path, first.target.path));
+    if (group) group.push(assignment);
+    else groups.push([assignment]);
+  }
+  return groups;
+}
+
+function combine(object: Resource, group: Group): Fitted {
+  const [first] = group;
+  const { path } = first.target;
+  const old = getIn(object.value, path) ?? null;
+  if (first.target.isBlocked)
+    return { value: unknownFrom([old]), origin: partlyGiven(object, path, group, true) };
+
+  const whole = group.find(({ target }) => target.lenses.length === 0);
+  if (!whole) return editString(object, path, old as string, group);
+  const rival = group.find(
+    ({ target, value }) =>
+      target.path.length > path.length || target.lenses.length > 0 || !valuesEqual(value, whole.value),
+  );
+  if (rival) throw overlapError(whole.given.field, (rival === whole ? first : rival).given.field);
+  return whole;
+}
+
+function editString(object: Resource, path: Path, old: string, group: Group): Fitted {
+  const findExpressions = expressionFinderFor(object.value);
+  const expressions = findExpressions?.(old) ?? [];
+  const origin = partlyGiven(object, path, group, expressions.length > 0);
+  const values = group.map(({ value }) => value);
+  if (values.some((value) => value instanceof Unknown)) return { value: unknownFrom(values), origin };
+  if (values.includes(null))
+    throw new FieldError("a lens cannot write null", "Give a string, a number or a boolean.");
+
+  const edits = group.map(({ given, target, value }) => ({
+    field: given.field,
+    lenses: target.lenses,
+    value: String(value),
+  }));
+  const value = editThrough(old, edits);
+  if (isBinary(value))
+    throw new FieldError("the result is not valid Unicode", "Give the value as UTF-8 text.");
+  if (expressions.length > 0 && !valuesEqual(expressions, findExpressions?.(value))) {
+    throw new FieldError(
+      "the string holds expressions, and a value may neither change one nor add one",
+      "Point the field at a string of its own, and let the expression read that.",
+    );
+  }
+  return { value, origin };
+}
+
+/** It has no residual, because an expression in a cluster would leave the edit out. */
+function unknownFrom(values: readonly Value[]): Unknown {
+  return Unknown.merge(findUnknowns(values).map(({ unknown }) => unknown));
+}
+
+/**
+ * The origin of a string that values were written into: the last of them, reading the others and the
+ * old text. One that is still to be evaluated keeps its own trace, since a `value` never is.
+ */
+function partlyGiven(object: Resource, path: Path, group: Group, keepsTrace: boolean): Origin {
+  return {
+    trace: (inner) => {
+      const reads: Read[] = group.map(({ given, origin }) => ({ label: given.field, origin, path: [] }));
+      const old = object.origin.trace([...path, ...inner]);
+      if (keepsTrace) return { ...old, reads: [...(old.reads ?? []), ...reads] };
+      const last = (group.at(-1) as FittedAssignment).origin.trace([]);
+      const oldText = { label: formatPath(path), origin: object.origin, path };
+      return { ...last, reads: [...(last.reads ?? []), ...reads.slice(0, -1), oldText] };
+    },
+  };
+}
+
+function reportFailure(object: Resource, group: Group, error: FieldError, diagnostics: Diagnostics): void {
+  const names = [...new Set(group.map(({ given }) => `"${given.field}"`))].join(" and ");
+  diagnostics.error({
+    code: "field-not-set",
+    message: `Cannot set ${names} in ${describeIdentity(addressOf(object.value))}: ${error.message}.`,
+    at: group[0].origin.trace([]).place,
+    hint: error.hint,
+  });
+}

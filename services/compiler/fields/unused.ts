@@ -1,0 +1,122 @@
+import { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import type { CompileInput } from "../model/input.ts";
+import { addressOf, placeIn } from "../model/resource.ts";
+import type { InputFile } from "../model/source.ts";
+import { didYouMean } from "../model/suggest.ts";
+import { isList, isMap, type Value, type ValueMap } from "../model/value.ts";
+import { readYamlFile } from "../yaml/read.ts";
+import { FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
+import { declarationsOn } from "./declarations.ts";
+import { expressionFinderFor } from "./expressions.ts";
+import type { Given } from "./given.ts";
+import type { AppLayers } from "./layers.ts";
+
+/** The names of the fields that each app declares. */
+export type DeclaredFields = ReadonlyMap<string, ReadonlySet<string>>;
+
+/** Reports each value that sets nothing, which is nearly always a misspelt name. */
+export function reportUnusedValues(
+  input: CompileInput,
+  apps: ReadonlyMap<string, AppLayers>,
+  declared: DeclaredFields,
+  diagnostics: Diagnostics,
+): void {
+  reportUnknownApps(input, diagnostics);
+  const everywhere = new Set([...declared.values()].flatMap((names) => [...names]));
+  const reported = new Set<string>();
+  let templates: TemplateFields | undefined;
+
+  for (const [app, { layers, stubs }] of apps) {
+    const own = declared.get(app) ?? new Set<string>();
+    for (const { values, shared } of layers) {
+      const known = shared ? everywhere : own;
+      for (const given of values.filter(({ field }) => !known.has(field))) {
+        const key = JSON.stringify([shared || app, given.place?.document.file.path, given.field]);
+        if (reported.has(key)) continue;
+        reported.add(key);
+        templates ??= templateFields(input);
+        reportUnknownField(given, shared ? undefined : app, known, { declared, templates }, diagnostics);
+      }
+    }
+    for (const stub of stubs.all) {
+      if (declarationsOn(stub).every(({ name }) => own.has(name))) continue;
+      diagnostics.warning({
+        code: "stub-unmatched",
+        message: `The stub for ${describeIdentity(addressOf(stub.value))} matches no object of the app "${app}".`,
+        at: placeIn(stub, ["metadata", "name"]),
+        hint: "Give it the same apiVersion, kind, namespace and name as the object.",
+      });
+    }
+  }
+}
+
+function reportUnknownApps({ apps, overrides }: CompileInput, diagnostics: Diagnostics): void {
+  const names = apps.map(({ name }) => name);
+  for (const { app, field } of overrides) {
+    if (app === undefined || names.includes(app)) continue;
+    diagnostics.error({
+      code: "unknown-app",
+      message: `--set ${app}:${field} names an app that this environment does not have.`,
+      hint: didYouMean(app, names, `Its apps are: ${names.join(", ")}.`),
+    });
+  }
+}
+
+function reportUnknownField(
+  { field, place }: Given,
+  app: string | undefined,
+  known: ReadonlySet<string>,
+  { declared, templates }: { readonly declared: DeclaredFields; readonly templates: TemplateFields },
+  diagnostics: Diagnostics,
+): void {
+  const at = place && { ...place, focus: "key" as const };
+  const holders = templates.filter(({ name }) => name === field);
+  if (holders.some((holder) => app === undefined || holder.app === app)) return;
+  if (holders.some(({ isDefinition }) => isDefinition)) {
+    diagnostics.warning({
+      code: "value-unused",
+      message: `A definition declares the field "${field}", but no object of the app "${app}" has it in this environment.`,
+      at,
+      hint: "Remove the value, unless the object is only switched off here.",
+    });
+    return;
+  }
+  const owner = [...declared].find(([, names]) => names.has(field))?.[0];
+  const subject = app === undefined ? "No app declares a field" : `The app "${app}" declares no field`;
+  diagnostics.error({
+    code: "unknown-field-value",
+    message: `${subject} named "${field}"${place ? "" : ", which --set gives a value"}.`,
+    at,
+    hint: owner
+      ? `The app "${owner}" does. Give the value to that app, or to all of them.`
+      : didYouMean(field, known, `Remove it, or declare it with the annotation ${FIELD_PREFIX}${field}.`),
+  });
+}
+
+type TemplateFields = readonly {
+  readonly name: string;
+  readonly app?: string;
+  readonly isDefinition: boolean;
+}[];
+
+/** The fields in templates, which are real even where a condition leaves their object out. */
+function templateFields({ apps, library, limits }: CompileInput): TemplateFields {
+  function scan(files: readonly InputFile[], app?: string): TemplateFields {
+    const documents = files.flatMap((file) => readYamlFile(file, new Diagnostics(), { limits }));
+    return documents
+      .map(({ value }) => value)
+      .filter((value): value is ValueMap => isMap(value) && expressionFinderFor(value) !== undefined)
+      .flatMap((value) => {
+        const isDefinition = value.get("kind") !== "Graph";
+        return fieldsWithin(value.get("spec")).map((name) => ({ name, app, isDefinition }));
+      });
+  }
+  return [...scan(library), ...apps.flatMap(({ name, sources }) => scan(sources, name))];
+}
+
+function fieldsWithin(value: Value | undefined): string[] {
+  if (isList(value)) return value.flatMap(fieldsWithin);
+  if (!isMap(value)) return [];
+  return [...value].flatMap(([key, child]) => fieldNameOf(key) ?? fieldsWithin(child));
+}

@@ -1,0 +1,77 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import type { Limits } from "../model/limits.ts";
+import { documentOrigin } from "../model/origin.ts";
+import { getIn } from "../model/path.ts";
+import type { Resource } from "../model/resource.ts";
+import type { InputFile, Place, SourceDocument } from "../model/source.ts";
+import { describeType, isMap } from "../model/value.ts";
+import { readYamlFile } from "../yaml/read.ts";
+import { hasManifestKeys } from "./annotations.ts";
+import { declarationsOn } from "./declarations.ts";
+import { attempt, FieldError } from "./field-error.ts";
+import { findTarget, readTarget } from "./field-use.ts";
+import type { Given } from "./given.ts";
+import { parsePointer } from "./pointer.ts";
+
+export interface ValuesFile {
+  readonly values: readonly Given[];
+  /** In a Knot8file these are its stubs. */
+  readonly manifests: readonly Resource[];
+}
+
+/** Reads a map of values, or annotated manifests, whose fields then give the values. */
+export function readValuesFile(file: InputFile, limits: Limits, diagnostics: Diagnostics): ValuesFile {
+  const documents = readYamlFile(file, diagnostics, { limits, keysAsText: true });
+  const manifests: Resource[] = [];
+  let values: Given[] | undefined;
+  for (const [index, document] of documents.entries()) {
+    const { value } = document;
+    if (isMap(value) && hasManifestKeys(value)) {
+      manifests.push({ value, origin: documentOrigin(document) });
+    } else if (isMap(value) && index === 0) {
+      values = valuesAt({ document, path: [] });
+    } else {
+      reportStrayDocument(document, diagnostics);
+    }
+  }
+  return { values: values ?? manifests.flatMap(valuesOfManifest), manifests };
+}
+
+/** As in knot8, an entry that is null sets nothing. */
+export function valuesAt({ document, path }: Place): Given[] {
+  const map = getIn(document.value, path);
+  return [...(isMap(map) ? map : [])]
+    .filter(([, value]) => value !== null)
+    .map(([field, value]) => ({ field, value, place: { document, path: [...path, field] } }));
+}
+
+/** A stub has pointers but nothing for them to reach, and so gives no values. */
+function valuesOfManifest(manifest: Resource): Given[] {
+  return declarationsOn(manifest).flatMap(({ name, pointer }) => {
+    const given = attempt(() => {
+      const target = findTarget(manifest.value, parsePointer(String(pointer)));
+      const value = readTarget(manifest.value, target) ?? null;
+      return value === null ? [] : [{ field: name, value, place: manifest.origin.trace(target.path).place }];
+    });
+    return given instanceof FieldError ? [] : given;
+  });
+}
+
+function reportStrayDocument(document: SourceDocument, diagnostics: Diagnostics): void {
+  const at = { document, path: [] };
+  if (isMap(document.value)) {
+    diagnostics.warning({
+      code: "values-ignored",
+      message: "Only the first document of a file gives values, so these are ignored.",
+      at,
+      hint: 'Move them into the first document, above any "---".',
+    });
+    return;
+  }
+  diagnostics.error({
+    code: "values-not-a-map",
+    message: `A values file maps field names to values, but this is ${describeType(document.value)}.`,
+    at,
+    hint: 'Write one "name: value" on each line, with a space after the colon.',
+  });
+}
