@@ -1,19 +1,65 @@
-import type { Schema } from "./schema.ts";
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { groupOf } from "../model/identity.ts";
+import { placeIn, type Resource } from "../model/resource.ts";
+import { valuesEqual } from "../model/value.ts";
+import { builtInKinds } from "./built-in/kinds.ts";
+import { kindsOfCrd } from "./crd.ts";
+import type { KindSchema } from "./kind.ts";
 
-export interface KindSchema {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly plural: string;
-  readonly namespaced: boolean;
-  /** True for the kinds that every API server has. */
-  readonly builtIn: boolean;
-  /** Of the whole object, `apiVersion`, `kind` and `metadata` included. */
-  readonly schema: Schema;
-}
+export type { KindSchema };
 
 /** The kinds that an environment knows: built in, from CRDs, and declared by definitions. */
 export interface SchemaCatalog {
   find(apiVersion: string, kind: string): KindSchema | undefined;
   /** A kind with no schema, in any version, counts as namespaced. */
   isNamespaced(apiVersion: string, kind: string): boolean;
+  /** The kind at each version that is known of the group that `apiVersion` names. */
+  versionsOf(apiVersion: string, kind: string): readonly KindSchema[];
+}
+
+/** For one kind at one version, a built-in schema wins over a declared one, and that over a CRD's. */
+export function createCatalog(
+  crds: readonly Resource[],
+  declared: readonly KindSchema[],
+  diagnostics: Diagnostics,
+): SchemaCatalog {
+  const byKind = new Map<string, KindSchema[]>();
+  for (const known of [...builtInKinds(), ...declared, ...customKinds(crds, diagnostics)]) {
+    byKind.set(known.kind, [...(byKind.get(known.kind) ?? []), known]);
+  }
+
+  function find(apiVersion: string, kind: string): KindSchema | undefined {
+    return byKind.get(kind)?.find((known) => known.apiVersion === apiVersion);
+  }
+
+  function versionsOf(apiVersion: string, kind: string): readonly KindSchema[] {
+    return byKind.get(kind)?.filter((known) => groupOf(known.apiVersion) === groupOf(apiVersion)) ?? [];
+  }
+
+  function isNamespaced(apiVersion: string, kind: string): boolean {
+    return (find(apiVersion, kind) ?? versionsOf(apiVersion, kind)[0])?.namespaced ?? true;
+  }
+
+  return { find, versionsOf, isNamespaced };
+}
+
+/** The same CRD may appear twice, as when an app installs one that the library has too. */
+function customKinds(crds: readonly Resource[], diagnostics: Diagnostics): KindSchema[] {
+  const definers = new Map<string, Resource>();
+  for (const crd of crds) {
+    const [known] = kindsOfCrd(crd.value);
+    if (!known) continue;
+    const name = `${known.kind}.${groupOf(known.apiVersion)}`;
+    const first = definers.get(name);
+    if (!first) definers.set(name, crd);
+    else if (!valuesEqual(first.value.get("spec"), crd.value.get("spec"))) {
+      diagnostics.error({
+        code: "conflicting-crds",
+        message: `A different CRD in ${placeIn(first, []).document.file.path} also defines ${name}.`,
+        at: placeIn(crd, ["spec", "names", "kind"]),
+        hint: "Remove one of the two, or make them the same.",
+      });
+    }
+  }
+  return [...definers.values()].flatMap((crd) => kindsOfCrd(crd.value));
 }

@@ -1,0 +1,70 @@
+import { groupOf } from "../../model/identity.ts";
+import { closestName } from "../../model/suggest.ts";
+import type { KindSchema } from "../kind.ts";
+import type { Violation } from "../validation/violation.ts";
+import { builtInKinds, KUBERNETES_RELEASE } from "./kinds.ts";
+
+const VERSION = /^v(\d+)(?:(alpha|beta)(\d+))?$/;
+const STAGES = ["alpha", "beta", undefined];
+
+/** Kinds that left Kubernetes with no successor of the same name. */
+const REMOVED_KINDS: ReadonlyMap<string, string> = new Map([
+  ["PodSecurityPolicy", "Use Pod Security Admission, which is set by labels on the Namespace."],
+  ["PodPreset", "Write its settings into the pod templates."],
+]);
+
+/**
+ * Why no cluster serves a kind that has no schema, if that is certain. It is not for a version
+ * later than ours, nor for an unheard-of kind in a built-in group: a newer Kubernetes may have them.
+ */
+export function mistakenKind(apiVersion: string, kind: string): Violation | undefined {
+  const group = groupOf(apiVersion);
+  const inGroup = builtInKinds().filter((known) => groupOf(known.apiVersion) === group);
+  // A CRD's group must hold a dot, so only Kubernetes itself can own one without.
+  const isReserved = !group.includes(".");
+  if (inGroup.length === 0 && !isReserved) return undefined;
+
+  const versions = inGroup.filter((known) => known.kind === kind);
+  if (versions.length > 0) {
+    const isLater = versions.every((known) => isLaterVersion(apiVersion, known.apiVersion));
+    // The core groups have been at their versions for years, so "apps/v2" is a slip.
+    return isLater && !isReserved ? undefined : wrongApiVersion(apiVersion, kind, versions);
+  }
+  const elsewhere = builtInKinds().filter((known) => known.kind === kind);
+  if (elsewhere.length > 0) return wrongApiVersion(apiVersion, kind, elsewhere);
+
+  const removal = REMOVED_KINDS.get(kind);
+  if (removal) return noSuchKind(`Kubernetes no longer has the kind ${kind}.`, removal);
+  const closest = closestName(
+    kind,
+    inGroup.map((known) => known.kind),
+  );
+  if (!closest) return undefined;
+  return noSuchKind(`${apiVersion} has no kind "${kind}".`, `Did you mean "${closest}"?`);
+}
+
+function wrongApiVersion(apiVersion: string, kind: string, served: readonly KindSchema[]): Violation {
+  const stable = served.filter((known) => /v\d+$/.test(known.apiVersion));
+  const best = stable.at(-1) ?? served.at(-1);
+  return {
+    code: "unknown-api-version",
+    message: `Kubernetes ${KUBERNETES_RELEASE} does not serve ${kind} as "${apiVersion}".`,
+    path: ["apiVersion"],
+    hint: `Did you mean "${best?.apiVersion}"?`,
+  };
+}
+
+function noSuchKind(message: string, hint: string): Violation {
+  return { code: "unknown-kind", message, path: ["kind"], hint };
+}
+
+function isLaterVersion(apiVersion: string, other: string): boolean {
+  return versionRank(apiVersion) > versionRank(other);
+}
+
+/** Orders versions as they are released: v1alpha1, v1beta1, v1, v2alpha1. Other text comes first. */
+function versionRank(apiVersion: string): number {
+  const match = VERSION.exec(apiVersion.slice(apiVersion.indexOf("/") + 1));
+  if (!match) return -1;
+  return Number(match[1]) * 10_000 + STAGES.indexOf(match[2]) * 1000 + Number(match[3] ?? 0);
+}

@@ -1,0 +1,56 @@
+import { isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
+import { childSchema, type Schema } from "./schema.ts";
+
+/**
+ * A value as the API server stores a custom resource: nulls dropped, and the schema's defaults filled
+ * in from the top down. Parts that need neither are shared with the original.
+ */
+export function withDefaults(value: ValueMap, schema: Schema): ValueMap {
+  // The server reads metadata as a struct of its own, to which no CRD can add defaults.
+  if (schema.name !== undefined) return value;
+
+  let fields: Map<string, Value> | undefined;
+  for (const [key, child] of value) {
+    const field = childSchema(schema, key);
+    if (!field) continue;
+    const settled = settle(child, field);
+    if (settled === child) continue;
+    fields ??= new Map(value);
+    if (settled === undefined) fields.delete(key);
+    else fields.set(key, settled);
+  }
+  for (const [key, initial] of defaultsOf(schema)) {
+    if (value.has(key)) continue;
+    fields ??= new Map(value);
+    fields.set(key, initial);
+  }
+  return fields ?? value;
+}
+
+/** Undefined for a null that is to be dropped. */
+function settle(value: Value, schema: Schema): Value | undefined {
+  if (isMap(value)) return withDefaults(value, schema);
+  if (isList(value)) return schema.items ? settleItems(value, schema.items) : value;
+  if (value !== null || schema.nullable) return value;
+  return schema.default === undefined || schema.default === null ? undefined : settle(schema.default, schema);
+}
+
+function settleItems(items: ValueList, schema: Schema): ValueList {
+  const settled = items.map((item) => settle(item, schema) ?? null);
+  return settled.every((item, index) => item === items[index]) ? items : settled;
+}
+
+const defaultsBySchema = new WeakMap<Schema, ValueMap>();
+
+/** The properties that have a default, each with the defaults inside it filled in. */
+function defaultsOf(schema: Schema): ValueMap {
+  const cached = defaultsBySchema.get(schema);
+  if (cached) return cached;
+  const defaults = new Map<string, Value>();
+  for (const [key, field] of schema.properties ?? []) {
+    const initial = field.default === undefined ? undefined : settle(field.default, field);
+    if (initial !== undefined) defaults.set(key, initial);
+  }
+  defaultsBySchema.set(schema, defaults);
+  return defaults;
+}

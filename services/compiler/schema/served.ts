@@ -1,0 +1,26 @@
+import type { ValueMap } from "../model/value.ts";
+import { withDefaults } from "./defaults.ts";
+import type { KindSchema } from "./kind.ts";
+import { withServerDefaults } from "./served/built-in.ts";
+import { Draft, type Live } from "./served/draft.ts";
+
+const SERVER_SET_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"];
+
+/**
+ * The object as the API server would return it. Defaults that are certain are filled in, and
+ * `live(path)` stands wherever the server, an admission plugin or a controller decides. Empty
+ * values stay as written, although the server leaves some of them out.
+ */
+export function asServed(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
+  const object = new Draft(defaulted(manifest, kind, live), [], live);
+  object.edit("metadata", (metadata) => metadata.setLive(...SERVER_SET_METADATA));
+  if (!kind?.builtIn || kind.schema.properties?.has("status")) object.setLive("status");
+  return object.fields;
+}
+
+function defaulted(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
+  if (!kind) return manifest;
+  return kind.builtIn
+    ? withServerDefaults(manifest, kind.schema, [], live)
+    : withDefaults(manifest, kind.schema);
+}

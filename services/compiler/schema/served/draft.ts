@@ -1,0 +1,110 @@
+import { fromPlain } from "../../model/json.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
+
+/** Gives the value of a field that only a cluster knows. */
+export type Live = (path: Path) => Value;
+
+/** Fills in what the server would for one built-in struct. */
+export type Defaulter = (draft: Draft) => void;
+
+/** One map of an object, while the server's defaults are filled into it. */
+export class Draft {
+  readonly fields: Map<string, Value>;
+  readonly #path: Path;
+  readonly #live: Live;
+
+  constructor(fields: ValueMap, path: Path, live: Live) {
+    this.fields = new Map(fields);
+    this.#path = path;
+    this.#live = live;
+  }
+
+  /** Whether this is the object itself, not a part of one. */
+  get isRoot(): boolean {
+    return this.#path.length === 0;
+  }
+
+  /** Undefined for a field that is absent or null. */
+  get(key: string): Value | undefined {
+    return this.fields.get(key) ?? undefined;
+  }
+
+  /** Whether a field is absent, or holds an empty string, list or map. */
+  isEmpty(key: string): boolean {
+    const value = this.get(key);
+    if (isMap(value)) return value.size === 0;
+    return isList(value) ? value.length === 0 : value === undefined || value === "";
+  }
+
+  set(key: string, value: unknown): void {
+    this.fields.set(key, fromPlain(value));
+  }
+
+  /** Sets each field that is absent or an empty string. */
+  fill(defaults: Readonly<Record<string, unknown>>): void {
+    for (const [key, value] of Object.entries(defaults)) {
+      if ((this.get(key) ?? "") === "") this.set(key, value);
+    }
+  }
+
+  /** Like `fill`, for numbers where the server cannot tell zero from absent. */
+  fillZeros(defaults: Readonly<Record<string, number>>): void {
+    for (const [key, value] of Object.entries(defaults)) {
+      if (!this.get(key)) this.set(key, value);
+    }
+  }
+
+  /** Marks fields that a cluster decides, whatever the manifest says. */
+  setLive(...keys: string[]): void {
+    for (const key of keys) this.fields.set(key, this.#live([...this.#path, key]));
+  }
+
+  /** Marks fields that a cluster decides unless the manifest does. */
+  liveIfAbsent(...keys: string[]): void {
+    this.setLive(...keys.filter((key) => this.get(key) === undefined));
+  }
+
+  /** Like `liveIfAbsent`, where an empty value decides nothing. */
+  liveIfEmpty(...keys: string[]): void {
+    this.setLive(...keys.filter((key) => this.isEmpty(key) || this.get(key) === 0n));
+  }
+
+  /**
+   * The value of a field that other defaults depend on. While it is unknown, so is each of the
+   * `dependents` that is unset, and there is no value to give.
+   */
+  deciding(key: string, ...dependents: string[]): Value | undefined {
+    const value = this.get(key);
+    if (!(value instanceof Unknown)) return value;
+    this.liveIfEmpty(...dependents);
+    return undefined;
+  }
+
+  /** Edits the map in a field, creating it if it is absent. An unknown one is left alone. */
+  edit(key: string, defaulter: Defaulter): void {
+    const value = this.get(key) ?? new Map();
+    if (isMap(value)) this.fields.set(key, this.#edited(value, [key], defaulter));
+  }
+
+  /** Edits each map in a list. */
+  editItems(key: string, defaulter: Defaulter): void {
+    const items = this.get(key);
+    if (!isList(items)) return;
+    this.fields.set(
+      key,
+      items.map((item, index) => (isMap(item) ? this.#edited(item, [key, index], defaulter) : item)),
+    );
+  }
+
+  #edited(fields: ValueMap, steps: Path, defaulter: Defaulter): ValueMap {
+    const draft = new Draft(fields, [...this.#path, ...steps], this.#live);
+    defaulter(draft);
+    return draft.fields;
+  }
+}
+
+/** A defaulter that only fills in constants. */
+export function constants(defaults: Readonly<Record<string, unknown>>): Defaulter {
+  return (draft) => draft.fill(defaults);
+}

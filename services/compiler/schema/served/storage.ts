@@ -1,0 +1,81 @@
+import { Buffer } from "node:buffer";
+import { getIn } from "../../model/path.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { isMap, type Value } from "../../model/value.ts";
+import { constants, type Defaulter, type Draft } from "./draft.ts";
+
+export const STORAGE_DEFAULTS: Readonly<Record<string, Defaulter>> = {
+  "core.v1.Secret": secret,
+  "core.v1.PersistentVolumeClaim": claim,
+  "core.v1.PersistentVolumeClaimSpec": constants({ volumeMode: "Filesystem" }),
+  "core.v1.PersistentVolume": volume,
+  "storage.v1.StorageClass": constants({ reclaimPolicy: "Delete", volumeBindingMode: "Immediate" }),
+  "storage.v1.CSIDriverSpec": constants({
+    attachRequired: true,
+    podInfoOnMount: false,
+    storageCapacity: false,
+    requiresRepublish: false,
+    seLinuxMount: false,
+    fsGroupPolicy: "ReadWriteOnceWithFSType",
+    volumeLifecycleModes: ["Persistent"],
+  }),
+};
+
+function secret(object: Draft): void {
+  object.fill({ type: "Opaque" });
+  foldStringData(object);
+  // A controller writes the token.
+  if (object.get("type") === "kubernetes.io/service-account-token") object.setLive("data");
+  else if (object.isEmpty("data")) object.deciding("type", "data");
+}
+
+function foldStringData(object: Draft): void {
+  const text = object.get("stringData");
+  object.fields.delete("stringData");
+  if (text instanceof Unknown) object.setLive("data");
+  if (!isMap(text) || text.size === 0) return;
+  object.edit("data", (data) => {
+    for (const [key, value] of text) {
+      if (value instanceof Unknown) data.set(key, encodedUnknown(value));
+      else data.set(key, Buffer.from(typeof value === "string" ? value : "").toString("base64"));
+    }
+  });
+}
+
+/** It waits for the same things as the text, but the text's expression would not compute it. */
+function encodedUnknown(text: Unknown): Value {
+  return new Unknown(text.waits, () => {
+    const residual = text.residual();
+    return "refusal" in residual ? residual : { parts: ["base64.encode(bytes(", ...residual.parts, "))"] };
+  });
+}
+
+function claim(object: Draft): void {
+  // A StatefulSet's claim template is the same struct, but it is never bound.
+  if (!object.isRoot) return;
+  object.edit("metadata", (metadata) => metadata.setLive("finalizers"));
+  object.edit("spec", (spec) => {
+    spec.liveIfEmpty("volumeName");
+    spec.liveIfAbsent("storageClassName");
+    mirrorDataSource(spec);
+  });
+}
+
+/** The server copies each of the two spellings to the other, unless it names a namespace. */
+function mirrorDataSource(spec: Draft): void {
+  const reference = spec.deciding("dataSourceRef", "dataSource");
+  if (reference && !getIn(reference, ["namespace"])) spec.fill({ dataSource: reference });
+  if (spec.get("dataSource")) spec.fill({ dataSourceRef: spec.get("dataSource") });
+}
+
+function volume(object: Draft): void {
+  object.edit("metadata", (metadata) => metadata.setLive("finalizers"));
+  object.edit("spec", (spec) => {
+    spec.fill({ persistentVolumeReclaimPolicy: "Retain", volumeMode: "Filesystem" });
+    if (spec.isEmpty("claimRef")) spec.setLive("claimRef");
+    else
+      spec.edit("claimRef", (claimRef) =>
+        claimRef.liveIfEmpty("apiVersion", "kind", "uid", "resourceVersion"),
+      );
+  });
+}

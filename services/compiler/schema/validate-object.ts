@@ -1,0 +1,76 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
+import type { ValueMap } from "../model/value.ts";
+import { mistakenKind } from "./built-in/mistaken-kind.ts";
+import { builtInType } from "./built-in/types.ts";
+import { withDefaults } from "./defaults.ts";
+import type { KindSchema } from "./kind.ts";
+import { childSchema, type Schema } from "./schema.ts";
+import { KIND_CHECKS, WHOLE_KIND_CHECKS } from "./validation/kinds.ts";
+import { checkMetadata, nameSyntaxOf } from "./validation/metadata.ts";
+import { findViolations, type Thoroughness } from "./validation/validate.ts";
+import { reportViolations, type Violation } from "./validation/violation.ts";
+
+export interface ValidationOptions {
+  /** The object is a patch, so it may lack any field but its name. */
+  readonly partial?: boolean;
+}
+
+/** Reports what the API server would refuse under strict server-side apply. Unknowns pass. */
+export function validateObject(
+  object: Resource,
+  kind: KindSchema | undefined,
+  diagnostics: Diagnostics,
+  { partial = false }: ValidationOptions = {},
+): void {
+  const manifest = object.value;
+  const violations = kind ? checkKnownKind(manifest, kind, partial) : checkUnknownKind(manifest);
+  checkMetadata(manifest, nameSyntaxOf(kind), violations);
+  reportViolations(object, violations, diagnostics);
+}
+
+function checkKnownKind(
+  manifest: ValueMap,
+  { kind, builtIn, schema }: KindSchema,
+  partial: boolean,
+): Violation[] {
+  if (partial) return checkPatch(manifest, schema, builtIn ? kind : undefined);
+  if (!builtIn) return checkAgainst(withDefaults(manifest, schema), schema, "whole");
+
+  const violations = checkAgainst(manifest, schema, "whole");
+  KIND_CHECKS.get(kind)?.(manifest, violations);
+  if (violations.length === 0) WHOLE_KIND_CHECKS.get(kind)?.(manifest, violations);
+  return violations;
+}
+
+function checkPatch(manifest: ValueMap, schema: Schema, builtInKind: string | undefined): Violation[] {
+  const violations = checkAgainst(manifest, schema, "partial");
+  if (builtInKind) KIND_CHECKS.get(builtInKind)?.(manifest, violations);
+  return violations;
+}
+
+/** The server discards the status of an applied object, once it has checked its fields and types. */
+function checkAgainst(manifest: ValueMap, schema: Schema, thoroughness: Thoroughness): Violation[] {
+  const status = manifest.get("status");
+  const statusSchema = childSchema(schema, "status");
+  if (!status || !statusSchema || schema.required?.includes("status")) {
+    return findViolations(manifest, schema, thoroughness);
+  }
+  const desired = new Map(manifest);
+  desired.delete("status");
+  return [
+    ...findViolations(desired, schema, thoroughness),
+    ...findViolations(status, statusSchema, "shape", ["status"]),
+  ];
+}
+
+function checkUnknownKind(manifest: ValueMap): Violation[] {
+  const metadata = manifest.get("metadata") ?? null;
+  const violations =
+    metadata === null
+      ? []
+      : findViolations(metadata, builtInType("meta.v1.ObjectMeta"), "partial", ["metadata"]);
+  const { apiVersion, kind } = addressOf(manifest);
+  const mistake = apiVersion && kind ? mistakenKind(apiVersion, kind) : undefined;
+  return mistake ? [mistake, ...violations] : violations;
+}

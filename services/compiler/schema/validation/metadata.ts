@@ -1,0 +1,112 @@
+import { Buffer } from "node:buffer";
+import { groupOf } from "../../model/identity.ts";
+import { getIn, mapAt, stringAt } from "../../model/path.ts";
+import { isMap, type Path, type ValueMap } from "../../model/value.ts";
+import type { KindSchema } from "../kind.ts";
+import {
+  DNS_LABEL,
+  DNS_SUBDOMAIN,
+  dnsSubdomain,
+  LABEL_VALUE,
+  PATH_SEGMENT,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+  type Syntax,
+} from "./syntax.ts";
+import { nameField, type Violation, violationAt } from "./violation.ts";
+
+const MAX_ANNOTATION_BYTES = 256 * 1024;
+
+const NAMES_BY_BUILT_IN_KIND: ReadonlyMap<string, Syntax> = new Map([
+  ["Namespace", DNS_LABEL],
+  ["Service", SERVICE_NAME],
+  ["StatefulSet", DNS_LABEL],
+  // The controller adds 11 characters to name each Job, whose name becomes a label.
+  ["CronJob", dnsSubdomain(52)],
+  ["APIService", PATH_SEGMENT],
+  ["CSIDriver", PATH_SEGMENT],
+  ["Event", PATH_SEGMENT],
+  ["IPAddress", PATH_SEGMENT],
+  ["PodDisruptionBudget", PATH_SEGMENT],
+]);
+
+const GROUPS_WITH_FREE_NAMES = ["rbac.authorization.k8s.io", "certificates.k8s.io"];
+
+/** A kind with no schema may belong to an aggregated API, which can have rules of its own. */
+export function nameSyntaxOf(kind: KindSchema | undefined): Syntax {
+  if (!kind) return PATH_SEGMENT;
+  if (!kind.builtIn) return DNS_SUBDOMAIN;
+  if (GROUPS_WITH_FREE_NAMES.includes(groupOf(kind.apiVersion))) return PATH_SEGMENT;
+  return NAMES_BY_BUILT_IN_KIND.get(kind.kind) ?? DNS_SUBDOMAIN;
+}
+
+/** Checks the spelling of an object's name, namespace, labels and annotations. Types are the schema's to check. */
+export function checkMetadata(manifest: ValueMap, nameSyntax: Syntax, violations: Violation[]): void {
+  const metadata = manifest.get("metadata") ?? null;
+  if (metadata !== null && !isMap(metadata)) return;
+
+  const name = metadata?.get("name") ?? "";
+  if (name === "") violations.push(missingName(metadata?.has("generateName") ?? false));
+  else if (typeof name === "string" && !nameSyntax.test(name))
+    violations.push(invalidName("name", name, nameSyntax));
+
+  const namespace = stringAt(metadata, "namespace");
+  if (namespace && !DNS_LABEL.test(namespace))
+    violations.push(invalidName("namespace", namespace, DNS_LABEL));
+  checkLabels(manifest, LABELS, violations);
+  checkAnnotations(manifest, ANNOTATIONS, violations);
+}
+
+const LABELS: Path = ["metadata", "labels"];
+const ANNOTATIONS: Path = ["metadata", "annotations"];
+
+function missingName(hasGenerateName: boolean): Violation {
+  const hint = hasGenerateName
+    ? "Replace generateName with a name: apply cannot use it."
+    : "Give the object a name.";
+  return violationAt(["metadata", "name"], { code: "missing-name", complaint: "is required", hint });
+}
+
+function invalidName(field: string, name: string, { advice }: Syntax): Violation {
+  const length = name.length > 52 ? ` (${name.length} characters)` : "";
+  const message = `${JSON.stringify(name)}${length} is not a valid ${field}.`;
+  return { code: "invalid-name", message, hint: advice, path: ["metadata", field] };
+}
+
+export function checkLabels(manifest: ValueMap, path: Path, violations: Violation[]): void {
+  const labels = getIn(manifest, path);
+  if (!isMap(labels)) return;
+  for (const [key, value] of labels) {
+    if (!QUALIFIED_NAME.test(key)) violations.push(invalidKey(path, key, QUALIFIED_NAME));
+    if (typeof value !== "string" || LABEL_VALUE.test(value)) continue;
+    const complaint = `is not a valid label value${value.length > 63 ? `: it has ${value.length} characters` : ""}`;
+    violations.push(
+      violationAt([...path, key], { code: "invalid-label", complaint, hint: LABEL_VALUE.advice }),
+    );
+  }
+}
+
+export function checkAnnotations(manifest: ValueMap, path: Path, violations: Violation[]): void {
+  const annotations = mapAt(manifest, ...path);
+  if (!annotations) return;
+  let bytes = 0;
+  for (const [key, value] of annotations) {
+    if (!QUALIFIED_NAME.test(key.toLowerCase())) violations.push(invalidKey(path, key, QUALIFIED_NAME));
+    bytes += key.length + (typeof value === "string" ? Buffer.byteLength(value) : 0);
+  }
+  if (bytes > MAX_ANNOTATION_BYTES) violations.push(tooLarge(path, bytes, MAX_ANNOTATION_BYTES));
+}
+
+export function invalidKey(parent: Path, key: string, { advice }: Syntax): Violation {
+  const message = `${JSON.stringify(key)} is not a valid key in ${nameField(parent)}.`;
+  return { code: "invalid-key", message, hint: advice, path: [...parent, key], focus: "key" };
+}
+
+export function tooLarge(path: Path, bytes: number, limit: number): Violation {
+  const complaint = `holds ${bytes} bytes, but the API server takes at most ${limit}`;
+  return violationAt(path, {
+    code: "too-large",
+    complaint,
+    hint: "Split the data, or keep it outside the object.",
+  });
+}

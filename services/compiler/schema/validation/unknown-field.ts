@@ -1,0 +1,32 @@
+import { formatPath } from "../../model/path.ts";
+import { closestName } from "../../model/suggest.ts";
+import type { Path, ValueMap } from "../../model/value.ts";
+import type { Schema } from "../schema.ts";
+import type { Violation } from "./violation.ts";
+
+const LISTED_FIELDS = 12;
+
+/** The violation for a `key` of `fields` that its schema does not declare. */
+export function unknownField(parent: Path, key: string, fields: ValueMap, schema: Schema): Violation {
+  const closest = closestName(key, schema.properties?.keys() ?? []);
+  return {
+    code: "unknown-field",
+    message: `${parent.length > 0 ? formatPath(parent) : "The object"} has no field "${key}".`,
+    hint: closest === undefined ? placementHint(key, schema) : `Did you mean "${closest}"?`,
+    path: [...parent, key],
+    focus: "key",
+    meant: closest === undefined || fields.has(closest) ? undefined : [...parent, closest],
+  };
+}
+
+/** A field that is spelt right is most often indented one level too little. */
+function placementHint(key: string, schema: Schema): string {
+  const properties = [...(schema.properties ?? [])];
+  const homes = properties.filter(
+    ([name, field]) => name !== "status" && (field.items ?? field).properties?.has(key),
+  );
+  if (homes.length > 0) return `It belongs under ${homes.map(([name]) => `"${name}"`).join(" or ")}.`;
+  if (properties.length === 0 || properties.length > LISTED_FIELDS)
+    return "Remove it, or check its indentation.";
+  return `Remove it, or use one of: ${properties.map(([name]) => name).join(", ")}.`;
+}

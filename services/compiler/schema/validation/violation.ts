@@ -1,0 +1,40 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { formatPath } from "../../model/path.ts";
+import { placeIn, type Resource } from "../../model/resource.ts";
+import type { Path } from "../../model/value.ts";
+
+/** Something that the API server would refuse, at a path in the value that was checked. */
+export interface Violation {
+  readonly code: string;
+  readonly message: string;
+  readonly hint: string;
+  readonly path: Path;
+  readonly focus?: "key";
+  /** The field that the author meant, when `path` misspells it. */
+  readonly meant?: Path;
+}
+
+/** A violation before its place is known. The complaint follows the field's name: "must be a string". */
+export interface Fault {
+  readonly code: string;
+  readonly complaint: string;
+  readonly hint: string;
+}
+
+export function violationAt(path: Path, { code, complaint, hint }: Fault): Violation {
+  return { code, message: `${nameField(path)} ${complaint}.`, hint, path: [...path] };
+}
+
+export function nameField(path: Path): string {
+  return path.length > 0 ? formatPath(path) : "The value";
+}
+
+export function reportViolations(
+  object: Resource,
+  violations: readonly Violation[],
+  diagnostics: Diagnostics,
+): void {
+  for (const { code, message, hint, path, focus } of violations) {
+    diagnostics.error({ code, message, hint, at: placeIn(object, path, focus) });
+  }
+}
