@@ -3,28 +3,29 @@ import type { BranchFiles } from "../model/publication.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { InputFile } from "../model/source.ts";
 import type { ValueMap } from "../model/value.ts";
+import { groupBy } from "../order/group-by.ts";
 import { writeYaml } from "../yaml/write.ts";
-import { isSafeSegment, LOCK_FILE, objectFileName } from "./names.ts";
+import { fluxFiles, writeKustomization } from "./flux.ts";
+import { isSafeSegment, KUSTOMIZATION_FILE, LOCK_FILE, objectFileName } from "./names.ts";
 import { type PlacedObject, writeAppLock, writeRootLock } from "./write-lock.ts";
 
 /** The files of a deploy branch. The render must be free of errors. */
 export function layOut(render: Render): BranchFiles {
-  const files = new Map<string, string | Uint8Array>();
-  for (const [app, objects] of objectsByApp(render)) {
+  const isForFlux = render.environment.ordering === "flux";
+  const shared = isForFlux ? fluxFiles(render) : new Map<string, string>();
+  const files = new Map<string, string | Uint8Array>(shared);
+  const objectsByApp = groupBy(render.objects, ({ app }) => app);
+  for (const app of render.apps) {
     if (!isSafeSegment(app)) throw new Error(`An app named ${JSON.stringify(app)} reached the layout.`);
-    const placed = placeObjects(objects);
+    const placed = placeObjects(objectsByApp.get(app) ?? []);
     for (const { object, file } of placed) {
       files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest));
     }
-    files.set(`${app}/${LOCK_FILE}`, writeAppLock(placed, []));
+    if (isForFlux)
+      files.set(`${app}/${KUSTOMIZATION_FILE}`, writeKustomization(placed.map(({ file }) => file)));
+    files.set(`${app}/${LOCK_FILE}`, writeAppLock(placed, isForFlux ? [KUSTOMIZATION_FILE] : []));
   }
-  return files.set(LOCK_FILE, writeRootLock(render, []));
-}
-
-function objectsByApp(render: Render): Map<string, RenderedObject[]> {
-  const apps = new Map<string, RenderedObject[]>(render.apps.map((app) => [app, []]));
-  for (const object of render.objects) apps.get(object.app)?.push(object);
-  return apps;
+  return files.set(LOCK_FILE, writeRootLock(render, [...shared.keys()]));
 }
 
 /** Sorted by file, so that a change of wave does not reorder the lock. */

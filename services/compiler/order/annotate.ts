@@ -57,3 +57,9 @@ export function commaList(text: string | undefined): string[] {
     .map((item) => item.trim())
     .filter((item) => item !== "");
 }
+
+/** Those of the annotations that the manifest does not have, with any value. */
+export function unlessAuthored(manifest: ValueMap, annotations: readonly Annotation[]): Annotation[] {
+  const authored = mapAt(manifest, "metadata", "annotations");
+  return annotations.filter(([key]) => !authored?.has(key));
+}

@@ -10,12 +10,7 @@ export function residualTemplates(graph: ValueMap): ValueMap[] {
 
 /** The objects that a residual Graph reads. */
 export function residualReads(graph: ValueMap): Address[] {
-  const refs = itemsAt(graph, "spec", "nodes").flatMap((node) => mapAt(node, "ref") ?? []);
-  return refs.map((ref) => addressInGraph(ref, graph));
-}
-
-/** A node that names no namespace is in its Graph's, unless its kind has none. */
-export function addressInGraph(node: ValueMap, graph: ValueMap): Address {
-  const address = addressOf(node);
-  return address.namespace ? address : { ...address, namespace: addressOf(graph).namespace };
+  return itemsAt(graph, "spec", "nodes")
+    .flatMap((node) => mapAt(node, "ref") ?? [])
+    .map(addressOf);
 }

@@ -1,0 +1,97 @@
+import { mapFromPlain } from "../model/json.ts";
+import type { Render, RenderedObject } from "../model/render.ts";
+import { CLAIM, isKind } from "../native/kinds.ts";
+import { startsPods } from "../order/argocd/waves.ts";
+import { type Dependencies, findDependencies } from "../order/dependencies.ts";
+import { linksBetweenApps } from "../order/flux/apps.ts";
+import { planHealthChecks } from "../order/flux/health.ts";
+import { groupBy } from "../order/group-by.ts";
+import { writeYaml } from "../yaml/write.ts";
+import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
+
+export const FLUX_NAMESPACE = "flux-system";
+export const FLUX_KUSTOMIZATION = { apiVersion: "kustomize.toolkit.fluxcd.io/v1", kind: "Kustomization" };
+export const FLUX_TIMING = { interval: "10m", retryInterval: "1m", timeout: "5m" };
+/** The Secret in Flux's namespace that holds the keys to SOPS files. */
+export const SOPS_SECRET = "sops-keys";
+
+/** The name of the GitRepository of a deploy branch, and of the Kustomization that applies its `_flux` folder. */
+export function fluxSourceName(environment: string): string {
+  return followerName(`preapply-${environment}`);
+}
+
+/** With this list Flux reads our files and no others. */
+export function writeKustomization(files: readonly string[]): string {
+  const resources = [...new Set(files)].sort();
+  return writeYaml(
+    mapFromPlain({ apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", resources }),
+  );
+}
+
+/** The files of `_flux/`: one Kustomization for each app, outside the folders that they apply. */
+export function fluxFiles(render: Render): Map<string, string> {
+  const dependencies = findDependencies(render.objects);
+  const { at } = dependencies;
+  const links = groupBy(linksBetweenApps(dependencies).kept, ({ after }) => at(after).app);
+  const objects = groupBy(render.objects, ({ app }) => app);
+  const idle = idleClaims(dependencies);
+
+  const files = new Map<string, string>();
+  for (const app of render.apps) {
+    const earlierApps = new Set(links.get(app)?.map(({ before }) => at(before).app));
+    const manifest = appKustomization(
+      render.environment.name,
+      app,
+      objects.get(app) ?? [],
+      earlierApps,
+      idle,
+    );
+    // The suffix keeps an app named `kustomization` or `Chart` from becoming a special file.
+    files.set(`${app}.flux.yaml`, writeYaml(mapFromPlain(manifest)));
+  }
+  files.set(KUSTOMIZATION_FILE, writeKustomization([...files.keys()]));
+  return new Map([...files].map(([name, text]) => [`${FLUX_FOLDER}/${name}`, text]));
+}
+
+/** Claims that no workload of their own app mounts. They may never be bound, and the app never ready. */
+function idleClaims({ objects, links, at }: Dependencies): Set<RenderedObject> {
+  const idle = new Set(objects.filter(({ address }) => isKind(address, CLAIM)));
+  for (const { before, after, reason } of links) {
+    if (reason !== "need" || !idle.has(at(before))) continue;
+    if (at(before).app === at(after).app && startsPods(at(after))) idle.delete(at(before));
+  }
+  return idle;
+}
+
+function appKustomization(
+  environment: string,
+  app: string,
+  objects: readonly RenderedObject[],
+  earlierApps: ReadonlySet<string>,
+  idle: ReadonlySet<RenderedObject>,
+): object {
+  const dependsOn = [...earlierApps].sort().map((earlier) => ({ name: followerName(environment, earlier) }));
+  const { checks } = planHealthChecks(objects);
+  const isEncrypted = objects.some(({ form }) => form === "encrypted");
+  const awaited = objects.filter((object) => !idle.has(object));
+  return {
+    ...FLUX_KUSTOMIZATION,
+    metadata: { name: followerName(environment, app), namespace: FLUX_NAMESPACE },
+    spec: {
+      ...FLUX_TIMING,
+      sourceRef: { kind: "GitRepository", name: fluxSourceName(environment) },
+      path: `./${app}`,
+      prune: true,
+      // Otherwise removing or renaming this Kustomization would delete all that it applied.
+      deletionPolicy: "Orphan",
+      ...(awaited.length === objects.length ? { wait: true } : { healthChecks: awaited.map(healthCheckOf) }),
+      dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
+      healthCheckExprs: checks.length > 0 ? checks : undefined,
+      decryption: isEncrypted ? { provider: "sops", secretRef: { name: SOPS_SECRET } } : undefined,
+    },
+  };
+}
+
+function healthCheckOf({ address: { apiVersion, kind, namespace, name } }: RenderedObject): object {
+  return { apiVersion, kind, name, namespace: namespace || undefined };
+}

@@ -1,0 +1,144 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity, identityKey } from "../model/identity.ts";
+import { placeOf } from "../model/origin.ts";
+import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
+import type { RenderedObject } from "../model/render.ts";
+import { addressOf } from "../model/resource.ts";
+import type { Path, Value, ValueMap } from "../model/value.ts";
+import { residualTemplates } from "../order/residual.ts";
+import { listSome } from "../order/wording.ts";
+import { CONFIG_MAP, INGRESS, isKind, SECRET, SERVICE } from "./kinds.ts";
+import { PodIndex, podTemplateOf } from "./pods.ts";
+import { type NativeReference, referencesOf } from "./references.ts";
+
+/** Labels that controllers add to pods, so that no template shows them. */
+const ADDED_LABEL = /^(?:(?:statefulset|apps|batch)\.kubernetes\.io\/.*|job-name|.*-hash)$/;
+
+/**
+ * Warns of references that will not work as rendered. They are never errors, since the target may come
+ * from elsewhere or later. `withheld` has the manifests left out of `objects`, unknowns and all.
+ */
+export function checkNativeReferences(
+  objects: readonly RenderedObject[],
+  diagnostics: Diagnostics,
+  withheld: readonly ValueMap[] = [],
+): void {
+  const whole = objects.filter(({ form }) => form === "whole");
+  const targets = new Map<string, RenderedObject>();
+  for (const object of objects) {
+    const isTarget = object.address.group === "" && object.form !== "partial";
+    if (isTarget) targets.set(identityKey(object.address), object);
+  }
+  for (const object of whole) {
+    for (const reference of referencesOf(object.manifest)) {
+      const target = targets.get(identityKey(reference.target));
+      if (target) checkReference(object, reference, target, diagnostics);
+    }
+  }
+
+  const services = whole.filter(({ address }) => isKind(address, SERVICE));
+  if (services.length === 0) return;
+  const manifests = objects.flatMap(({ form, manifest }) =>
+    form === "residual" ? residualTemplates(manifest) : manifest,
+  );
+  checkSelectors(services, [...manifests, ...withheld], diagnostics);
+}
+
+function checkReference(
+  object: RenderedObject,
+  reference: NativeReference,
+  target: RenderedObject,
+  diagnostics: Diagnostics,
+): void {
+  if (isKind(target.address, CONFIG_MAP) || isKind(target.address, SECRET)) {
+    checkKeys(object, reference, target, diagnostics);
+  } else if (isKind(object.address, INGRESS) && target.form === "whole") {
+    checkPort(object, reference, target, diagnostics);
+  }
+}
+
+function checkKeys(
+  object: RenderedObject,
+  { holder, path }: NativeReference,
+  target: RenderedObject,
+  diagnostics: Diagnostics,
+): void {
+  // Kubernetes fills a token's Secret.
+  const isFilledLater = target.manifest.get("type") === "kubernetes.io/service-account-token";
+  if (holder.get("optional") === true || isFilledLater) return;
+  const keyPaths: Path[] = [["key"], ...itemsAt(holder, "items").map((_, index) => ["items", index, "key"])];
+  for (const keyPath of keyPaths) {
+    const key = getIn(holder, keyPath);
+    if (typeof key !== "string" || dataOf(target).some((data) => data.has(key))) continue;
+    const keys = dataOf(target).flatMap((data) => [...data.keys()]);
+    diagnostics.warning({
+      code: "missing-key",
+      message: `${describeIdentity(object.address)} reads the key "${key}", which ${describeIdentity(target.address)} does not have.`,
+      at: placeOf(object.origin, [...path.slice(0, -1), ...keyPath]),
+      hint: `Add the key, or mark the reference optional. It has ${listSome(keys.sort()) || "no keys"}.`,
+    });
+  }
+}
+
+function dataOf({ manifest }: RenderedObject): ValueMap[] {
+  return ["data", "stringData", "binaryData"].flatMap((field) => mapAt(manifest, field) ?? []);
+}
+
+function checkPort(
+  ingress: RenderedObject,
+  { holder, path }: NativeReference,
+  service: RenderedObject,
+  diagnostics: Diagnostics,
+): void {
+  const byName = stringAt(holder, "port", "name") !== undefined;
+  const wanted = getIn(holder, ["port", byName ? "name" : "number"]);
+  const ports = itemsAt(service.manifest, "spec", "ports");
+  // The AWS controller takes this name to mean an action in an annotation.
+  if (wanted === undefined || wanted === "use-annotation" || ports.length === 0) return;
+  if (ports.some((port) => getIn(port, [byName ? "name" : "port"]) === wanted)) return;
+  diagnostics.warning({
+    code: "missing-port",
+    message: `${describeIdentity(ingress.address)} routes to port ${wanted}, which ${describeIdentity(service.address)} does not have.`,
+    at: placeOf(ingress.origin, [...path.slice(0, -1), "port", byName ? "name" : "number"]),
+    hint: `Use a port of the Service, not of its pods: ${listSome(ports.map(describePort))}.`,
+  });
+}
+
+function describePort(port: Value): string {
+  const name = stringAt(port, "name");
+  return `${getIn(port, ["port"])}${name ? ` (${name})` : ""}`;
+}
+
+function checkSelectors(
+  services: readonly RenderedObject[],
+  manifests: readonly ValueMap[],
+  diagnostics: Diagnostics,
+): void {
+  const pods = new PodIndex<ValueMap>();
+  const undecided = new Set<string>();
+  for (const manifest of manifests) {
+    const pod = podTemplateOf(manifest);
+    if (!pod) continue;
+    const namespace = addressOf(manifest).namespace || "default";
+    pods.add(namespace, pod.labels, manifest);
+    if ([...pod.labels.values()].some(isUndecided)) undecided.add(namespace);
+  }
+
+  for (const { address, manifest, origin } of services) {
+    const namespace = address.namespace || "default";
+    const labels = [...(mapAt(manifest, "spec", "selector") ?? [])].filter(([key]) => !ADDED_LABEL.test(key));
+    const isExternal = stringAt(manifest, "spec", "type") === "ExternalName";
+    if (labels.length === 0 || isExternal || undecided.has(namespace)) continue;
+    if (pods.select(namespace, new Map(labels)).length > 0) continue;
+    diagnostics.warning({
+      code: "selector-matches-nothing",
+      message: `${describeIdentity(address)} selects no pod that this environment renders.`,
+      at: placeOf(origin, ["spec", "selector"], "key"),
+      hint: "Compare it with the labels of the workload's pod template. If something else creates the pods, ignore this.",
+    });
+  }
+}
+
+function isUndecided(label: Value): boolean {
+  return typeof label !== "string" || label.includes("${") || label.startsWith("ENC[");
+}

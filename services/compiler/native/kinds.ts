@@ -1,0 +1,23 @@
+import type { Identity } from "../model/identity.ts";
+
+export type KindName = Pick<Identity, "group" | "kind">;
+
+export const NAMESPACE: KindName = { group: "", kind: "Namespace" };
+export const SERVICE: KindName = { group: "", kind: "Service" };
+export const SECRET: KindName = { group: "", kind: "Secret" };
+export const CONFIG_MAP: KindName = { group: "", kind: "ConfigMap" };
+export const ACCOUNT: KindName = { group: "", kind: "ServiceAccount" };
+export const CLAIM: KindName = { group: "", kind: "PersistentVolumeClaim" };
+export const JOB: KindName = { group: "batch", kind: "Job" };
+export const CRON_JOB: KindName = { group: "batch", kind: "CronJob" };
+export const INGRESS: KindName = { group: "networking.k8s.io", kind: "Ingress" };
+export const CRD: KindName = { group: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+
+export function isKind(object: KindName, { group, kind }: KindName): boolean {
+  return object.kind === kind && object.group === group;
+}
+
+/** `Deployment.apps`, or `Service` for a core kind. */
+export function typeName({ group, kind }: KindName): string {
+  return group ? `${kind}.${group}` : kind;
+}

@@ -1,0 +1,88 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { describeIdentity } from "../../model/identity.ts";
+import { placeOf } from "../../model/origin.ts";
+import type { RenderedObject } from "../../model/render.ts";
+import { annotationOf } from "../../model/resource.ts";
+import type { Place } from "../../model/source.ts";
+import { podTemplateOf } from "../../native/pods.ts";
+import type { Dependencies } from "../dependencies.ts";
+import { HELM_HOOK, HOOK, SYNC_WAVE } from "./authored.ts";
+import type { WavePlan, WaveRule } from "./waves.ts";
+
+/** Warns where the waves could not follow a dependency, once for each pair of objects. */
+export function reportContradictions(
+  dependencies: Dependencies,
+  plan: WavePlan,
+  diagnostics: Diagnostics,
+): void {
+  const reported = new Set<string>();
+  for (const rule of plan.rules) {
+    const order = plan.compare(rule.before, rule.after);
+    // Argo CD pulls a Namespace or a CRD forward by itself.
+    if (order < 0 || rule.reason === "likely" || rule.reason === "namespace" || rule.reason === "crd")
+      continue;
+    if (order === 0 && !isLostWait(rule, dependencies)) continue;
+    const pair = `${rule.before} ${rule.after}`;
+    if (reported.has(pair)) continue;
+    reported.add(pair);
+    if (order > 0) reportReversal(rule, dependencies, plan, diagnostics);
+    else reportSharedWave(rule, dependencies, plan, diagnostics);
+  }
+}
+
+/** Between two workloads an edge usually means that one must finish, or be up, first. */
+function isLostWait({ before, after, gap }: WaveRule, { at }: Dependencies): boolean {
+  if (gap === 0 || !podTemplateOf(at(after).manifest)) return false;
+  return podTemplateOf(at(before).manifest) !== undefined;
+}
+
+function reportReversal(
+  rule: WaveRule,
+  { at }: Dependencies,
+  plan: WavePlan,
+  diagnostics: Diagnostics,
+): void {
+  const { before, after, reason } = rule;
+  const inOnePhase = plan.slotAt(before).phase === plan.slotAt(after).phase;
+  function describe(position: number): string {
+    const step = inOnePhase ? `wave ${plan.waveAt(position)}` : plan.slotAt(position).phase;
+    return `${describeIdentity(at(position).address)} (${step})`;
+  }
+  const consequence =
+    reason === "mount"
+      ? "which mounts it. If its class binds volumes only for a pod, the sync will hang"
+      : "which it depends on";
+  const isEncrypted = at(after).form === "encrypted" || at(before).form === "encrypted";
+  diagnostics.warning({
+    code: "wave-contradicts-dependency",
+    message: `${describe(after)} is synced ahead of ${describe(before)}, ${consequence}.`,
+    at: decidingPlace([at(after), at(before)], inOnePhase ? [SYNC_WAVE] : [HOOK, HELM_HOOK]),
+    hint: isEncrypted
+      ? "preapply cannot annotate a SOPS file. Set the wave in it with sops, or change the other object's."
+      : "Waves and hooks that you write are kept. Change the annotation, or remove it to have the wave computed.",
+  });
+}
+
+function reportSharedWave(
+  rule: WaveRule,
+  { at }: Dependencies,
+  plan: WavePlan,
+  diagnostics: Diagnostics,
+): void {
+  const [first, second] = [at(rule.before), at(rule.after)];
+  diagnostics.warning({
+    code: "wave-shared",
+    message: `${describeIdentity(second.address)} depends on ${describeIdentity(first.address)}, but both are in wave ${plan.waveAt(rule.after)}, so Argo CD will not wait between them.`,
+    at: decidingPlace([second, first], [SYNC_WAVE]),
+    hint: "Either your own waves leave no room, or the first needs something that comes after the second, such as a claim that only the second mounts.",
+  });
+}
+
+/** The first of these annotations that one of the objects has, or else the first object. */
+function decidingPlace(objects: readonly [RenderedObject, RenderedObject], keys: readonly string[]): Place {
+  for (const { manifest, origin } of objects) {
+    const key = keys.find((key) => annotationOf(manifest, key) !== undefined);
+    if (key) return placeOf(origin, ["metadata", "annotations", key]);
+  }
+  return placeOf(objects[0].origin, ["metadata", "name"]);
+}

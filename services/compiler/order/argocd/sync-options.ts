@@ -1,0 +1,62 @@
+import { Buffer } from "node:buffer";
+import { writeJson } from "../../model/json.ts";
+import { annotationOf } from "../../model/resource.ts";
+import { isList, isMap, type Value, type ValueMap } from "../../model/value.ts";
+import { type Annotation, commaList } from "../annotate.ts";
+
+export const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
+
+/** Argo CD tracks the whole of a patched object, so without the last two, dropping the patch would delete it. */
+export const PARTIAL_OPTIONS = ["ServerSideApply=true", "Validate=false", "Prune=false", "Delete=false"];
+
+/** Adds options to the author's. One that the author has set, to any value, stays as it is. */
+export function mergeSyncOptions(manifest: ValueMap, options: readonly string[]): Annotation[] {
+  if (options.length === 0) return [];
+  const authored = commaList(annotationOf(manifest, SYNC_OPTIONS));
+  const decided = new Set(authored.map(optionName));
+  const added = [...new Set(options)].filter((option) => !decided.has(optionName(option)));
+  return added.length > 0 ? [[SYNC_OPTIONS, [...authored, ...added].join(",")]] : [];
+}
+
+function optionName(option: string): string {
+  return option.split("=", 1).join("");
+}
+
+/** Annotations may hold 262,144 bytes. The margin is for those that Argo CD and controllers add. */
+const LARGE_BYTES = 240_000;
+/** Go writes `<` as `\u003c`. */
+const MOST_BYTES_PER_UNIT = 6;
+
+const verdicts = new WeakMap<ValueMap, boolean>();
+
+/** Whether a client-side apply, which copies the object into an annotation, is near that limit. */
+export function isTooLargeForClientSide(manifest: ValueMap): boolean {
+  let verdict = verdicts.get(manifest);
+  if (verdict === undefined) {
+    verdict =
+      roughLength(manifest) * MOST_BYTES_PER_UNIT > LARGE_BYTES && annotationBytes(manifest) > LARGE_BYTES;
+    verdicts.set(manifest, verdict);
+  }
+  return verdict;
+}
+
+function roughLength(value: Value): number {
+  if (typeof value === "string") return value.length + 1;
+  let length = 4;
+  if (isList(value)) {
+    for (const item of value) length += roughLength(item);
+  } else if (isMap(value)) {
+    value.forEach((child, key) => {
+      length += key.length + roughLength(child);
+    });
+  }
+  return length;
+}
+
+/** The object's own annotations count twice: once as they are, and once in the copy. */
+function annotationBytes(manifest: ValueMap): number {
+  const metadata = manifest.get("metadata");
+  const annotations = (isMap(metadata) && metadata.get("annotations")) || null;
+  const json = writeJson(manifest).replace(/[<>&\u2028\u2029]/g, "\\u0000");
+  return Buffer.byteLength(json + writeJson(annotations));
+}

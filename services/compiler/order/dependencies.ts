@@ -1,0 +1,194 @@
+import { type Address, type Identity, identityKey } from "../model/identity.ts";
+import { mapAt } from "../model/path.ts";
+import type { RenderedObject } from "../model/render.ts";
+import { addressOf } from "../model/resource.ts";
+import { EMPTY_MAP, type ValueMap } from "../model/value.ts";
+import { ACCOUNT, CONFIG_MAP, CRD, isKind, NAMESPACE, SECRET, SERVICE, typeName } from "../native/kinds.ts";
+import { hostsCalledBy, PodIndex, type PodTemplate, podTemplateOf } from "../native/pods.ts";
+import {
+  comesFromProvider,
+  installsPackage,
+  isBuiltInGroup,
+  kindsDefinedBy,
+  secretMadeFor,
+} from "../native/provided.ts";
+import { accountsBoundBy, claimsOfStatefulSet, referencesOf } from "../native/references.ts";
+import type { Arrow } from "./cycles.ts";
+import { residualReads, residualTemplates } from "./residual.ts";
+
+/**
+ * Why one object comes before another.
+ * - `edge`: their component says so.
+ * - `namespace`: it is the other's Namespace.
+ * - `crd`: it is the CRD of the other's kind.
+ * - `controller`: a controller makes that CRD from it.
+ * - `need`: the other names it, and is not healthy without it.
+ * - `call`: it is a Service whose address the other has.
+ * - `likely`: the other probably needs it, as it is behind a Service it calls or grants it a role.
+ */
+export type Reason = "edge" | "namespace" | "crd" | "controller" | "need" | "call" | "likely";
+
+export interface Link extends Arrow {
+  readonly reason: Reason;
+}
+
+/** Objects, and the links between their positions. Links may cross apps, repeat and form cycles. */
+export interface Dependencies {
+  readonly objects: readonly RenderedObject[];
+  readonly links: readonly Link[];
+  at(position: number): RenderedObject;
+}
+
+/** An object that a cluster will have. Each template of a residual Graph is one, at the Graph's position. */
+interface Member {
+  readonly position: number;
+  readonly object: RenderedObject;
+  readonly address: Address;
+  readonly manifest: ValueMap;
+  readonly pod: PodTemplate | undefined;
+}
+
+export function findDependencies(objects: readonly RenderedObject[]): Dependencies {
+  const links = new Linker(membersOf(objects)).links;
+  return { objects, links, at: (position) => objects[position] as RenderedObject };
+}
+
+function membersOf(objects: readonly RenderedObject[]): Member[] {
+  const members: Member[] = [];
+  objects.forEach((object, position) => {
+    const { address, manifest } = object;
+    members.push({ position, object, address, manifest, pod: podTemplateOf(manifest) });
+    if (object.form !== "residual") return;
+    for (const template of residualTemplates(manifest)) {
+      const pod = podTemplateOf(template);
+      members.push({ position, object, address: addressOf(template), manifest: template, pod });
+    }
+  });
+  return members;
+}
+
+/** The API server calls the Services that these name. */
+const CALLERS = new Set(["APIService", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"]);
+
+class Linker {
+  readonly links: Link[] = [];
+  readonly #members: readonly Member[];
+  readonly #byKey = new Map<string, Member>();
+  readonly #namespaces = new Map<string, Member>();
+  /** By `Kind.group`. */
+  readonly #definers = new Map<string, Member>();
+  /** By the identity key of the account. */
+  readonly #bindings = new Map<string, Member[]>();
+  readonly #providers: Member[] = [];
+  #servers: PodIndex<Member> | undefined;
+
+  constructor(members: readonly Member[]) {
+    this.#members = members;
+    for (const member of members) this.#index(member);
+    for (const member of members) this.#linkTo(member);
+  }
+
+  #index(member: Member): void {
+    const { address, manifest } = member;
+    this.#byKey.set(identityKey(address), member);
+    if (isKind(address, NAMESPACE)) this.#namespaces.set(address.name, member);
+    if (address.group === "rbac.authorization.k8s.io") {
+      for (const key of accountsBoundBy(manifest, address).map(identityKey)) {
+        this.#bindings.set(key, [...(this.#bindings.get(key) ?? []), member]);
+      }
+    }
+    if (!address.group.includes(".")) return;
+
+    for (const kind of kindsDefinedBy(manifest, address)) this.#definers.set(typeName(kind), member);
+    if (address.group === "pkg.crossplane.io" && installsPackage(address)) this.#providers.push(member);
+    const secret = secretMadeFor(manifest, address);
+    if (secret && !this.#byKey.has(identityKey(secret))) this.#byKey.set(identityKey(secret), member);
+  }
+
+  #linkTo(member: Member): void {
+    const { object, address, manifest, pod } = member;
+    this.#add(this.#namespaces.get(address.namespace), member, "namespace");
+    if (address.group.includes(".")) this.#linkKind(member);
+    if (manifest === object.manifest) {
+      for (const key of object.dependsOn) this.#add(this.#byKey.get(key), member, "edge");
+      const reads = object.form === "residual" ? residualReads(manifest) : [];
+      for (const read of reads) this.#add(this.#find(read), member, "need");
+    }
+    for (const { target } of referencesOf(manifest)) {
+      const found = this.#find(target);
+      this.#add(found, member, "need");
+      if (found && CALLERS.has(address.kind)) this.#linkServers(found, member);
+      if (pod && isKind(target, ACCOUNT)) {
+        for (const binding of this.#bindings.get(identityKey(target)) ?? [])
+          this.#add(binding, member, "likely");
+      }
+    }
+    if (!pod) return;
+    const claims = address.kind === "StatefulSet" ? claimsOfStatefulSet(manifest, address) : [];
+    for (const claim of claims) this.#add(this.#find(claim), member, "need");
+    this.#linkCalls(member, pod);
+  }
+
+  #linkKind(member: Member): void {
+    const { object, address } = member;
+    const definer = this.#definers.size > 0 ? this.#definers.get(typeName(address)) : undefined;
+    if (definer) {
+      const isPlainCrd = isKind(definer.object.address, CRD);
+      this.#add(definer, member, isPlainCrd ? "crd" : "controller");
+      return;
+    }
+    if (isBuiltInGroup(address.group) || installsPackage(address)) return;
+    const installers = this.#edgesOf(object).filter((before) => installsPackage(before.address));
+    const providers = comesFromProvider(address) ? this.#providers : [];
+    for (const installer of [...installers, ...providers]) this.#add(installer, member, "controller");
+  }
+
+  #linkCalls(caller: Member, pod: PodTemplate): void {
+    for (const { name, namespace = caller.address.namespace } of hostsCalledBy(pod)) {
+      const service = this.#find({ ...SERVICE, namespace, name });
+      this.#add(service, caller, "call");
+      if (service) this.#linkServers(service, caller);
+    }
+    for (const before of this.#edgesOf(caller.object)) {
+      // An address often reaches a pod through its configuration.
+      const isConfiguration = isKind(before.address, CONFIG_MAP) || isKind(before.address, SECRET);
+      for (const service of isConfiguration ? this.#edgesOf(before.object) : [before]) {
+        if (!isKind(service.address, SERVICE)) continue;
+        this.#add(service, caller, "call");
+        this.#linkServers(service, caller);
+      }
+    }
+  }
+
+  #linkServers({ address, manifest }: Member, caller: Member): void {
+    this.#servers ??= indexServers(this.#members);
+    const selector = mapAt(manifest, "spec", "selector") ?? EMPTY_MAP;
+    for (const server of this.#servers.select(address.namespace, selector))
+      this.#add(server, caller, "likely");
+  }
+
+  #edgesOf(object: RenderedObject): Member[] {
+    return object.dependsOn.map((key) => this.#byKey.get(key)).filter((member) => member !== undefined);
+  }
+
+  /** A plain manifest may name no namespace, while a component beside it uses `default`. */
+  #find(target: Identity): Member | undefined {
+    const found = this.#byKey.get(identityKey(target));
+    return found ?? this.#byKey.get(identityKey({ ...target, namespace: target.namespace ? "" : "default" }));
+  }
+
+  #add(before: Member | undefined, after: Member, reason: Reason): void {
+    if (!before || before.position === after.position) return;
+    this.links.push({ before: before.position, after: after.position, reason });
+  }
+}
+
+/** A Job may carry its application's labels, but nobody waits for it to answer. */
+function indexServers(members: readonly Member[]): PodIndex<Member> {
+  const servers = new PodIndex<Member>();
+  for (const member of members) {
+    const { address, pod } = member;
+    if (pod && address.group !== "batch") servers.add(address.namespace, pod.labels, member);
+  }
+  return servers;
+}

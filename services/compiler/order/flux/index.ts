@@ -1,0 +1,44 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { RenderedObject } from "../../model/render.ts";
+import { isList, isMap, type Value, type ValueMap } from "../../model/value.ts";
+import { type Annotation, annotate, unlessAuthored } from "../annotate.ts";
+import { applyOrder } from "../apply-order.ts";
+import type { Dependencies } from "../dependencies.ts";
+import { reportUnenforced } from "./unenforced.ts";
+
+export const FLUX_PARTIAL: readonly Annotation[] = [
+  ["kustomize.toolkit.fluxcd.io/ssa", "merge"],
+  ["kustomize.toolkit.fluxcd.io/prune", "disabled"],
+];
+
+const NO_SUBSTITUTION: Annotation = ["kustomize.toolkit.fluxcd.io/substitute", "disabled"];
+
+/** Flux reads no order from an object. What it can enforce goes into the Kustomizations, which the layout writes. */
+export function orderForFlux(dependencies: Dependencies, diagnostics: Diagnostics): RenderedObject[] {
+  reportUnenforced(dependencies, diagnostics);
+  return applyOrder(dependencies).map((position) => {
+    const object = dependencies.at(position);
+    const annotations = object.form === "partial" ? [...FLUX_PARTIAL] : [];
+    if (wouldBeSubstituted(object.manifest)) annotations.push(NO_SUBSTITUTION);
+    return annotate(object, unlessAuthored(object.manifest, annotations));
+  });
+}
+
+const verdicts = new WeakMap<ValueMap, boolean>();
+
+/** We write no `postBuild`, but a cluster's own patches often add one to every Kustomization. */
+function wouldBeSubstituted(manifest: ValueMap): boolean {
+  const verdict = verdicts.get(manifest) ?? holdsVariable(manifest);
+  verdicts.set(manifest, verdict);
+  return verdict;
+}
+
+function holdsVariable(value: Value): boolean {
+  if (typeof value === "string") return value.includes("${") || value.includes("$$");
+  if (isList(value)) return value.some(holdsVariable);
+  if (!isMap(value)) return false;
+  for (const [key, child] of value) {
+    if (holdsVariable(key) || holdsVariable(child)) return true;
+  }
+  return false;
+}
