@@ -1,0 +1,66 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { Place } from "../../model/source.ts";
+import type { Schema } from "../schema.ts";
+import { findViolations } from "../validation/validate.ts";
+import type { Marker, Range } from "./field-syntax.ts";
+
+type Locate = (range: Range) => Place;
+
+/**
+ * Reports what SimpleSchema lets through but the API server refuses in the CRD made from it. Gives
+ * false if the field cannot be used.
+ */
+export function checkServable(
+  schema: Schema,
+  markers: readonly Marker[],
+  locate: Locate,
+  diagnostics: Diagnostics,
+): boolean {
+  const listMarker = markers.findLast(({ key }) => key === "listType" || key === "uniqueItems");
+  const listProblem = listMarker && findListProblem(schema);
+  if (listProblem)
+    diagnostics.warning({ code: "unservable-list", ...listProblem, at: locate(listMarker.keyRange) });
+  return checkDefault(schema, markers, locate, diagnostics);
+}
+
+/** The server checks a default as it stands, without the defaults of the fields inside it. */
+function checkDefault(
+  schema: Schema,
+  markers: readonly Marker[],
+  locate: Locate,
+  diagnostics: Diagnostics,
+): boolean {
+  const marker = markers.findLast(({ key }) => key === "default") ?? markers.at(-1);
+  if (!marker || schema.default === undefined || schema.default === null) return true;
+  const [violation] = findViolations(schema.default, schema, "whole", ["default"]);
+  if (!violation) return true;
+  diagnostics.error({
+    code: "invalid-default",
+    message: `The default breaks the field's own schema: ${violation.message}`,
+    at: locate(marker.valueRange),
+    hint: "Change the default or the markers. To leave the field unset, give it no default.",
+  });
+  return false;
+}
+
+function findListProblem({
+  listType,
+  listMapKeys = [],
+  items,
+}: Schema): { message: string; hint: string } | undefined {
+  const refusal = "An API server would refuse this schema:";
+  if (listType === "set" && items?.type === "object") {
+    return { message: `${refusal} a set cannot hold maps.`, hint: "Use listType=map with a listMapKey." };
+  }
+  if (listType !== "map") return undefined;
+  if (listMapKeys.length === 0)
+    return { message: `${refusal} listType=map has no key.`, hint: "Add a listMapKey." };
+  const unfit = listMapKeys.find(
+    (key) => !items?.required?.includes(key) && items?.properties?.get(key)?.default === undefined,
+  );
+  if (unfit === undefined) return undefined;
+  return {
+    message: `${refusal} an item may lack the key "${unfit}".`,
+    hint: "Make it a field of the items that is required or has a default.",
+  };
+}
