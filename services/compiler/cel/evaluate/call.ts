@@ -1,0 +1,138 @@
+import { type Residual, Unknown } from "../../model/unknown.ts";
+import { noOverload, unknownFunction } from "../check/call-errors.ts";
+import type { Type } from "../check/types.ts";
+import type { Profile, ResolvedOverload } from "../profile.ts";
+import { blocked, derive, isUnsettled } from "../residual/derive.ts";
+import { callResidual, residualOf } from "../residual/print.ts";
+import type { CallNode } from "../syntax/ast.ts";
+import { CelError } from "../values/error.ts";
+import { openView, putEntry, wholeOf } from "../values/maps.ts";
+import type { Meter } from "../values/meter.ts";
+import {
+  type CelValue,
+  isCelList,
+  isCelMap,
+  isView,
+  kindOf,
+  type MapKey,
+  Optional,
+  type Result,
+} from "../values/value.ts";
+import type { Context } from "./context.ts";
+
+export type Invoker = (args: readonly Result[], context: Context) => Result;
+
+/** What a shallow overload returns when it finds that its answer depends on an unknown after all. */
+export const UNDECIDED = new Unknown([]);
+
+/** Picks an overload by the arguments' types each time the call runs. */
+export function compileInvoker(call: CallNode, profile: Profile): Invoker {
+  const candidates = profile.candidates(call.name, call.member, call.args.length);
+  if (candidates.length === 0) {
+    const error = unknownFunction(call, profile);
+    return () => error;
+  }
+  const overloads = candidates.map((overload) => ({
+    overload,
+    kinds: overload.parameters.map(requiredKind),
+  }));
+
+  return (args, context) => {
+    context.range = call;
+    if (args.some(isUnsettled)) {
+      return blocked(args, () => printCall(call, candidates, args), context) ?? null;
+    }
+    const values = args as readonly CelValue[];
+    const kinds = values.map(kindOf);
+    for (const { overload, kinds: required } of overloads) {
+      if (!required.every((kind, position) => kind === undefined || kind === kinds[position])) continue;
+      const result = run(overload, values, context);
+      if (result === UNDECIDED) return derive(args, () => printCall(call, [overload], args), context);
+      if (result !== undefined) return result instanceof CelError ? result.at(call) : result;
+    }
+    return noOverload(call, kinds, profile, "other");
+  };
+}
+
+/** Undefined if any value will do. */
+function requiredKind(type: Type): string | undefined {
+  if (type.kind === "dyn" || type.kind === "parameter") return undefined;
+  return type.kind === "opaque" ? type.name : type.kind;
+}
+
+function run(overload: ResolvedOverload, values: readonly CelValue[], context: Context): Result | undefined {
+  const args: unknown[] = [];
+  for (const [position, value] of values.entries()) {
+    const arg = prepare(value, overload, position, context);
+    if (arg === undefined || arg instanceof Unknown) return UNDECIDED;
+    args.push(arg);
+  }
+  args.push(context);
+  const result = overload.run(...(args as never[]));
+  if (typeof result === "string" || result instanceof Uint8Array) {
+    context.allowLength(result.length);
+    context.chargeText(result.length);
+  }
+  return result;
+}
+
+function prepare(
+  value: CelValue,
+  overload: ResolvedOverload,
+  position: number,
+  meter: Meter,
+): CelValue | undefined {
+  if (!overload.shallow || typeof value === "string") return knownInFull(value, meter);
+  meter.charge(1);
+  const needsEntries = overload.parameters[position]?.kind === "map" && !overload.readsFields;
+  return needsEntries ? openView(value, meter) : value;
+}
+
+/** The value with every view in it read whole, or undefined if any part is unknown. Pays for its size. */
+export function knownInFull(value: CelValue, meter: Meter): CelValue | undefined {
+  meter.charge(1);
+  if (typeof value === "string" || value instanceof Uint8Array) meter.chargeText(value.length);
+  if (typeof value !== "object") return value;
+  if (value instanceof Unknown) return undefined;
+  if (isView(value)) return knownInFull(wholeOf(value), meter);
+  if (value instanceof Optional && value.value !== undefined) {
+    const inner = knownInFull(value.value, meter);
+    return inner === undefined ? undefined : new Optional(inner);
+  }
+  if (isCelList(value)) {
+    const items = value.map((item) => knownInFull(item, meter));
+    return items.every((item) => item !== undefined) ? items : undefined;
+  }
+  if (!isCelMap(value)) return value;
+  const entries = new Map<MapKey, CelValue>();
+  for (const [key, item] of value) {
+    const known = knownInFull(item, meter);
+    if (known === undefined) return undefined;
+    if (typeof key === "string") meter.chargeText(key.length);
+    putEntry(entries, key, known);
+  }
+  return entries;
+}
+
+function printCall(
+  call: CallNode,
+  candidates: readonly ResolvedOverload[],
+  args: readonly Result[],
+): Residual {
+  const printed = args.map(residualOf);
+  const possible = candidates.filter(({ parameters }) =>
+    parameters.every((type, at) => mayFit(args[at], type)),
+  );
+  const translate = possible.find((overload) => overload.residual)?.residual;
+  if (translate) return translate(printed);
+
+  const inKro = (possible.length > 0 ? possible : candidates).filter((overload) => overload.isInKro);
+  if (inKro.length === 0) return { refusal: `kro has no equivalent of this use of ${call.name}()` };
+  const keepsStyle = inKro.some((overload) => overload.member === call.member);
+  return callResidual(call.name, keepsStyle ? call.member : !call.member, printed);
+}
+
+function mayFit(value: Result | undefined, type: Type): boolean {
+  const kind = requiredKind(type);
+  return kind === undefined || value === undefined || isUnsettled(value) || kindOf(value) === kind;
+}

@@ -1,0 +1,47 @@
+import type { Profile } from "../profile.ts";
+import type { Range } from "../values/error.ts";
+import { type CelLimits, Meter } from "../values/meter.ts";
+import type { CelValue, Result } from "../values/value.ts";
+
+/** A `Map` will do. Names are asked for only when the expression reaches them. */
+export interface Variables {
+  get(name: string): CelValue | undefined;
+}
+
+export interface Warning {
+  readonly code: string;
+  readonly message: string;
+  readonly hint?: string;
+  readonly range: Range;
+}
+
+export interface EvaluateOptions {
+  readonly limits?: CelLimits;
+  readonly onWarning?: (warning: Warning) => void;
+}
+
+/** One node of an expression, compiled. */
+export type Evaluator = (context: Context) => Result;
+
+/** The state of one evaluation. */
+export class Context extends Meter {
+  readonly profile: Profile;
+  readonly variables: Variables;
+  /** The variables of the macros now running. One may hold an error, which counts only if it is read. */
+  readonly slots: Result[] = [];
+  /** The call now running. */
+  range: Range;
+  readonly #onWarning: EvaluateOptions["onWarning"];
+
+  constructor(profile: Profile, variables: Variables, range: Range, options?: EvaluateOptions) {
+    super(options?.limits);
+    this.profile = profile;
+    this.variables = variables;
+    this.range = range;
+    this.#onWarning = options?.onWarning;
+  }
+
+  warn(warning: Omit<Warning, "range">, { start, end }: Range = this.range): void {
+    this.#onWarning?.({ ...warning, range: { start, end } });
+  }
+}

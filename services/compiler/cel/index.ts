@@ -1,0 +1,53 @@
+export type { Analysis, FreeIdentifier, StaticRead } from "./analysis.ts";
+export { commonType, joinTypes } from "./check/assign.ts";
+export type { Checked, Declarations } from "./check/checker.ts";
+export {
+  formatType,
+  listOf,
+  mapOf,
+  optionalOf,
+  type StructType,
+  structOf,
+  type Type,
+  Types,
+} from "./check/types.ts";
+export { UNDECIDED } from "./evaluate/call.ts";
+export type { Context, EvaluateOptions, Evaluator, Variables, Warning } from "./evaluate/context.ts";
+export { Expression, parse } from "./expression.ts";
+export { compileRegex } from "./library/regex.ts";
+export { standardLibrary } from "./library/standard.ts";
+export {
+  createProfile,
+  type Library,
+  type Macro,
+  type MacroCall,
+  type Overload,
+  overload,
+  type Profile,
+} from "./profile.ts";
+export { kroProfile, validationProfile } from "./profiles.ts";
+export { residual } from "./residual/compose.ts";
+export { derive } from "./residual/derive.ts";
+export { residualOf } from "./residual/print.ts";
+export type { Node } from "./syntax/ast.ts";
+export { CelError, failure, outOfRange, type Range } from "./values/error.ts";
+export { asMapList, asSetList } from "./values/list-types.ts";
+export { openView } from "./values/maps.ts";
+export { toValue } from "./values/output.ts";
+export { parseQuantity, Quantity } from "./values/quantity.ts";
+export { Duration, parseDuration, parseTimestamp, Timestamp } from "./values/time.ts";
+export {
+  type CelList,
+  type CelMap,
+  type CelValue,
+  isCelList,
+  isCelMap,
+  kindOf,
+  OMIT,
+  OmitMarker,
+  Opaque,
+  Optional,
+  type Result,
+  typeNameOf,
+  Uint,
+} from "./values/value.ts";

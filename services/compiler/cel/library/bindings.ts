@@ -1,0 +1,17 @@
+import type { Library, Macro } from "../profile.ts";
+
+export function bindingLibrary(): Library {
+  const bind: Macro = {
+    name: "cel.bind",
+    member: false,
+    parameters: ["variable", "value", "body"],
+    compile:
+      ({ target, slots: [slot = 0], args: [value = target, body = target] }) =>
+      (context) => {
+        context.slots[slot] = value(context);
+        return body(context);
+      },
+    check: (call) => call.argument(1, [call.argument(0)]),
+  };
+  return { macros: [bind], isInKro: true };
+}

@@ -1,0 +1,44 @@
+import { DEFAULT_LIMITS, type Limits } from "../../model/limits.ts";
+import { Abort, CelError } from "./error.ts";
+
+export type CelLimits = Pick<Limits, "celCost" | "celStringLength">;
+
+const CHARACTERS_PER_STEP = 8;
+
+/** Counts the work of one evaluation, and ends the evaluation when a limit is passed. */
+export class Meter {
+  readonly #limits: CelLimits;
+  #spent = 0;
+
+  constructor(limits: CelLimits = DEFAULT_LIMITS) {
+    this.#limits = limits;
+  }
+
+  /** Call this before doing the work, so that work which is too large is never started. */
+  charge(steps: number): void {
+    this.#spent += steps;
+    if (this.#spent <= this.#limits.celCost) return;
+    throw limitExceeded(
+      `The expression takes more than ${this.#limits.celCost} steps.`,
+      "Use shorter lists, or fewer macros inside one another.",
+    );
+  }
+
+  /** Pays for reading text or bytes. */
+  chargeText(length: number): void {
+    this.charge(length / CHARACTERS_PER_STEP);
+  }
+
+  /** Checks that a string or byte string of this length may be built. */
+  allowLength(length: number): void {
+    if (length <= this.#limits.celStringLength) return;
+    throw limitExceeded(
+      `The expression builds a string of more than ${this.#limits.celStringLength} characters.`,
+      "Kubernetes stores no object this large. Build less text.",
+    );
+  }
+}
+
+function limitExceeded(message: string, hint: string): Abort {
+  return new Abort(new CelError("limit", message, { hint }));
+}
