@@ -10,7 +10,7 @@ export interface ReadLimits {
   readonly repositorySize: number;
 }
 
-const CACHE_BYTES = 256 * 2 ** 20;
+const CACHE_BYTES = 128 * 2 ** 20;
 const BYTES_PER_ENTRY = 200;
 
 /** Reads files by id, and gives the same array for as long as it is cached. */

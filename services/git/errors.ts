@@ -1,6 +1,13 @@
+import type { ReportedDiagnostic, Severity } from "../compiler/model/diagnostic.ts";
+
 /** git failed. The message holds what it printed, without credentials. */
 export class GitError extends Error {
-  override readonly name = "GitError";
+  override readonly name: string = "GitError";
+}
+
+/** The remote could not be reached or would not serve us. The local repository is not at fault. */
+export class RemoteError extends GitError {
+  override readonly name = "RemoteError";
 }
 
 interface Reason {
@@ -20,6 +27,15 @@ export class Refusal extends Error {
     this.code = code;
     this.hint = hint;
   }
+
+  get diagnostic(): ReportedDiagnostic {
+    return unlocated("error", this);
+  }
+}
+
+/** A diagnostic for which no file is at fault. */
+export function unlocated(severity: Severity, { code, message, hint }: Reason): ReportedDiagnostic {
+  return { severity, code, message, file: null, line: null, column: null, hint };
 }
 
 export function withoutCredentials(text: string): string {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { simpleGit } from "simple-git";
 import { GitError, megabytes, Refusal, withoutCredentials } from "./errors.ts";
 
@@ -13,7 +14,7 @@ interface RunOptions {
   readonly maxOutputBytes?: number;
 }
 
-interface GitResult {
+export interface GitResult {
   readonly status: number;
   readonly stdout: Buffer;
   readonly stderr: string;
@@ -31,13 +32,15 @@ export class Git {
   readonly folder: string;
   readonly #variables: Readonly<Record<string, string>>;
 
-  constructor(folder: string, variables: Variables) {
+  /** A `bare` repository is named outright, or git would use the checkout around a damaged one. */
+  constructor(folder: string, variables: Variables, { bare = false } = {}) {
     this.folder = folder;
     const kept = Object.entries(variables).filter(
       (entry): entry is [string, string] => entry[1] !== undefined && !INHERITED_BY_ACCIDENT.test(entry[0]),
     );
     // We read git's messages, and must see the objects that a clone would get.
-    this.#variables = { ...Object.fromEntries(kept), LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1" };
+    const fixed = { LC_ALL: "C", GIT_NO_REPLACE_OBJECTS: "1", ...(bare && { GIT_DIR: folder }) };
+    this.#variables = { ...Object.fromEntries(kept), ...fixed };
   }
 
   /** The output of a command that must succeed. */
@@ -65,6 +68,7 @@ export class Git {
       }
       options.signal?.throwIfAborted();
       options.signal?.addEventListener("abort", () => abandon(options.signal?.reason), { once: true });
+      if (!existsSync(this.folder)) throw new GitError(`The folder ${this.folder} does not exist.`);
 
       const git = simpleGit({
         baseDir: this.folder,

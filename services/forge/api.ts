@@ -1,0 +1,59 @@
+import { Octokit, RequestError } from "octokit";
+import { VERSION } from "../version.ts";
+import { ForgeError } from "./forge.ts";
+
+const ANSWER_WITHIN_MS = 30_000;
+
+/** GitHub asks for a pause of at least a minute when it names none. */
+const DEFAULT_PAUSE_MS = 60_000;
+
+function ignore(): void {}
+
+/**
+ * octokit's own throttling and retries sleep inside the job, which would hold a worker for up to an
+ * hour and repeat writes blindly. The queue does the waiting instead.
+ */
+export function octokitFor(apiUrl: string): typeof Octokit {
+  return Octokit.defaults({
+    baseUrl: apiUrl,
+    userAgent: `preapply/${VERSION}`,
+    throttle: { enabled: false },
+    retry: { enabled: false },
+    log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    request: {
+      fetch: (url: string, init: RequestInit) =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) }),
+    },
+  });
+}
+
+/** Turns failures into `ForgeError`, and after a rate limit sends nothing until it has passed. */
+export class RateGate {
+  #closedUntil = 0;
+
+  async pass<T>(request: () => Promise<T>): Promise<T> {
+    const wait = this.#closedUntil - Date.now();
+    if (wait > 0) throw new ForgeError("The forge's rate limit has not passed yet.", 429, wait);
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      const pause = pauseAskedFor(error);
+      if (pause !== undefined) this.#closedUntil = Date.now() + pause;
+      const { method, url } = error.request;
+      const outcome = error.response ? `was answered with ${error.status}` : "got no answer";
+      const message = `${method} ${url} ${outcome}: ${error.message.slice(0, 500)}`;
+      throw new ForgeError(message, error.response?.status, pause);
+    }
+  }
+}
+
+function pauseAskedFor({ status, response, message }: RequestError): number | undefined {
+  if (!response || (status !== 403 && status !== 429)) return undefined;
+  const { headers } = response;
+  const seconds = Number(headers["retry-after"]);
+  if (seconds > 0) return seconds * 1000;
+  const reset = Number(headers["x-ratelimit-reset"]) * 1000;
+  if (headers["x-ratelimit-remaining"] === "0" && reset > 0) return Math.max(reset - Date.now(), 0) + 1000;
+  return status === 429 || /rate limit/i.test(message) ? DEFAULT_PAUSE_MS : undefined;
+}

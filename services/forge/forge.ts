@@ -1,0 +1,70 @@
+export interface PullRequest {
+  readonly number: number;
+  readonly title: string;
+  readonly url: string | undefined;
+  readonly isOpen: boolean;
+  /** Absent unless it was merged. */
+  readonly mergeCommit?: string;
+  readonly baseBranch: string;
+  readonly headBranch: string;
+  readonly headCommit: string;
+  /** Also true when the head's repository is gone, since nothing then vouches for it. */
+  readonly isFromFork: boolean;
+}
+
+export interface Annotation {
+  readonly path: string;
+  readonly start_line: number;
+  readonly end_line: number;
+  readonly annotation_level: "notice" | "warning" | "failure";
+  readonly title: string;
+  readonly message: string;
+}
+
+/** Shown on a commit: as a check run by a GitHub App, and otherwise as a status. */
+export interface CommitReport {
+  readonly name: string;
+  readonly commit: string;
+  readonly state: "success" | "failure";
+  /** One line of plain text. */
+  readonly description: string;
+  /** Markdown, for a check run's page. */
+  readonly summary: string;
+  readonly annotations: readonly Annotation[];
+  readonly detailsUrl: string | undefined;
+  /** The ref or the pull request's number that a re-run should look at. */
+  readonly subject: string;
+}
+
+/** One repository on GitHub or Gitea. Every write is safe to repeat. */
+export interface Forge {
+  pullRequest(number: number): Promise<PullRequest | undefined>;
+  openPullRequests(): Promise<PullRequest[]>;
+  /** The body of the comment that we wrote and that starts with `marker`. */
+  findComment(number: number, marker: string): Promise<string | undefined>;
+  /** Leaves exactly one such comment, with this body. */
+  ensureComment(number: number, marker: string, body: string): Promise<"created" | "updated" | "unchanged">;
+  report(report: CommitReport): Promise<void>;
+  /** The page that shows a line of a file. */
+  sourceUrl(commit: string, file: string, line: number): string;
+}
+
+export class ForgeError extends Error {
+  override readonly name = "ForgeError";
+  /** Undefined if no answer came. */
+  readonly status: number | undefined;
+  /** Set if we are rate-limited. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(message: string, status?: number, retryAfterMs?: number) {
+    super(message);
+    this.status = status;
+    this.retryAfterMs = retryAfterMs;
+  }
+
+  /** A 401 may be a token that was revoked early, and the next attempt gets a new one. */
+  get mayPass(): boolean {
+    const { status } = this;
+    return this.retryAfterMs !== undefined || status === undefined || status === 401 || status >= 500;
+  }
+}

@@ -1,0 +1,44 @@
+import { GitError, Refusal } from "./errors.ts";
+import type { Repository } from "./repository.ts";
+
+/** A tree, which reads like a commit, or else the files that conflict. */
+type Merge = { readonly tree: string } | { readonly conflicts: readonly string[] };
+
+export async function merge({ git }: Repository, base: string, head: string): Promise<Merge> {
+  const flags = ["--write-tree", "--name-only", "--no-messages", "-z"];
+  const { status, stdout, stderr } = await git.run(["merge-tree", ...flags, base, head]);
+  const [tree, ...conflicts] = stdout.toString().split("\0").filter(Boolean);
+  if (tree) return status === 0 ? { tree } : { conflicts };
+  if (!stderr.includes("unrelated histories")) throw new GitError(`git merge-tree failed: ${stderr}`);
+  throw new Refusal({
+    code: "unrelated-histories",
+    message: "The pull request shares no history with its base, so there is no merge result to review.",
+    hint: "Rebase the branch on the base.",
+  });
+}
+
+/** The messages of the commits that `tip` has and `since` lacks. Without `since`, only that of `tip`. */
+export async function messagesOf({ git }: Repository, tip: string, since?: string): Promise<string[]> {
+  if (tip === since) return [];
+  const range = since ? [tip, `^${since}`] : ["--max-count=1", tip];
+  const output = await git.text(["rev-list", "--no-commit-header", "--format=%B%x00", ...range]);
+  return output.split("\0").slice(0, -1);
+}
+
+/**
+ * The commit onto which a pull request was merged. A rebase leaves several commits, known by their
+ * author's time and subject. A merge commit or a squash leaves one.
+ */
+export async function commitBeforeMerge({ git }: Repository, merged: string, head: string): Promise<string> {
+  const list = ["rev-list", "--no-commit-header", "--format=%H %at %s"];
+  const proposed = (await git.text([...list, head, `^${merged}`])).split("\n").filter(Boolean);
+  const signatures = new Set(proposed.map(withoutId));
+  const landed = await git.text([...list, "--first-parent", `--max-count=${proposed.length + 2}`, merged]);
+  const lines = landed.split("\n");
+  const rebased = lines.findIndex((line) => !signatures.has(withoutId(line)));
+  return lines[Math.max(rebased, 1)]?.split(" ")[0] ?? merged;
+}
+
+function withoutId(line: string): string {
+  return line.slice(line.indexOf(" "));
+}

@@ -1,0 +1,208 @@
+import { existsSync } from "node:fs";
+import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { repositoryTooLarge } from "./blobs.ts";
+import { GitError, RemoteError } from "./errors.ts";
+import { Git, type Variables } from "./git.ts";
+import {
+  BRANCH_PREFIX,
+  branchNames,
+  type Refs,
+  readRefs,
+  refspecs,
+  STATE_PREFIX,
+  TAG_PREFIX,
+} from "./refs.ts";
+import { Connection, type PushResult, type RefUpdate, type Remote } from "./remote.ts";
+import { Repository } from "./repository.ts";
+
+interface MirrorOptions {
+  /** An absolute path. Only this object may write there. */
+  readonly folder: string;
+  readonly source: Remote;
+  /** Where the rendered branches go, if not back to the source. */
+  readonly destination?: Remote;
+  readonly variables: Variables;
+  readonly limits: { readonly repositorySize: number; readonly gitTime: number };
+  /** Another repository's object folder, to save fetching what it has. */
+  readonly borrowFrom?: string;
+}
+
+/** Both remotes. `destination` was read strictly before `source`, which is what makes a lease on it safe. */
+export interface Snapshot {
+  readonly destination: Refs;
+  readonly source: Refs;
+  /** Undefined if the source has no branch that could be it. */
+  readonly defaultBranch: string | undefined;
+}
+
+const SIZE_CHECK_MS = 250;
+
+/** Reviews of one repository take turns, so one ref does for all, and old heads become garbage. */
+const PULL_REQUEST_REF = "refs/pull-request";
+
+/** A bare copy of a repository and its destination. It is only a cache, and may be lost at any time. */
+export class Mirror {
+  readonly repository: Repository;
+  readonly hasOwnDestination: boolean;
+  readonly #options: MirrorOptions;
+  readonly #source: Connection;
+  readonly #destination: Connection;
+  #lastDestination: Refs | undefined;
+  #defaultBranch: string | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(options: MirrorOptions) {
+    const { folder, source, destination, variables, limits } = options;
+    const git = new Git(folder, variables, { bare: true });
+    this.repository = new Repository(git);
+    this.hasOwnDestination = destination !== undefined;
+    this.#options = options;
+    this.#source = new Connection(git, source, limits.gitTime);
+    this.#destination = new Connection(git, destination ?? source, limits.gitTime);
+  }
+
+  get folder(): string {
+    return this.#options.folder;
+  }
+
+  /**
+   * One fetch lists refs in no useful order, so it cannot serve as both readings. But the last fetch or
+   * push can be the first of them, as long as the refs that we write have not moved since.
+   */
+  snapshot(isOutputBranch: (branch: string) => boolean): Promise<Snapshot> {
+    return this.#inTurn(async () => {
+      await this.#create();
+      let destination = this.hasOwnDestination ? undefined : this.#lastDestination;
+      destination ??= await this.#fetchDestination();
+      let source = await this.#fetchSource();
+      if (
+        !this.hasOwnDestination &&
+        outputs(destination, isOutputBranch) !== outputs(source, isOutputBranch)
+      ) {
+        destination = source;
+        source = await this.#fetchSource();
+      }
+      return { destination, source, defaultBranch: await this.#findDefaultBranch(source) };
+    });
+  }
+
+  /** The head of a pull request, which may be in a fork. */
+  async fetchPullRequest(number: number): Promise<string> {
+    await this.#fetch(this.#source, [`+refs/pull/${number}/head:${PULL_REQUEST_REF}`]);
+    return this.repository.git.text(["rev-parse", "--verify", PULL_REQUEST_REF]);
+  }
+
+  async push(updates: readonly RefUpdate[]): Promise<PushResult> {
+    const result = await this.#destination.push(updates);
+    if (result.outcome !== "pushed" || !this.#lastDestination) return result;
+
+    const refs = new Map(this.#lastDestination);
+    for (const { ref, to } of updates) {
+      if (to) refs.set(ref, to);
+      else refs.delete(ref);
+    }
+    this.#lastDestination = refs;
+    return result;
+  }
+
+  /** Runs work that is safe to repeat. If git fails through no fault of the remote, repeats it on a new mirror. */
+  async healing<T>(work: () => Promise<T>, onDiscard: (cause: GitError) => void): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof GitError) || error instanceof RemoteError) throw error;
+      onDiscard(error);
+      await this.#inTurn(() => this.#discard());
+      return work();
+    }
+  }
+
+  /** Bounds the disk used. An hour's grace covers the objects of any job that is still running. */
+  tidy(): Promise<void> {
+    const config = [["gc.autoDetach", "false"]] as const;
+    return this.#inTurn(async () => {
+      await this.repository.git.text(["gc", "--auto", "--cruft", "--prune=1.hour.ago"], { config });
+    });
+  }
+
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  async #create(): Promise<void> {
+    const { folder, borrowFrom } = this.#options;
+    if (existsSync(folder)) return;
+    this.#lastDestination = undefined;
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    await this.repository.git.text(["init", "--bare", "--template=", "--initial-branch=unused"]);
+    if (borrowFrom) await writeFile(join(folder, "objects/info/alternates"), `${borrowFrom}\n`);
+  }
+
+  async #discard(): Promise<void> {
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  async #fetchSource(): Promise<Refs> {
+    // As a pattern, HEAD may be missing, as it is when the default branch was never pushed.
+    await this.#fetch(this.#source, refspecs("source", ["HEAD", BRANCH_PREFIX, TAG_PREFIX, STATE_PREFIX]));
+    this.#lastDestination = await readRefs(this.repository.git, "source");
+    return this.#lastDestination;
+  }
+
+  async #fetchDestination(): Promise<Refs> {
+    if (!this.hasOwnDestination) return this.#fetchSource();
+    await this.#fetch(this.#destination, refspecs("destination", [BRANCH_PREFIX, STATE_PREFIX]));
+    return readRefs(this.repository.git, "destination");
+  }
+
+  async #fetch(connection: Connection, specs: readonly string[]): Promise<void> {
+    const limit = this.#options.limits.repositorySize;
+    const stop = new AbortController();
+    const checkSize = async (): Promise<void> => {
+      if ((await folderSize(join(this.folder, "objects/pack"))) > limit)
+        stop.abort(repositoryTooLarge(limit));
+    };
+    const timer = setInterval(checkSize, SIZE_CHECK_MS);
+    try {
+      await connection.fetch(specs, stop.signal);
+      await checkSize();
+      stop.signal.throwIfAborted();
+    } finally {
+      clearInterval(timer);
+      if (stop.signal.aborted) await this.#discard();
+    }
+  }
+
+  /** Asking lists every ref of the remote, so the answer is kept while HEAD stays at that branch's tip. */
+  async #findDefaultBranch(refs: Refs): Promise<string | undefined> {
+    const head = refs.get("HEAD");
+    if (head === undefined) {
+      const branches = branchNames(refs);
+      const usual = ["main", "master"].find((name) => branches.includes(name));
+      return usual ?? (branches.length === 1 ? branches[0] : undefined);
+    }
+    if (refs.get(BRANCH_PREFIX + this.#defaultBranch) !== head) {
+      this.#defaultBranch = await this.#source.defaultBranch();
+    }
+    return this.#defaultBranch;
+  }
+}
+
+function outputs(refs: Refs, isOutputBranch: (branch: string) => boolean): string {
+  const written = [...refs].filter(
+    ([ref]) =>
+      ref.startsWith(STATE_PREFIX) ||
+      (ref.startsWith(BRANCH_PREFIX) && isOutputBranch(ref.slice(BRANCH_PREFIX.length))),
+  );
+  return written.sort().join();
+}
+
+/** Files come and go while git works, and one that has gone counts for nothing. */
+async function folderSize(folder: string): Promise<number> {
+  const names = await readdir(folder).catch(() => []);
+  const files = await Promise.all(names.map((name) => stat(join(folder, name)).catch(() => ({ size: 0 }))));
+  return files.reduce((sum, { size }) => sum + size, 0);
+}

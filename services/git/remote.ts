@@ -1,0 +1,117 @@
+import { unescape as unescapeUrl } from "node:querystring";
+import { GitError, RemoteError } from "./errors.ts";
+import type { Git, GitConfig, GitResult } from "./git.ts";
+
+export interface Remote {
+  readonly url: string;
+  /** For HTTP. Without one, git uses the credentials that it would for any other command. */
+  readonly token?: () => Promise<string>;
+  readonly config?: GitConfig;
+}
+
+/** Sets `ref` to `to`, provided that it still is at `from`. Undefined stands for a ref that does not exist. */
+export interface RefUpdate {
+  readonly ref: string;
+  readonly from: string | undefined;
+  readonly to: string | undefined;
+}
+
+/** `stale`: someone else moved a ref first. `declined`: a hook or a branch rule said no. */
+export type PushResult =
+  { readonly outcome: "pushed" | "stale" } | { readonly outcome: "declined"; readonly reason: string };
+
+const LOST_A_RACE =
+  /stale info|fetch first|failed to update ref|atomic transaction failed|cannot lock ref|incorrect old value|reference already exists/;
+
+const REMOTE_AT_FAULT =
+  /unable to access|Could not read from remote|could not read (Username|Password)|Authentication failed|repository '.*' not found|couldn't find remote ref|RPC failed|hung up|early EOF|^remote: (error|fatal)|does not support/im;
+
+/** The commands that talk to one remote. */
+export class Connection {
+  readonly #git: Git;
+  readonly #remote: Remote;
+  readonly #timeLimitMs: number;
+
+  constructor(git: Git, remote: Remote, timeLimitMs: number) {
+    this.#git = git;
+    this.#remote = remote;
+    this.#timeLimitMs = timeLimitMs;
+  }
+
+  async fetch(refspecs: readonly string[], signal: AbortSignal): Promise<void> {
+    const flags = ["--verbose", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head"];
+    const result = await this.#run(["fetch", ...flags, "--no-recurse-submodules"], refspecs, signal);
+    if (result.status !== 0) throw failure("fetch", result);
+  }
+
+  async defaultBranch(): Promise<string | undefined> {
+    const result = await this.#run(["ls-remote", "--symref"], ["HEAD"]);
+    if (result.status !== 0) throw failure("ls-remote", result);
+    return /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(result.stdout.toString())?.[1];
+  }
+
+  /** Moves all the refs or none. */
+  async push(updates: readonly RefUpdate[]): Promise<PushResult> {
+    const flags = ["--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
+    const leases = updates.map(({ ref, from = "" }) => `--force-with-lease=${ref}:${from}`);
+    const refspecs = updates.map(({ ref, to = "" }) => `${to}:${ref}`);
+    const result = await this.#run(["push", ...flags, ...leases], refspecs);
+    if (result.status === 0) return { outcome: "pushed" };
+
+    const rejections = result.stdout.toString().match(/(?<=^!\t.*\t)\[(remote )?rejected\].*$/gm);
+    if (!rejections) throw failure("push", result);
+    if (rejections.some((line) => LOST_A_RACE.test(line))) return { outcome: "stale" };
+    const explanation = result.stderr.match(/(?<=^remote: ).*\S/gm) ?? [];
+    return { outcome: "declined", reason: [...new Set([...explanation, ...rejections])].join(" ") };
+  }
+
+  async #run(command: readonly string[], refs: readonly string[], signal?: AbortSignal): Promise<GitResult> {
+    const { url, basic } = splitCredentials(this.#remote.url);
+    const token = basic === undefined && /^https?:/i.test(url) ? await this.#remote.token?.() : undefined;
+    const credentials = token === undefined ? basic : `x-access-token:${token}`;
+    const config: GitConfig = [
+      ...(this.#remote.config ?? []),
+      ...(credentials === undefined ? [] : [authorization(url, credentials)]),
+      // git's HTTP helper outlives a killed git, so it must give up on a silent server by itself.
+      ["http.lowSpeedLimit", "1"],
+      ["http.lowSpeedTime", String(Math.ceil(this.#timeLimitMs / 1000))],
+      // One pack is quicker to write than loose objects, and its size is quick to read.
+      ["fetch.unpackLimit", "1"],
+    ];
+
+    const stop = new AbortController();
+    signal?.addEventListener("abort", () => stop.abort(signal.reason), { once: true });
+    const timer = setTimeout(() => {
+      stop.abort(new RemoteError(`git ${command[0]} of ${url} took longer than limits.gitTime.`));
+    }, this.#timeLimitMs);
+    try {
+      return await this.#git.run([...command, "--end-of-options", url, ...refs], {
+        config,
+        signal: stop.signal,
+      });
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function authorization(url: string, credentials: string): [string, string] {
+  return [`http.${url}.extraHeader`, `Authorization: Basic ${Buffer.from(credentials).toString("base64")}`];
+}
+
+/** Credentials in a URL would show in the list of processes, so they go in a header instead. */
+function splitCredentials(text: string): { url: string; basic?: string } {
+  if (!/^https?:\/\/[^/]*@/i.test(text) || !URL.canParse(text)) return { url: text };
+  const url = new URL(text);
+  const basic = `${unescapeUrl(url.username)}:${unescapeUrl(url.password)}`;
+  const isJustUser = url.password === "" && !/^(gh[a-z]_|github_pat_|[0-9a-f]{40}$)/.test(url.username);
+  if (isJustUser) return { url: text };
+  url.username = "";
+  url.password = "";
+  return { url: url.href, basic };
+}
+
+function failure(command: string, { stderr }: GitResult): GitError {
+  const message = `git ${command} failed: ${stderr}`;
+  return REMOTE_AT_FAULT.test(stderr) ? new RemoteError(message) : new GitError(message);
+}

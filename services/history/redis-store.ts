@@ -1,0 +1,45 @@
+import type { Redis } from "ioredis";
+import { promptConnection } from "../queue/redis.ts";
+import { RETENTION_MS, type Store } from "./store.ts";
+
+const PREFIX = "preapply:store:";
+
+export class RedisStore implements Store {
+  readonly #redis: Redis;
+
+  constructor(url: string, onError: (error: Error) => void) {
+    this.#redis = promptConnection(url, onError);
+  }
+
+  async get(key: string): Promise<string | undefined> {
+    return (await this.#redis.get(PREFIX + key)) ?? undefined;
+  }
+
+  async set(key: string, value: string): Promise<void> {
+    await this.#redis.set(PREFIX + key, value, "PX", RETENTION_MS);
+  }
+
+  async delete(key: string): Promise<void> {
+    await this.#redis.del(PREFIX + key);
+  }
+
+  async prepend(key: string, item: string, keep: number): Promise<string[]> {
+    const list = PREFIX + key;
+    const replies = await this.#redis
+      .multi()
+      .lpush(list, item)
+      .lrange(list, keep, -1)
+      .ltrim(list, 0, keep - 1)
+      .pexpire(list, RETENTION_MS)
+      .exec();
+    return (replies?.[1]?.[1] ?? []) as string[];
+  }
+
+  list(key: string): Promise<string[]> {
+    return this.#redis.lrange(PREFIX + key, 0, -1);
+  }
+
+  close(): void {
+    this.#redis.disconnect();
+  }
+}

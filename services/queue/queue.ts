@@ -1,0 +1,50 @@
+/**
+ * A job names a ref or a pull request, never a commit. It looks up the tips when it starts, so a
+ * job that is repeated, late or merged with another loses nothing.
+ */
+export type Job =
+  | { readonly kind: "push"; readonly repository: string; readonly ref: string }
+  | { readonly kind: "review"; readonly repository: string; readonly pullRequest: number }
+  | { readonly kind: "sweep"; readonly repository: string };
+
+export interface QueuedJob {
+  readonly id: string;
+  readonly job: Job;
+  /** The webhook delivery that caused it, if one did. */
+  readonly delivery?: string;
+  /** In milliseconds since 1970. */
+  readonly queuedAt: number;
+  readonly failures: number;
+}
+
+/** `retry` counts as a failure, and `postpone` does not. */
+export type Verdict =
+  { readonly next: "done" } | { readonly next: "retry" | "postpone"; readonly afterMs: number };
+
+/** Never rejects. */
+export type JobHandler = (queued: QueuedJob) => Promise<Verdict>;
+
+export interface JobQueue {
+  /**
+   * Equal jobs never run at once. One that equals a waiting job joins it and ends its delay, and one
+   * that equals a running job runs after it. Rejects promptly if the job cannot be stored.
+   */
+  add(job: Job, delivery?: string): Promise<void>;
+  consume(handler: JobHandler, concurrency: number): void;
+  /** Rejects promptly if the queue cannot be reached. */
+  depth(): Promise<QueueDepth>;
+  /** Takes no more jobs, and waits for those that are running. */
+  close(): Promise<void>;
+}
+
+export interface QueueDepth {
+  readonly waiting: number;
+  readonly delayed: number;
+  readonly active: number;
+}
+
+export function jobKey(job: Job): string {
+  if (job.kind === "push") return `${job.repository} push ${job.ref}`;
+  if (job.kind === "review") return `${job.repository} review ${job.pullRequest}`;
+  return `${job.repository} sweep`;
+}

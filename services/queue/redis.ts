@@ -1,0 +1,23 @@
+import { Redis, type RedisOptions } from "ioredis";
+
+/** A frozen Redis keeps its connections open and answers nothing. Forges wait 10 s for us. */
+const ANSWER_WITHIN_MS = 2000;
+const LONGEST_RECONNECT_MS = 1000;
+
+/** A connection that keeps reconnecting. Its commands wait for Redis to return. */
+export function patientConnection(url: string, onError: (error: Error) => void): Redis {
+  return connect(url, { maxRetriesPerRequest: null }, onError);
+}
+
+/** A connection that keeps reconnecting. Its commands fail promptly while Redis is away. */
+export function promptConnection(url: string, onError: (error: Error) => void): Redis {
+  return connect(url, { enableOfflineQueue: false, commandTimeout: ANSWER_WITHIN_MS }, onError);
+}
+
+function connect(url: string, options: RedisOptions, onError: (error: Error) => void): Redis {
+  const retryStrategy = (attempt: number): number => Math.min(attempt * 100, LONGEST_RECONNECT_MS);
+  return new Redis(url, { ...options, retryStrategy } as RedisOptions & { replyMapping?: "legacy" }).on(
+    "error",
+    onError,
+  );
+}

@@ -1,0 +1,75 @@
+import * as z from "zod/mini";
+import { BRANCH_PREFIX, TAG_PREFIX } from "../git/refs.ts";
+import type { Job } from "../queue/queue.ts";
+
+/** The few fields that we use, which GitHub and Gitea share. No commit or URL is ever taken from a payload. */
+const PAYLOAD = z.object({
+  repository: z.nullish(z.object({ full_name: z.string() })),
+  action: z.optional(z.string()),
+  ref: z.nullish(z.string()),
+  ref_type: z.optional(z.string()),
+  pull_request: z.nullish(z.object({ number: z.int().check(z.minimum(1)) })),
+  check_run: z.optional(z.object({ external_id: z.nullish(z.string()) })),
+});
+
+type Payload = z.infer<typeof PAYLOAD>;
+
+/** `synchronized` is Gitea's spelling, and `edited` may mean a new base. */
+const REVIEWED_ACTIONS = new Set(["opened", "reopened", "synchronize", "synchronized", "edited", "closed"]);
+
+type Reading = { readonly job: Job } | { readonly ignored: string } | { readonly malformed: string };
+
+/** `findListed` gives a repository's name as the settings spell it, if it is listed there. */
+export function readEvent(
+  event: string,
+  json: string,
+  findListed: (name: string) => string | undefined,
+): Reading {
+  const toJob = EVENTS.get(event);
+  if (!toJob) return { ignored: "preapply does not act on this event." };
+
+  const payload = parsePayload(json);
+  if (!payload?.repository) return { malformed: "The body is not a webhook's JSON payload." };
+  const repository = findListed(payload.repository.full_name);
+  if (!repository) return { ignored: "The repository is not listed in the service's settings." };
+  const job = toJob(repository, payload);
+  return job ? { job } : { ignored: "Nothing that preapply renders has changed." };
+}
+
+function parsePayload(json: string): Payload | undefined {
+  try {
+    return PAYLOAD.parse(JSON.parse(json));
+  } catch {
+    return undefined;
+  }
+}
+
+const EVENTS = new Map<string, (repository: string, payload: Payload) => Job | undefined>([
+  ["push", (repository, { ref }) => pushJob(repository, ref)],
+  ["delete", deletionJob],
+  ["pull_request", reviewJob],
+  ["check_run", rerunJob],
+]);
+
+function pushJob(repository: string, ref: string | null | undefined): Job | undefined {
+  const isBranchOrTag = ref?.startsWith(BRANCH_PREFIX) || ref?.startsWith(TAG_PREFIX);
+  return ref && isBranchOrTag ? { kind: "push", repository, ref } : undefined;
+}
+
+/** Gitea sends no push for a deleted branch. */
+function deletionJob(repository: string, { ref, ref_type }: Payload): Job | undefined {
+  return pushJob(repository, ref && (ref_type === "tag" ? TAG_PREFIX : BRANCH_PREFIX) + ref);
+}
+
+function reviewJob(repository: string, { action = "", pull_request }: Payload): Job | undefined {
+  if (!pull_request || !REVIEWED_ACTIONS.has(action)) return undefined;
+  return { kind: "review", repository, pullRequest: pull_request.number };
+}
+
+/** GitHub's "Re-run" button. Our check runs carry a ref or a pull request's number as their external id. */
+function rerunJob(repository: string, { action, check_run }: Payload): Job | undefined {
+  if (action !== "rerequested") return undefined;
+  const subject = check_run?.external_id ?? "";
+  if (/^[1-9]\d{0,9}$/.test(subject)) return { kind: "review", repository, pullRequest: Number(subject) };
+  return pushJob(repository, subject);
+}
