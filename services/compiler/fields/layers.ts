@@ -45,9 +45,10 @@ export function loadLayers(input: CompileInput, diagnostics: Diagnostics): Reado
 }
 
 function inlineValues({ environment }: CompileInput, app: AppInput): Given[] {
-  if (!environment.set) return [];
   const placeholders = { env: environment.name, app: app.folder, name: app.name };
-  return valuesAt(environment.set).map((given) => ({ ...given, value: filled(given.value, placeholders) }));
+  return environment.set
+    .flatMap(valuesAt)
+    .map((given) => ({ ...given, value: filled(given.value, placeholders) }));
 }
 
 function filled(value: Value, placeholders: Placeholders): Value {

@@ -58,13 +58,13 @@ function matchAt(pattern: RegExp, source: string, offset: number): RegExpExecArr
 function readQuoted(source: string, start: number, quote: string): StringToken {
   const closing = quote.slice(-1);
   const isVerbatim = quote.startsWith("@");
-  const escape = isVerbatim ? closing + closing : "\\";
+  const escaper = isVerbatim ? closing + closing : "\\";
   for (let offset = start + quote.length; offset < source.length; offset++) {
-    if (source.startsWith(escape, offset)) {
+    if (source.startsWith(escaper, offset)) {
       offset++;
     } else if (source[offset] === closing) {
       const body = source.slice(start + quote.length, offset);
-      const text = isVerbatim ? body.replaceAll(escape, closing) : undoEscapes(body);
+      const text = isVerbatim ? body.replaceAll(escaper, closing) : undoEscapes(body);
       return { type: "scalar", text, quote, start, end: offset + 1 };
     }
   }
