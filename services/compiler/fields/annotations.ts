@@ -1,7 +1,11 @@
 import type { Path } from "../model/value.ts";
 
 export const FIELD_PREFIX = "field.knot8.io/";
+/** Holds the values of all fields as they were published. */
+export const BASELINE = "knot8.io/original";
 export const ANNOTATIONS: Path = ["metadata", "annotations"];
+
+const MANIFEST_KEYS = ["apiVersion", "kind", "metadata"];
 
 /** The field that an annotation declares, if it declares one. */
 export function fieldNameOf(annotation: string): string | undefined {
@@ -10,5 +14,10 @@ export function fieldNameOf(annotation: string): string | undefined {
 
 /** Tells a manifest from a map of values, which may well have a field called `kind`. */
 export function hasManifestKeys(map: ReadonlyMap<string, unknown>): boolean {
-  return ["apiVersion", "kind", "metadata"].filter((key) => map.has(key)).length >= 2;
+  return MANIFEST_KEYS.filter((key) => map.has(key)).length >= 2;
+}
+
+/** A stub only names an object and declares its fields, so its pointers have nothing to reach. */
+export function isStub(manifest: ReadonlyMap<string, unknown>): boolean {
+  return [...manifest.keys()].every((key) => MANIFEST_KEYS.includes(key));
 }

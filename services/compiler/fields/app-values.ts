@@ -1,12 +1,11 @@
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
-import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
 import { describeType } from "../model/value.ts";
 import { ANNOTATIONS, FIELD_PREFIX } from "./annotations.ts";
 import { type Declaration, declarationsOn, placeOfDeclaration } from "./declarations.ts";
-import { attempt, FieldError } from "./field-error.ts";
+import { attempt, FieldError, pointerProblem } from "./field-error.ts";
 import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.ts";
 import type { ValuesContext } from "./fit.ts";
 import { type AppLayers, loadLayers } from "./layers.ts";
@@ -71,7 +70,14 @@ export class AppValues {
       const given = this.#layers.merged.get(declaration.name);
       const target = attempt(() => this.#follow(object, declaration));
       if (target instanceof FieldError) {
-        reportPointer(object, declaration, target, given !== undefined, diagnostics);
+        const problem = pointerProblem(
+          declaration.name,
+          addressOf(object.value),
+          placeOfDeclaration(declaration),
+          target,
+        );
+        // With no value to set, the object is still right.
+        diagnostics.add({ ...problem, severity: given ? "error" : "warning" });
         continue;
       }
       targets.push({ ...target, name: declaration.name });
@@ -107,21 +113,4 @@ export class AppValues {
     readTarget(manifest, target);
     return target;
   }
-}
-
-/** With no value to set, the object is still right, so the pointer only earns a warning. */
-function reportPointer(
-  object: Resource,
-  declaration: Declaration,
-  error: FieldError,
-  hasValue: boolean,
-  diagnostics: Diagnostics,
-): void {
-  diagnostics.add({
-    severity: hasValue ? "error" : "warning",
-    code: "field-pointer",
-    message: `The pointer of the field "${declaration.name}" fails in ${describeIdentity(addressOf(object.value))}: ${error.message}.`,
-    at: placeOfDeclaration(declaration),
-    hint: error.hint,
-  });
 }

@@ -1,3 +1,6 @@
+import type { Problem } from "../model/diagnostic.ts";
+import { describeIdentity, type Identity } from "../model/identity.ts";
+
 /**
  * Why a pointer or a lens cannot go on. Only the caller knows which field and file it is about, so
  * this unwinds to the nearest `attempt` and becomes a diagnostic there. It never holds a value.
@@ -19,4 +22,18 @@ export function attempt<Result>(work: () => Result): Result | FieldError {
     if (error instanceof FieldError) return error;
     throw error;
   }
+}
+
+export function pointerProblem(
+  field: string,
+  object: Identity,
+  at: Problem["at"],
+  error: FieldError,
+): Problem {
+  return {
+    code: "field-pointer",
+    message: `The pointer of the field "${field}" fails in ${describeIdentity(object)}: ${error.message}.`,
+    at,
+    hint: error.hint,
+  };
 }

@@ -2,13 +2,13 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import type { Limits } from "../model/limits.ts";
 import { documentOrigin } from "../model/origin.ts";
 import { getIn } from "../model/path.ts";
-import type { Resource } from "../model/resource.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
 import type { InputFile, Place, SourceDocument } from "../model/source.ts";
 import { describeType, isMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
-import { hasManifestKeys } from "./annotations.ts";
-import { declarationsOn } from "./declarations.ts";
-import { attempt, FieldError } from "./field-error.ts";
+import { hasManifestKeys, isStub } from "./annotations.ts";
+import { declarationsOn, placeOfDeclaration } from "./declarations.ts";
+import { attempt, FieldError, pointerProblem } from "./field-error.ts";
 import { findTarget, readTarget } from "./field-use.ts";
 import type { Given } from "./given.ts";
 import { parsePointer } from "./pointer.ts";
@@ -34,7 +34,10 @@ export function readValuesFile(file: InputFile, limits: Limits, diagnostics: Dia
       reportStrayDocument(document, diagnostics);
     }
   }
-  return { values: values ?? manifests.flatMap(valuesOfManifest), manifests };
+  return {
+    values: values ?? manifests.flatMap((manifest) => valuesOfManifest(manifest, diagnostics)),
+    manifests,
+  };
 }
 
 /** As in knot8, an entry that is null sets nothing. */
@@ -45,15 +48,20 @@ export function valuesAt({ document, path }: Place): Given[] {
     .map(([field, value]) => ({ field, value, place: { document, path: [...path, field] } }));
 }
 
-/** A stub has pointers but nothing for them to reach, and so gives no values. */
-function valuesOfManifest(manifest: Resource): Given[] {
-  return declarationsOn(manifest).flatMap(({ name, pointer }) => {
+function valuesOfManifest(manifest: Resource, diagnostics: Diagnostics): Given[] {
+  if (isStub(manifest.value)) return [];
+  return declarationsOn(manifest).flatMap((declaration) => {
     const given = attempt(() => {
-      const target = findTarget(manifest.value, parsePointer(String(pointer)));
+      const target = findTarget(manifest.value, parsePointer(String(declaration.pointer)));
       const value = readTarget(manifest.value, target) ?? null;
-      return value === null ? [] : [{ field: name, value, place: manifest.origin.trace(target.path).place }];
+      const { place } = manifest.origin.trace(target.path);
+      return value === null ? [] : [{ field: declaration.name, value, place }];
     });
-    return given instanceof FieldError ? [] : given;
+    if (!(given instanceof FieldError)) return given;
+    diagnostics.error(
+      pointerProblem(declaration.name, addressOf(manifest.value), placeOfDeclaration(declaration), given),
+    );
+    return [];
   });
 }
 

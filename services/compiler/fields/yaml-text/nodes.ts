@@ -47,7 +47,6 @@ interface Collection {
 export interface YamlList extends Collection {
   readonly type: "list";
   readonly items: readonly YamlNode[];
-  /** The end of its last scalar or alias. */
   readonly end: number;
 }
 
@@ -56,13 +55,13 @@ export interface YamlMap extends Collection {
   /** The first of duplicate keys wins. */
   readonly entries: ReadonlyMap<string, YamlNode>;
   readonly pairs: readonly { readonly key: YamlNode; readonly node: YamlNode }[];
-  /** The end of its last scalar or alias. */
   readonly end: number;
 }
 
 interface YamlAlias {
   readonly type: "opaque";
   readonly description: "an alias";
+  readonly target: YamlNode | undefined;
   readonly start: number;
   readonly end: number;
 }
@@ -106,6 +105,7 @@ type NodeEvent = Exclude<Event, { type: typeof EVENT_ID.DOCUMENT | typeof EVENT_
 class NodeBuilder {
   readonly #source: string;
   readonly #events: readonly Event[];
+  readonly #anchors = new Map<string, YamlNode>();
   #next = 0;
   /** The end of what was read so far. The parser gives no position for indicators, so they are sought from here. */
   #cursor = 0;
@@ -119,6 +119,7 @@ class NodeBuilder {
     const documents: YamlNode[] = [];
     while (this.#next < this.#events.length) {
       this.#next++;
+      this.#anchors.clear();
       while (!this.#takeEnd()) documents.push(this.#node(undefined, ""));
     }
     return documents;
@@ -133,23 +134,41 @@ class NodeBuilder {
   /** `indicator` is the character that introduces this node, if any does. */
   #node(parent: Collection | undefined, indicator: string): YamlNode {
     const event = this.#events[this.#next++] as NodeEvent;
-    if (event.type === EVENT_ID.SCALAR) return this.#scalar(event, parent, indicator);
-    if (event.type === EVENT_ID.SEQUENCE) return this.#list(this.#enter(event));
-    if (event.type === EVENT_ID.MAPPING) return this.#map(this.#enter(event));
-    this.#cursor = event.anchorEnd;
-    return { type: "opaque", description: "an alias", start: event.anchorStart - 1, end: event.anchorEnd };
+    const anchor = this.#source.slice(event.anchorStart, event.anchorEnd);
+    if (event.type === EVENT_ID.ALIAS) {
+      this.#cursor = event.anchorEnd;
+      const range = { start: event.anchorStart - 1, end: event.anchorEnd };
+      return { type: "opaque", description: "an alias", target: this.#anchors.get(anchor), ...range };
+    }
+    let node: YamlNode;
+    if (event.type === EVENT_ID.SCALAR) node = this.#scalar(event, parent, indicator);
+    else if (event.type === EVENT_ID.SEQUENCE) node = this.#list(this.#enter(event));
+    else node = this.#map(this.#enter(event));
+    if (anchor) this.#anchors.set(anchor, node);
+    return node;
   }
 
   #enter({ start, style }: SequenceEvent | MappingEvent): Collection {
-    const isFlow = style === COLLECTION_STYLE.FLOW;
-    this.#cursor = isFlow ? start + 1 : start;
-    return { start, isFlow };
+    const collection = { start, isFlow: style === COLLECTION_STYLE.FLOW };
+    this.#cursor = this.#hasBrackets(collection) ? start + 1 : start;
+    return collection;
+  }
+
+  /** Gives the collection's end. */
+  #leave(collection: Collection): number {
+    if (this.#hasBrackets(collection)) this.#cursor = this.#seek("]}", this.#cursor) + 1;
+    return this.#cursor;
+  }
+
+  /** The map in `[a: b]` has none. */
+  #hasBrackets({ start, isFlow }: Collection): boolean {
+    return isFlow && "[{".includes(this.#source.charAt(start));
   }
 
   #list(collection: Collection): YamlList {
     const items: YamlNode[] = [];
     while (!this.#takeEnd()) items.push(this.#node(collection, collection.isFlow ? "" : "-"));
-    return { type: "list", ...collection, items, end: this.#cursor };
+    return { type: "list", ...collection, items, end: this.#leave(collection) };
   }
 
   #map(collection: Collection): YamlMap {
@@ -161,7 +180,7 @@ class NodeBuilder {
       pairs.push({ key, node });
       if (key.type === "scalar" && !entries.has(key.text)) entries.set(key.text, node);
     }
-    return { type: "map", ...collection, entries, pairs, end: this.#cursor };
+    return { type: "map", ...collection, entries, pairs, end: this.#leave(collection) };
   }
 
   #scalar(event: ScalarEvent, parent: Collection | undefined, indicator: string): YamlScalar {
@@ -209,7 +228,7 @@ class NodeBuilder {
 
   /** Passes blanks, comments and punctuation, and stops at one of `wanted` or at any other text. */
   #seek(wanted: string, from: number): number {
-    const passable = /#[^\r\n]*|[\s\]},:?-]/y;
+    const passable = /#[^\r\n]*|[\s,:?-]/y;
     let position = from;
     while (position < this.#source.length && !wanted.includes(this.#source.charAt(position))) {
       passable.lastIndex = position;

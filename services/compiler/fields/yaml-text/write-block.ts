@@ -28,11 +28,13 @@ export function blockSplice(source: string, node: YamlScalar, value: string): Sp
 export function unblockSplice(source: string, node: YamlScalar, text: string): Splice {
   const afterHeader = headerEnd(source, node);
   const comment = source.slice(afterHeader, lineEnd(source, afterHeader));
-  const body = bodyLines(source, node)
-    .join("")
-    .replace(/\r?\n$/, "");
-  const end = body ? node.bodyStart + body.length : afterHeader + comment.length;
-  return { start: node.start, end, text: text + comment };
+  return { start: node.start, end: blockEnd(source, node), text: text + comment };
+}
+
+/** Where the last line that belongs to a block ends, before its ending. */
+export function blockEnd(source: string, node: YamlScalar): number {
+  const body = bodyLines(source, node).join("");
+  return body ? node.bodyStart + body.replace(/\r?\n$/, "").length : lineEnd(source, node.start);
 }
 
 function rewriteBlock(source: string, node: YamlScalar, value: string, parentIndent: number): Splice {

@@ -1,0 +1,88 @@
+import type { Span } from "../../model/source.ts";
+import { BASELINE, fieldNameOf } from "../annotations.ts";
+import { attempt, FieldError } from "../field-error.ts";
+import { editThrough } from "../lenses/chain.ts";
+import { textOf } from "../yaml-text/aliases.ts";
+import { flatten, type YamlNode } from "../yaml-text/nodes.ts";
+import { isBlock } from "../yaml-text/write-block.ts";
+import type { FieldSet } from "./field-set.ts";
+import { spanIn, type YamlFile } from "./manifests.ts";
+
+/** One thing that a file says outside its fields: a comment, or a scalar with its path. */
+export interface Fact {
+  /** Equal for two facts that say the same, wherever in a file they stand. */
+  readonly key: string;
+  /** Names it without giving its value. */
+  readonly description: string;
+  readonly at: Span;
+}
+
+export function factsOf(set: FieldSet): Fact[] {
+  const [parsed] = set.files;
+  return parsed ? [...scalarFacts(set, parsed), ...commentFacts(parsed)] : [];
+}
+
+function scalarFacts(set: FieldSet, { file, text }: YamlFile): Fact[] {
+  const targets = [...set.fields.values()]
+    .flat()
+    .flatMap(({ name, target }) => (target instanceof FieldError ? [] : [{ ...target, field: name }]));
+
+  /** What is left of a scalar once its fields are blanked, or undefined if it is a field as a whole. */
+  function outsideFields(node: YamlNode): string | undefined {
+    const written = node.type === "scalar" ? node.text : file.text.slice(node.start, node.end);
+    const own = targets.filter(({ slot }) => slot.start === node.start);
+    if (own.some(({ lenses }) => lenses.length === 0)) return undefined;
+    const blanked = attempt(() =>
+      editThrough(
+        written,
+        own.map((target) => ({ ...target, value: "0" })),
+      ),
+    );
+    return blanked instanceof FieldError ? written : blanked;
+  }
+
+  function within(node: YamlNode, owner: string, path: string, at: Span): Fact[] {
+    if (node.type === "list" && node.items.length > 0) {
+      // An item that has a name is known by it, so that adding one does not move the rest.
+      return node.items.flatMap((item, index) => {
+        const name = item.type === "map" ? textOf(item.entries.get("name")) : "";
+        return within(item, owner, `${path}[${name || index}]`, spanIn(file, item));
+      });
+    }
+    if (node.type === "map") {
+      return node.pairs.flatMap(({ key, node: child }) => {
+        const name = key.type === "scalar" ? key.text : "?";
+        if (name === BASELINE || fieldNameOf(name) !== undefined) return [];
+        return within(child, owner, path ? `${path}.${name}` : name, spanIn(file, key));
+      });
+    }
+    const content = outsideFields(node);
+    if (content === undefined || (content === "" && path === "")) return [];
+    return [
+      { key: JSON.stringify([owner, path, content]), description: `${path || "the text"} of ${owner}`, at },
+    ];
+  }
+
+  return text.documents.flatMap((root) => {
+    const { kind, name } = set.manifests.find((manifest) => manifest.root === root)?.address ?? {};
+    return within(root, kind ? `${kind} ${name}` : "a document", "", spanIn(file, root));
+  });
+}
+
+function commentFacts({ file, text }: YamlFile): Fact[] {
+  const scalars = text.documents.flatMap(flatten).filter((node) => node.type === "scalar");
+  const texts = scalars.map((node) => ({
+    start: isBlock(node) ? node.bodyStart : node.start,
+    end: node.end,
+  }));
+  const facts: Fact[] = [];
+  let gapStart = 0;
+  for (const { start, end } of [...texts, { start: file.text.length, end: file.text.length }]) {
+    for (const { 0: comment, index } of file.text.slice(gapStart, start).matchAll(/#[^\r\n]*/g)) {
+      const at = { file, start: gapStart + index, end: gapStart + index + comment.length };
+      facts.push({ key: comment.trimEnd(), description: "this comment", at });
+    }
+    gapStart = Math.max(gapStart, end);
+  }
+  return facts;
+}

@@ -1,0 +1,50 @@
+import { doubleQuote } from "../../yaml/quote.ts";
+import { bytesOfText, isBinary } from "../bytes.ts";
+import { blockHeader, blockLines, canonicalInline, canonicalStyle } from "./canonical.ts";
+
+/** YAML that is yet to be written. Unlike a value, it keeps the spelling of a number such as `1.10`. */
+export type Draft = string | Bare | readonly Draft[] | ReadonlyMap<string, Draft>;
+
+/** A number, a boolean or null, to be written as it is. */
+export interface Bare {
+  readonly bare: string;
+}
+
+export function isBare(draft: Draft): draft is Bare {
+  return typeof draft === "object" && "bare" in draft;
+}
+
+/** The lines of one entry of a block map. Each level is indented `step` more than `indent`. */
+export function entryLines(key: string, draft: Draft, indent: number, step: number): string[] {
+  return nestedLines(`${" ".repeat(indent)}${canonicalInline(key)}:`, draft, indent + step, step);
+}
+
+/** `lead`, which ends in a colon or a dash, and then the value. */
+export function nestedLines(lead: string, draft: Draft, indent: number, step: number): string[] {
+  if (typeof draft === "string") {
+    if (isBinary(draft)) return [`${lead} !!binary ${bytesOfText(draft).toString("base64")}`];
+    if (canonicalStyle(draft) !== "literal") return [`${lead} ${canonicalInline(draft)}`];
+    return [`${lead} ${blockHeader(draft, step)}`, ...blockLines(draft, indent)];
+  }
+  const [first, ...rest] = isBare(draft) ? [] : collectionLines(draft, indent, step);
+  if (first === undefined) return [`${lead} ${flowText(draft)}`];
+  return lead.endsWith("-") ? [lead + first.slice(lead.length), ...rest] : [lead, first, ...rest];
+}
+
+function collectionLines(draft: Exclude<Draft, string | Bare>, indent: number, step: number): string[] {
+  return [...draft.entries()].flatMap(([key, part]) =>
+    typeof key === "string"
+      ? entryLines(key, part, indent, step)
+      : nestedLines(`${" ".repeat(indent)}-`, part, indent + step, step),
+  );
+}
+
+/** On one line, and valid JSON if each bare scalar is. */
+export function flowText(draft: Draft): string {
+  if (typeof draft === "string") return doubleQuote(draft);
+  if (isBare(draft)) return draft.bare;
+  const parts = [...draft.entries()].map(([key, part]) =>
+    typeof key === "string" ? `${doubleQuote(key)}: ${flowText(part)}` : flowText(part),
+  );
+  return draft instanceof Map ? `{${parts.join(", ")}}` : `[${parts.join(", ")}]`;
+}
