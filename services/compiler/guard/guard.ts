@@ -145,8 +145,9 @@ function withConsent(finding: Finding, consents: readonly string[]): GuardedDele
     (consent) => consent === "*" || consent === app || (object !== undefined && namesObject(consent, object)),
   );
   // The consent is printed inside a command, so a name that a shell or our parser would split is not offered.
-  const canNameObject = object !== undefined && /^[\w.:@-]+$/.test(object.kind + object.name);
-  return { ...finding, consent: canNameObject ? `${object.kind}/${object.name}` : app, allowed };
+  const candidates = object ? [`${object.kind}/${object.name}`, app] : [app];
+  const consent = candidates.find((candidate) => /^[\p{L}\p{N}_.:@/-]+$/u.test(candidate)) ?? "*";
+  return { ...finding, consent, allowed };
 }
 
 /** The line for a commit message that allows these deletions. */

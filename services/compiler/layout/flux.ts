@@ -6,6 +6,7 @@ import { type Dependencies, findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
 import { groupBy } from "../order/group-by.ts";
+import { deploymentName } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
 
@@ -16,8 +17,8 @@ export const FLUX_TIMING = { interval: "10m", retryInterval: "1m", timeout: "5m"
 export const SOPS_SECRET = "sops-keys";
 
 /** The name of the GitRepository of a deploy branch, and of the Kustomization that applies its `_flux` folder. */
-export function fluxSourceName(environment: string): string {
-  return followerName(`preapply-${environment}`);
+export function fluxSourceName(deployment: string): string {
+  return followerName(`preapply-${deployment}`);
 }
 
 /** With this list Flux reads our files and no others. */
@@ -30,6 +31,7 @@ export function writeKustomization(files: readonly string[]): string {
 
 /** The files of `_flux/`: one Kustomization for each app, outside the folders that they apply. */
 export function fluxFiles(render: Render): Map<string, string> {
+  const deployment = deploymentName(render.environment);
   const dependencies = findDependencies(render.objects);
   const { at } = dependencies;
   const links = groupBy(linksBetweenApps(dependencies).kept, ({ after }) => at(after).app);
@@ -39,13 +41,7 @@ export function fluxFiles(render: Render): Map<string, string> {
   const files = new Map<string, string>();
   for (const app of render.apps) {
     const earlierApps = new Set(links.get(app)?.map(({ before }) => at(before).app));
-    const manifest = appKustomization(
-      render.environment.name,
-      app,
-      objects.get(app) ?? [],
-      earlierApps,
-      idle,
-    );
+    const manifest = appKustomization(deployment, app, objects.get(app) ?? [], earlierApps, idle);
     // The suffix keeps an app named `kustomization` or `Chart` from becoming a special file.
     files.set(`${app}.flux.yaml`, writeYaml(mapFromPlain(manifest)));
   }
@@ -64,22 +60,22 @@ function idleClaims({ objects, links, at }: Dependencies): Set<RenderedObject> {
 }
 
 function appKustomization(
-  environment: string,
+  deployment: string,
   app: string,
   objects: readonly RenderedObject[],
   earlierApps: ReadonlySet<string>,
   idle: ReadonlySet<RenderedObject>,
 ): object {
-  const dependsOn = [...earlierApps].sort().map((earlier) => ({ name: followerName(environment, earlier) }));
+  const dependsOn = [...earlierApps].sort().map((earlier) => ({ name: followerName(deployment, earlier) }));
   const { checks } = planHealthChecks(objects);
   const isEncrypted = objects.some(({ form }) => form === "encrypted");
   const awaited = objects.filter((object) => !idle.has(object));
   return {
     ...FLUX_KUSTOMIZATION,
-    metadata: { name: followerName(environment, app), namespace: FLUX_NAMESPACE },
+    metadata: { name: followerName(deployment, app), namespace: FLUX_NAMESPACE },
     spec: {
       ...FLUX_TIMING,
-      sourceRef: { kind: "GitRepository", name: fluxSourceName(environment) },
+      sourceRef: { kind: "GitRepository", name: fluxSourceName(deployment) },
       path: `./${app}`,
       prune: true,
       // Otherwise removing or renaming this Kustomization would delete all that it applied.

@@ -9,7 +9,7 @@ export const KUSTOMIZATION_FILE = "kustomization.yaml";
 const LONGEST_STEM = 140;
 const PLAIN_PART = /^[a-z0-9][a-z0-9.-]*$/;
 const WINDOWS_DEVICE = /^(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/i;
-const SAFE_SEGMENT = /^[A-Za-z0-9][\w.~-]*$/;
+const UNSAFE_SEGMENT = /^[._-]|[/\\:\p{Cc}]|^$|^preapply\.lock$/iu;
 const DNS_LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
 
 /**
@@ -29,9 +29,9 @@ export function objectFileName(identity: Identity, needsDigest = false): string 
   return `${readable}~${digest(identityKey(identity))}.yaml`;
 }
 
-/** Whether a name may be one step of a path that we write or delete. */
+/** Whether a name may be an app's folder, or a file in one, beside the names that the layout keeps for itself. */
 export function isSafeSegment(name: string): boolean {
-  return SAFE_SEGMENT.test(name) && name.length <= 255;
+  return !UNSAFE_SEGMENT.test(name);
 }
 
 /**

@@ -60,7 +60,7 @@ function translate({ expressions, variable }: Readiness): string | undefined {
 
 /** Strings and comments, which are left as they are. */
 const LITERALS =
-  /((?<!\w)[rR](?:"""[^]*?"""|'''[^]*?'''|"[^"]*"|'[^']*')|"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\/\/.*)/;
+  /(""".*?"""|'''.*?'''|(?<=\b[rR])(?:"[^"]*"|'[^']*')|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\/\/[^\n]*)/s;
 
 /** In Flux an object's top-level fields are the variables, so `db.status.ready` becomes `status.ready`. */
 function withoutVariable(expression: string, variable: string): string | undefined {

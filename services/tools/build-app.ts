@@ -1,0 +1,78 @@
+import { createHash } from "node:crypto";
+import { posix } from "node:path";
+import { LRUCache } from "lru-cache";
+import { Diagnostics, hasErrors, type Problem } from "../compiler/model/diagnostic.ts";
+import type { InputFile } from "../compiler/model/source.ts";
+import { planHelm } from "./helm.ts";
+import type { BuildRequest, Job } from "./job.ts";
+import { planKustomize } from "./kustomize.ts";
+import { encryptedOutput, missingTool, overLimit, toolFailure, unstableOutput } from "./problems.ts";
+import { findProgram, type Program, runJob } from "./run-job.ts";
+
+const TIME_LIMIT_MS = 60_000;
+
+/** A chart is built twice to see that it gives the same output. A second zone exposes its use of the clock. */
+const TIME_ZONES = { helm: ["UTC", "Pacific/Chatham"], kustomize: ["UTC"] };
+
+const outputs = new LRUCache<string, Uint8Array>({
+  maxSize: 128 * 1024 * 1024,
+  sizeCalculation: (bytes) => bytes.length + 1024,
+});
+
+/**
+ * What helm or kustomize prints for an app, as one source file. Unchanged inputs give the very same bytes
+ * without running anything. Gives undefined after an error.
+ */
+export async function buildApp(
+  request: BuildRequest,
+  diagnostics: Diagnostics,
+): Promise<InputFile | undefined> {
+  const { tool, app, variables } = request;
+  const found = new Diagnostics();
+  const job = await (tool === "helm" ? planHelm : planKustomize)(request, found);
+  diagnostics.addAll(found.all);
+  if (hasErrors(found.all)) return undefined;
+
+  const program = await findProgram(tool, variables.PATH);
+  if (!program) {
+    diagnostics.error(missingTool(request, job));
+    return undefined;
+  }
+  const key = cacheKey(program, job);
+  const result = outputs.get(key) ?? (await build(request, program, job));
+  if (!(result instanceof Uint8Array)) {
+    diagnostics.error(result);
+    return undefined;
+  }
+  outputs.set(key, result);
+  return { path: posix.join(app.folder, `(${tool} output)`), bytes: result };
+}
+
+async function build(request: BuildRequest, program: Program, job: Job): Promise<Uint8Array | Problem> {
+  const { tool, timeLimitMs = TIME_LIMIT_MS } = request;
+  const printed: Buffer[] = [];
+  for (const outcome of await runJob(program, job, TIME_ZONES[tool], timeLimitMs)) {
+    if (outcome.type === "failed") return toolFailure(request, job, outcome.complaint);
+    if (outcome.type === "too-slow") return overLimit(request, job, `${timeLimitMs / 1000} seconds`);
+    if (outcome.type !== "printed") return overLimit(request, job, "256 MB of output");
+    printed.push(outcome.output);
+  }
+  const [first, second = first] = printed as [Buffer, Buffer?];
+  if (!first.equals(second)) return unstableOutput(request, job, first.toString(), second.toString());
+  return first.includes("\nsops:\n") && first.includes("ENC[") ? encryptedOutput(request, job) : first;
+}
+
+const digests = new WeakMap<Uint8Array, string>();
+
+function cacheKey(program: Program, { args, files }: Job): string {
+  const contents = [...files].map(([path, bytes]) => {
+    const known = digests.get(bytes) ?? digest(bytes);
+    digests.set(bytes, known);
+    return `${known} ${path}`;
+  });
+  return digest(JSON.stringify([program.path, program.stamp, args, contents.sort()]));
+}
+
+function digest(data: string | Uint8Array): string {
+  return createHash("sha256").update(data).digest("hex");
+}

@@ -1,0 +1,82 @@
+import { posix } from "node:path";
+import type { SourceTree } from "../../worker/source-tree.ts";
+import type { Diagnostics } from "../compiler/model/diagnostic.ts";
+import { itemsAt, stringAt } from "../compiler/model/path.ts";
+import { readYamlFile } from "../compiler/yaml/read.ts";
+import { findUnsafeSchema } from "./helm-schemas.ts";
+import type { BuildRequest, Job } from "./job.ts";
+import { readFiles, resolveWithin, wholeFile } from "./project-files.ts";
+
+export async function planHelm(request: BuildRequest, diagnostics: Diagnostics): Promise<Job> {
+  const { tree, app, helm, namespace = "default" } = request;
+  const chart = await gatherChart(tree, app.folder, [], diagnostics);
+  const files = new Map([...chart].map(([path, bytes]) => [posix.join(app.folder, path), bytes]));
+  const flags = [`--namespace=${namespace}`, "--include-crds", "--skip-tests"];
+
+  const unsafeSchema = findUnsafeSchema(files);
+  if (unsafeSchema) {
+    flags.push("--skip-schema-validation");
+    diagnostics.note({
+      code: "chart-schema-skipped",
+      message:
+        "The chart's values are not checked against its schemas, because this file could make helm fetch one.",
+      at: wholeFile(unsafeSchema),
+      hint: "To have them checked, unpack archived charts and keep each $ref inside its own file.",
+    });
+  }
+
+  for (const path of helm?.values ?? []) {
+    for (const [, bytes] of await readFiles(tree, path, diagnostics)) files.set(path, bytes);
+    // helm reads this flag as a row of CSV.
+    flags.push(`--values="./${path.replaceAll('"', '""')}"`);
+  }
+  return { args: ["template", ...flags, "--", helm?.release ?? app.name, `./${app.folder}`], files };
+}
+
+/**
+ * A chart's files by their paths within it. Its `file://` dependencies are put under charts/, as
+ * `helm dependency build` would.
+ */
+async function gatherChart(
+  tree: SourceTree,
+  folder: string,
+  parents: readonly string[],
+  diagnostics: Diagnostics,
+): Promise<Map<string, Uint8Array>> {
+  const found = await readFiles(tree, folder, diagnostics);
+  const files = new Map(
+    [...found].map(([path, bytes]) => [folder ? path.slice(folder.length + 1) : path, bytes]),
+  );
+  const bytes = files.get("Chart.yaml");
+  const [document] = bytes
+    ? readYamlFile({ path: posix.join(folder, "Chart.yaml"), bytes }, diagnostics)
+    : [];
+  if (!document) return files;
+
+  for (const [index, dependency] of itemsAt(document.value, "dependencies").entries()) {
+    const name = stringAt(dependency, "name") ?? "";
+    const local = /^file:\/\/(.*)/.exec(stringAt(dependency, "repository") ?? "")?.[1];
+    if (local === undefined || !/^\w[\w.-]*$/.test(name) || isVendored(name, files)) continue;
+    const path = resolveWithin(folder, local);
+    const isUsable = path !== undefined && path !== folder && !parents.includes(path);
+    const subchart = isUsable ? await gatherChart(tree, path, [...parents, folder], diagnostics) : undefined;
+    if (subchart?.has("Chart.yaml")) {
+      for (const [inner, bytes] of subchart) files.set(`charts/${name}/${inner}`, bytes);
+      continue;
+    }
+    diagnostics.error({
+      code: "tool-input-missing",
+      message: `The dependency "${name}" does not lead to another chart inside the project.`,
+      at: { document, path: ["dependencies", index, "repository"] },
+      hint: "A file:// path starts from the chart's folder, and may not lead back to a chart that depends on this one.",
+    });
+  }
+  return files;
+}
+
+function isVendored(name: string, files: ReadonlyMap<string, Uint8Array>): boolean {
+  const archive = `charts/${name}-`;
+  const isArchive = (path: string): boolean =>
+    path.startsWith(archive) && /^v?\d[^/]*\.tgz$/.test(path.slice(archive.length));
+  return files.has(`charts/${name}/Chart.yaml`) || [...files.keys()].some(isArchive);
+}

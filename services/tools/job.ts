@@ -1,0 +1,23 @@
+import type { SourceTree } from "../../worker/source-tree.ts";
+
+export type Tool = "helm" | "kustomize";
+
+export interface BuildRequest {
+  readonly tree: SourceTree;
+  readonly app: { readonly name: string; readonly folder: string };
+  readonly tool: Tool;
+  /** The `namespace` setting, filled in. */
+  readonly namespace?: string;
+  /** `values` are the paths of files that exist, from weakest to strongest. */
+  readonly helm?: { readonly release?: string; readonly values: readonly string[] };
+  /** The caller's environment variables. Only PATH is used. */
+  readonly variables: Readonly<Record<string, string | undefined>>;
+  readonly timeLimitMs?: number;
+}
+
+/** All that one run of a tool sees. */
+export interface Job {
+  readonly args: readonly string[];
+  /** By path in the folder where it runs. */
+  readonly files: ReadonlyMap<string, Uint8Array>;
+}

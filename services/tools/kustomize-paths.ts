@@ -1,0 +1,88 @@
+import { isList, isMap, type Path, type Value } from "../compiler/model/value.ts";
+
+/**
+ * What kustomize does with a path.
+ * - `base`: reads manifests from a file, or builds a folder.
+ * - `plugin`: the same, and then runs the results as generators or transformers.
+ * - `file`: reads it.
+ */
+export type Use = "base" | "plugin" | "file";
+
+export interface Mention {
+  readonly text: string;
+  readonly use: Use;
+  /** Where the document has it. */
+  readonly path: Path;
+}
+
+/** Every field that kustomize loads from, and so would fetch if it held a URL. A `*` stands for each item. */
+const KUSTOMIZATION_FIELDS: Readonly<Record<string, Use>> = {
+  "resources.*": "base",
+  "bases.*": "base",
+  "components.*": "base",
+  "generators.*": "plugin",
+  "transformers.*": "plugin",
+  "validators.*": "plugin",
+  "crds.*": "file",
+  "configurations.*": "file",
+  "openapi.path": "file",
+  "patches.*.path": "file",
+  "patchesjson6902.*.path": "file",
+  "patchesstrategicmerge.*": "file",
+  "replacements.*.path": "file",
+  "configmapgenerator.*.files.*": "file",
+  "configmapgenerator.*.envs.*": "file",
+  "configmapgenerator.*.env": "file",
+  "secretgenerator.*.files.*": "file",
+  "secretgenerator.*.envs.*": "file",
+  "secretgenerator.*.env": "file",
+};
+
+/** The same for the settings of a built-in generator or transformer. */
+const PLUGIN_FIELDS: Readonly<Record<string, Use>> = {
+  path: "file",
+  "paths.*": "file",
+  "files.*": "file",
+  "envs.*": "file",
+  env: "file",
+  "replacements.*.path": "file",
+  targetfilepath: "file",
+};
+
+export function mentionsInKustomization(kustomization: Value): Mention[] {
+  return findMentions(kustomization, KUSTOMIZATION_FIELDS);
+}
+
+export function mentionsInPlugin(settings: Value): Mention[] {
+  return findMentions(settings, PLUGIN_FIELDS);
+}
+
+/** kustomize matches keys in any case, as Go does. */
+export function foldKey(key: string): string {
+  return key.toUpperCase().toLowerCase();
+}
+
+function findMentions(root: Value, fields: Readonly<Record<string, Use>>): Mention[] {
+  return Object.entries(fields).flatMap(([field, use]) =>
+    stringsAt(root, field.split("."), []).map(({ text, path }) => ({
+      // A generator's file may be given as `key=path`.
+      text: field.endsWith("files.*") ? text.slice(text.indexOf("=") + 1) : text,
+      use,
+      path,
+    })),
+  );
+}
+
+function stringsAt(
+  value: Value,
+  [step, ...rest]: readonly string[],
+  path: Path,
+): { text: string; path: Path }[] {
+  if (step === undefined) return typeof value === "string" && value !== "" ? [{ text: value, path }] : [];
+  if (isList(value) && step === "*")
+    return value.flatMap((item, index) => stringsAt(item, rest, [...path, index]));
+  if (!isMap(value)) return [];
+  return [...value].flatMap(([key, child]) =>
+    foldKey(key) === step ? stringsAt(child, rest, [...path, key]) : [],
+  );
+}

@@ -1,0 +1,155 @@
+import { posix } from "node:path";
+import type { SourceTree } from "../../worker/source-tree.ts";
+import type { Diagnostics } from "../compiler/model/diagnostic.ts";
+import { stringAt } from "../compiler/model/path.ts";
+import type { Place, SourceDocument } from "../compiler/model/source.ts";
+import { isMap } from "../compiler/model/value.ts";
+import { readYaml, readYamlFile } from "../compiler/yaml/read.ts";
+import type { BuildRequest, Job } from "./job.ts";
+import { foldKey, type Mention, mentionsInKustomization, mentionsInPlugin } from "./kustomize-paths.ts";
+import { readFiles, resolveWithin } from "./project-files.ts";
+
+const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const REMOTE = /^\s*(?:[a-z][a-z\d+.-]*:\/\/|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
+const HOST_AND_PATH = /^[a-z\d-]+(?:\.[a-z\d-]+)+\/.+(?:\/\/|\.git\b|\?(?:ref|version)=)/i;
+const INLINE_DOCUMENT = /\n|^\s*\{/;
+
+/**
+ * kustomize has no switch against fetching. So we follow every path that it would load, copy just those
+ * files, and run it only if all of them are in the project.
+ */
+export async function planKustomize({ tree, app }: BuildRequest, diagnostics: Diagnostics): Promise<Job> {
+  const gatherer = new Gatherer(tree, diagnostics);
+  await gatherer.addFolder(app.folder, false);
+  return { args: ["build", `./${app.folder}`], files: gatherer.files };
+}
+
+class Gatherer {
+  readonly files = new Map<string, Uint8Array>();
+  readonly #visited = new Set<string>();
+  readonly #tree: SourceTree;
+  readonly #diagnostics: Diagnostics;
+
+  constructor(tree: SourceTree, diagnostics: Diagnostics) {
+    this.#tree = tree;
+    this.#diagnostics = diagnostics;
+  }
+
+  /** Adds a kustomization and all that it loads. Gives false if the folder has none. */
+  async addFolder(folder: string, holdsPlugins: boolean, pluginRoot = folder): Promise<boolean> {
+    const visit = holdsPlugins ? `${folder}\0${pluginRoot}` : folder;
+    if (this.#visited.has(visit)) return true;
+    const paths = KUSTOMIZATION_FILES.map((name) => posix.join(folder, name));
+    const found = await Promise.all(paths.map((path) => this.#addFile(path)));
+    if (!found.includes(true)) return false;
+    this.#visited.add(visit);
+
+    for (const document of paths.flatMap((path) => this.#documentsOf(path))) {
+      this.#checkFields(document, holdsPlugins);
+      for (const mention of mentionsInKustomization(document.value)) {
+        const use = holdsPlugins ? "plugin" : mention.use;
+        await this.#follow({ ...mention, use }, document, folder, holdsPlugins ? pluginRoot : folder);
+      }
+    }
+    return true;
+  }
+
+  /** A plugin's own paths start from `pluginRoot`, the folder of the kustomization that runs it. */
+  async #follow(
+    mention: Mention,
+    document: SourceDocument,
+    folder: string,
+    pluginRoot: string,
+  ): Promise<void> {
+    const { text, use } = mention;
+    const at = { document, path: mention.path };
+    if (REMOTE.test(text) || HOST_AND_PATH.test(text)) return this.#reportRemote(at);
+    if (INLINE_DOCUMENT.test(text) && use !== "base") {
+      const inline = { path: `${document.file.path} (inline)`, text };
+      if (use === "plugin") await this.#addPlugins(readYaml(inline, this.#diagnostics), pluginRoot);
+      return;
+    }
+
+    const path = resolveWithin(folder, text);
+    if (path === undefined) return this.#reportMissing(at, "leads outside the project");
+    if (await this.#addFile(path)) {
+      if (use === "plugin") await this.#addPlugins(this.#documentsOf(path), pluginRoot);
+    } else if (use === "file") {
+      this.#reportMissing(at, `leads to "${path}", which is no file`);
+    } else if (!(await this.addFolder(path, use === "plugin", use === "plugin" ? pluginRoot : path))) {
+      this.#reportMissing(
+        at,
+        `leads to "${path}", which is neither a file nor a folder with a kustomization`,
+      );
+    }
+  }
+
+  async #addPlugins(documents: readonly SourceDocument[], root: string): Promise<void> {
+    for (const document of documents) {
+      const kind = stringAt(document.value, "kind") ?? "";
+      if (stringAt(document.value, "apiVersion") !== "builtin" || /^Helm|List$/.test(kind)) {
+        this.#reportUnsupported(
+          { document, path: ["kind"] },
+          "Only kustomize's built-in generators and transformers run here.",
+        );
+        continue;
+      }
+      for (const mention of mentionsInPlugin(document.value))
+        await this.#follow(mention, document, root, root);
+    }
+  }
+
+  /** Gives false if there is no file at this path. A link counts as one, and is reported. */
+  async #addFile(path: string): Promise<boolean> {
+    if (this.files.has(path)) return true;
+    const entries = await this.#tree.list(path);
+    if (!entries.some((entry) => entry.path === path)) return false;
+    for (const [, bytes] of await readFiles(this.#tree, path, this.#diagnostics)) this.files.set(path, bytes);
+    return true;
+  }
+
+  #documentsOf(path: string): SourceDocument[] {
+    const bytes = this.files.get(path);
+    return bytes ? readYamlFile({ path, bytes }, this.#diagnostics) : [];
+  }
+
+  #checkFields(document: SourceDocument, holdsPlugins: boolean): void {
+    for (const key of isMap(document.value) ? document.value.keys() : []) {
+      const at: Place = { document, path: [key], focus: "key" };
+      if (foldKey(key).startsWith("helmchart")) {
+        this.#reportUnsupported(at, "A kustomization cannot inflate a Helm chart here.");
+      } else if (holdsPlugins && !["apiversion", "kind", "resources"].includes(foldKey(key))) {
+        // A patch could give a transformer a URL that we never saw.
+        this.#reportUnsupported(at, "A folder of generators or transformers may only list `resources`.");
+      }
+    }
+  }
+
+  #reportRemote(at: Place): void {
+    this.#diagnostics.error({
+      code: "remote-base",
+      message:
+        "This kustomization loads from a remote address. A render uses no network, so that a commit always gives the same objects.",
+      at,
+      hint: "Copy the files into the repository, as `kustomize localize` does, and refer to them by path.",
+    });
+  }
+
+  #reportMissing(at: Place, fault: string): void {
+    this.#diagnostics.error({
+      code: "tool-input-missing",
+      message: `This path ${fault}.`,
+      at,
+      hint: "Paths start from the kustomization's folder, and must stay inside the project.",
+    });
+  }
+
+  #reportUnsupported(at: Place, message: string): void {
+    this.#diagnostics.error({
+      code: "tool-feature-unsupported",
+      message,
+      at,
+      hint: "Make a chart an app of its own. For anything else, use patches or commit the generated manifests.",
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import { posix } from "node:path";
+import type { Problem } from "../compiler/model/diagnostic.ts";
+import type { Span } from "../compiler/model/source.ts";
+import type { BuildRequest, Job } from "./job.ts";
+import { wholeFile } from "./project-files.ts";
+
+const LONGEST_COMPLAINT = 800;
+
+export function missingTool(request: BuildRequest, job: Job): Problem {
+  const { tool, app } = request;
+  return {
+    code: "tool-not-installed",
+    message: `App ${app.name} is built by ${tool}, which is not on PATH.`,
+    at: mainFile(request, job),
+    hint: `Install ${tool} wherever preapply runs, the service's workers included.`,
+  };
+}
+
+export function overLimit(request: BuildRequest, job: Job, limit: string): Problem {
+  return {
+    code: "tool-limit-exceeded",
+    message: `${request.tool} was stopped, as building app ${request.app.name} took more than ${limit}.`,
+    at: mainFile(request, job),
+    hint: "Look for a loop without end, or split the app.",
+  };
+}
+
+export function toolFailure(request: BuildRequest, job: Job, complaint: string): Problem {
+  const { tool, app } = request;
+  const command = tool === "helm" ? "helm template" : "kustomize build";
+  return {
+    code: "tool-failed",
+    message: `${tool} could not build app ${app.name}: ${summarize(complaint)}`,
+    at: templateLine(request, job, complaint) ?? mainFile(request, job),
+    hint: /missing in charts\//.test(complaint)
+      ? "A render uses no network. Run `helm dependency build` and commit the charts/ folder."
+      : `Run \`${command} ./${app.folder}\` to see the whole message.`,
+  };
+}
+
+function summarize(complaint: string): string {
+  const error = complaint.slice(Math.max(0, complaint.search(/^Error: /m))).replace(/^Error: /, "");
+  const text = error.replace(/\s*Use --debug flag.*/s, "").replace(/\s+/g, " ");
+  // kustomize prints whole objects and patches, which may be Secrets.
+  const dump = text.search(/\b(?:data|stringData)\\*"?:/);
+  const end = Math.min(dump < 0 ? text.length : dump, LONGEST_COMPLAINT);
+  return end < text.length ? `${text.slice(0, end)}...` : text;
+}
+
+/** The line of a template that helm names, as in `web/templates/service.yaml:12:5`. */
+function templateLine({ app }: BuildRequest, job: Job, complaint: string): Span | undefined {
+  const [, inChart = "", line] = /[^\s/(]+\/([^\s:)]+\.(?:ya?ml|tpl|txt))(?::(\d+))?/.exec(complaint) ?? [];
+  const path = posix.join(app.folder, inChart);
+  const bytes = job.files.get(path);
+  if (!bytes) return undefined;
+  if (!line) return wholeFile(path);
+  const text = new TextDecoder().decode(bytes);
+  const lines = text.split("\n").slice(0, Number(line));
+  const end = lines.join("\n").length;
+  return { file: { path, text }, start: end - (lines.at(-1) ?? "").trimStart().length, end };
+}
+
+/** Names the template and the key that differ, but not their values, which are often passwords. */
+export function unstableOutput(request: BuildRequest, job: Job, first: string, second: string): Problem {
+  const [lines, others] = [first.split("\n"), second.split("\n")];
+  const index = lines.findIndex((line, index) => line !== others[index]);
+  const source = lines.slice(0, index + 1).findLast((line) => line.startsWith("# Source: ")) ?? "";
+  const key = /^[\s-]*([\w./-]+): /.exec(lines[index] ?? "")?.[1];
+  return {
+    code: "tool-output-unstable",
+    message: `The chart of app ${request.app.name} gives different output each time${key ? `, first at "${key}"` : ""}. Every render would change the cluster.`,
+    at: templateLine(request, job, source) ?? mainFile(request, job),
+    hint: "Look for randAlphaNum, genCA, uuidv4 or now. Most charts take a fixed value, or the name of an existing Secret, instead.",
+  };
+}
+
+export function encryptedOutput(request: BuildRequest, job: Job): Problem {
+  return {
+    code: "tool-output-encrypted",
+    message: `${request.tool} rewrote a SOPS file of app ${request.app.name}, which breaks its signature.`,
+    at: mainFile(request, job),
+    hint: "Move the SOPS file into an app of plain manifests, where it is published byte for byte.",
+  };
+}
+
+function mainFile({ app, tool }: BuildRequest, job: Job): Span {
+  const names =
+    tool === "helm" ? ["Chart.yaml"] : ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+  const paths = names.map((name) => posix.join(app.folder, name));
+  return wholeFile(paths.find((path) => job.files.has(path)) ?? app.folder);
+}

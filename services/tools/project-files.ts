@@ -1,0 +1,34 @@
+import { posix } from "node:path";
+import type { SourceTree } from "../../worker/source-tree.ts";
+import type { Diagnostics } from "../compiler/model/diagnostic.ts";
+import type { Span } from "../compiler/model/source.ts";
+
+/** Where a relative path leads from a folder, or undefined if it leaves the project. The root is "". */
+export function resolveWithin(folder: string, path: string): string | undefined {
+  const resolved = posix.join(folder, path).replace(/\/$/, "");
+  const leaves = posix.isAbsolute(path) || path.includes("\\") || /^\.\.(?:\/|$)/.test(resolved);
+  if (leaves) return undefined;
+  return resolved === "." ? "" : resolved;
+}
+
+/** The file at a path, or all those below it. A link is an error, since it could lead to any file of the host. */
+export async function readFiles(
+  tree: SourceTree,
+  path: string,
+  diagnostics: Diagnostics,
+): Promise<ReadonlyMap<string, Uint8Array>> {
+  const entries = await tree.list(path);
+  for (const entry of entries.filter(({ type }) => type !== "file")) {
+    diagnostics.error({
+      code: "tool-input-is-link",
+      message: `"${entry.path}" is a ${entry.type === "symlink" ? "symbolic link" : "submodule"}, and could lead outside the project.`,
+      at: wholeFile(entry.path),
+      hint: "Commit the files themselves, or refer to them by their real path.",
+    });
+  }
+  return tree.read(entries.filter(({ type }) => type === "file").map((entry) => entry.path));
+}
+
+export function wholeFile(path: string): Span {
+  return { file: { path, text: "" }, start: 0, end: 0 };
+}

@@ -1,0 +1,102 @@
+import { execFile } from "node:child_process";
+import { constants } from "node:fs";
+import { access, mkdir, mkdtemp, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
+import type { Job } from "./job.ts";
+
+const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
+
+export interface Program {
+  readonly path: string;
+  /** Changes when the program is replaced. */
+  readonly stamp: string;
+  /** The folders that were searched, which a wrapper script may need too. */
+  readonly searchPath: string;
+}
+
+export type Outcome =
+  | { readonly type: "printed"; readonly output: Buffer }
+  | { readonly type: "failed"; readonly complaint: string }
+  | { readonly type: "too-slow" | "too-large" };
+
+/** A relative entry of PATH is passed over, since it would find a program in the repository. */
+export async function findProgram(name: string, variable = ""): Promise<Program | undefined> {
+  const folders = variable.split(delimiter).filter(isAbsolute);
+  for (const folder of folders) {
+    const path = join(folder, process.platform === "win32" ? `${name}.exe` : name);
+    const found = await access(path, constants.X_OK).then(
+      () => stat(path),
+      () => undefined,
+    );
+    if (found?.isFile())
+      return { path, stamp: `${found.size} ${found.mtimeMs}`, searchPath: folders.join(delimiter) };
+  }
+  return undefined;
+}
+
+/** Runs a job once for each time zone, on a private copy of its files. */
+export async function runJob(
+  program: Program,
+  job: Job,
+  timeZones: readonly string[],
+  timeLimitMs: number,
+): Promise<Outcome[]> {
+  const root = await realpath(await mkdtemp(join(tmpdir(), "preapply-build-")));
+  try {
+    const [cwd, home] = [join(root, "project"), join(root, "home")];
+    await Promise.all([mkdir(cwd), mkdir(home)]);
+    for (const [path, bytes] of job.files) {
+      // git lets a crafted tree have an entry named "..".
+      if (path.split(/[/\\]/).includes(".."))
+        return [{ type: "failed", complaint: `"${path}" leaves the project.` }];
+      await mkdir(dirname(join(cwd, path)), { recursive: true });
+      await writeFile(join(cwd, path), bytes);
+    }
+    const runs = timeZones.map((zone) =>
+      execute(program, job, cwd, isolatedVariables(program, home, zone), timeLimitMs),
+    );
+    return await Promise.all(runs);
+  } finally {
+    await rm(root, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** An empty home means no plugins, repositories, credentials or cluster. */
+function isolatedVariables(program: Program, home: string, timeZone: string): NodeJS.ProcessEnv {
+  return {
+    PATH: program.searchPath,
+    HOME: home,
+    TMPDIR: home,
+    KUBECONFIG: join(home, "no-cluster"),
+    GIT_ALLOW_PROTOCOL: "none",
+    TZ: timeZone,
+  };
+}
+
+function execute(
+  program: Program,
+  job: Job,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  timeout: number,
+): Promise<Outcome> {
+  const options = {
+    cwd,
+    env,
+    timeout,
+    maxBuffer: MOST_OUTPUT_BYTES,
+    killSignal: "SIGKILL",
+    encoding: "buffer",
+  } as const;
+  return new Promise((resolve) => {
+    const child = execFile(program.path, job.args, options, (error, output, stderr) => {
+      if (!error) return resolve({ type: "printed", output });
+      if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") return resolve({ type: "too-large" });
+      if (error.killed) return resolve({ type: "too-slow" });
+      const complaint = stderr.toString().replaceAll(`${cwd}/`, "").replaceAll(cwd, ".").trim();
+      resolve({ type: "failed", complaint: complaint || `It ended with ${error.signal ?? error.code}.` });
+    });
+    child.stdin?.end();
+  });
+}
