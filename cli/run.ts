@@ -2,14 +2,17 @@ import { Command, CommanderError } from "commander";
 import { VERSION } from "../services/version.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
+import { addRenderCommands } from "./commands/render/command.ts";
 import { addReviewCommands } from "./commands/review/command.ts";
 import { addServiceCommands } from "./commands/service/command.ts";
 import { addTestCommand } from "./commands/test/command.ts";
 import { Exit } from "./exit.ts";
+import { DiagnosticsFailure, printable, printDiagnostics } from "./print-diagnostics.ts";
 import type { Terminal } from "./terminal.ts";
 
 /** Each declares its flags here and imports its work only when it runs, which keeps start-up short. */
 const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
+  addRenderCommands,
   addReviewCommands,
   addFieldsCommands,
   addTestCommand,
@@ -35,8 +38,14 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
     return 0;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-    if (!(error instanceof Exit)) throw error;
-    if (error.message) terminal.err(`error: ${error.message}\n`);
-    return error.status;
+    if (error instanceof DiagnosticsFailure) printDiagnostics(error.diagnostics, terminal);
+    if (!(error instanceof Exit) && !isOutsideFault(error)) throw error;
+    if (error.message) terminal.err(`error: ${error.message.split("\n").map(printable).join("\n  ")}\n`);
+    return error instanceof Exit ? error.status : 1;
   }
+}
+
+/** A file that cannot be read or a git command that fails is no bug of ours, and needs no stack trace. */
+function isOutsideFault(error: unknown): error is Error {
+  return error instanceof Error && ("syscall" in error || ["GitError", "Refusal"].includes(error.name));
 }

@@ -22,7 +22,8 @@ export function parseSettings<Schema extends z.core.$ZodType & Pick<z.ZodMiniTyp
   for (const problem of misspelt) diagnostics.error(problem);
   for (const issue of issues) {
     const isMissing = getIn(document.value, issue.path as Path) === undefined;
-    const isExplained = isMissing && misspelt.some(({ hint }) => hint.includes(`"${String(issue.path.at(-1))}"`));
+    const isExplained =
+      isMissing && misspelt.some(({ hint }) => hint.includes(`"${String(issue.path.at(-1))}"`));
     if (issue.code !== "unrecognized_keys" && !isExplained) diagnostics.error(valueProblem(issue, document));
   }
   return undefined;
@@ -58,7 +59,9 @@ function keysAt(schema: z.core.$ZodType | undefined, path: Path): string[] {
   if (definition.type === "array") return keysAt(definition.element, path.slice(1));
   if (definition.type === "record") return keysAt(definition.valueType, path.slice(1));
   if (definition.type !== "object") return [];
-  return path.length === 0 ? Object.keys(definition.shape) : keysAt(definition.shape[path[0] ?? ""], path.slice(1));
+  return path.length === 0
+    ? Object.keys(definition.shape)
+    : keysAt(definition.shape[path[0] ?? ""], path.slice(1));
 }
 
 const TYPE_NAMES: Readonly<Record<string, string>> = {
@@ -74,7 +77,8 @@ function valueProblem(issue: Issue, document: SourceDocument): Problem {
   const value = getIn(document.value, path);
   const at = { document, path };
   if (value === undefined) {
-    const hint = issue.code === "invalid_value" ? `Add "${path.at(-1)}: ${String(issue.values[0])}".` : "Add it.";
+    const hint =
+      issue.code === "invalid_value" ? `Add "${path.at(-1)}: ${String(issue.values[0])}".` : "Add it.";
     return { code: "missing-setting", message: `${name} is required.`, at, hint };
   }
   if (issue.code === "invalid_value") {

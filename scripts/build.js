@@ -6,7 +6,16 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
 
 // What a render loads is bundled, because finding and reading many small files is most of a cold start.
-const BUNDLED = ["commander", "fastest-levenshtein", "js-yaml", "picocolors", "picomatch", "re2js", "zod"];
+const BUNDLED = [
+  "commander",
+  "fastest-levenshtein",
+  "toml-eslint-parser",
+  "js-yaml",
+  "picocolors",
+  "picomatch",
+  "re2js",
+  "zod",
+];
 
 // The bundled CommonJS packages call `require`, which a module does not have.
 const BANNER = `#!/usr/bin/env node

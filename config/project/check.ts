@@ -14,7 +14,12 @@ export function checkProject(project: ProjectFile, document: SourceDocument, dia
   const root = { document, path: [] };
   const names = Object.keys(project.environments);
   if (names.length === 0) {
-    invalid(diagnostics, within(root, "environments"), "There is no environment.", 'Add one, such as "staging: {}".');
+    invalid(
+      diagnostics,
+      within(root, "environments"),
+      "There is no environment.",
+      'Add one, such as "staging: {}".',
+    );
   }
   checkRef(project.source, within(root, "source"), diagnostics);
   checkLayer({ entry: project, place: root }, diagnostics);
@@ -40,12 +45,22 @@ function checkEnvironment(name: string, project: ProjectFile, place: Place, diag
   checkBranch(name, project, within(place, "branch"), diagnostics);
   if (entry.extends === undefined) return;
 
-  checkEnvironmentExists(entry.extends, Object.keys(project.environments), within(place, "extends"), diagnostics);
+  checkEnvironmentExists(
+    entry.extends,
+    Object.keys(project.environments),
+    within(place, "extends"),
+    diagnostics,
+  );
   const lineage = lineageOf(name, project);
   const isCycle = project.environments[lineage[0] ?? name]?.extends === name;
   if (isCycle && lineage.toSorted()[0] === name) {
     const cycle = [...lineage.toReversed(), name].join(" extends ");
-    invalid(diagnostics, within(place, "extends"), `Environments extend in a circle: ${cycle}.`, "Remove one link.");
+    invalid(
+      diagnostics,
+      within(place, "extends"),
+      `Environments extend in a circle: ${cycle}.`,
+      "Remove one link.",
+    );
   }
 }
 
@@ -61,7 +76,12 @@ function checkBranch(name: string, project: ProjectFile, place: Place, diagnosti
     const other = branchOf(earlier, project);
     if (!`${branch}/`.startsWith(`${other}/`) && !other.startsWith(`${branch}/`)) continue;
     const message = `The branch "${branch}" clashes with "${other}" of the environment "${earlier}".`;
-    invalid(diagnostics, place, message, "Give each environment a branch of its own, and none a name under another's.");
+    invalid(
+      diagnostics,
+      place,
+      message,
+      "Give each environment a branch of its own, and none a name under another's.",
+    );
   }
 }
 
@@ -73,7 +93,12 @@ function checkEnvironmentExists(name: string, names: string[], place: Place, dia
 
 function checkRef(ref: string | undefined, place: Place, diagnostics: Diagnostics): void {
   if (ref === undefined || !BAD_REF.test(ref)) return;
-  invalid(diagnostics, place, `"${ref}" is not a name that git accepts.`, "Name a branch, a tag or a commit.");
+  invalid(
+    diagnostics,
+    place,
+    `"${ref}" is not a name that git accepts.`,
+    "Name a branch, a tag or a commit.",
+  );
 }
 
 function checkLayer({ entry, place }: Layer, diagnostics: Diagnostics): void {
@@ -95,7 +120,12 @@ function checkPath(path: string, placeholders: string[], place: Place, diagnosti
   if (path.includes("\\")) {
     invalid(diagnostics, place, "This path holds a backslash.", "Separate folders with / on every system.");
   } else if (/^(?:\/|\.\.(?:\/|$))/.test(posix.normalize(path))) {
-    invalid(diagnostics, place, "This path leads outside the project.", "Give a path below preapply.yaml's folder.");
+    invalid(
+      diagnostics,
+      place,
+      "This path leads outside the project.",
+      "Give a path below preapply.yaml's folder.",
+    );
   }
   checkPlaceholders(path, placeholders, place, diagnostics);
 }

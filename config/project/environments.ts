@@ -16,7 +16,11 @@ export interface Layer {
 }
 
 /** Applies the top level, then each environment that this one extends, then its own entry. */
-export function resolveEnvironment(name: string, project: ProjectFile, document: SourceDocument): EnvironmentSettings {
+export function resolveEnvironment(
+  name: string,
+  project: ProjectFile,
+  document: SourceDocument,
+): EnvironmentSettings {
   const layers = [
     { entry: project, place: { document, path: [] } },
     ...lineageOf(name, project).map((ancestor) => ({
@@ -53,6 +57,7 @@ function applyLayer(settings: EnvironmentSettings, { entry, place }: Layer): Env
     set: entry.set ? [...settings.set, within(place, "set")] : settings.set,
     observed: pathSettings(entry.observed, within(place, "observed")) ?? settings.observed,
     namespace: entry.namespace ?? settings.namespace,
+    namespacePlace: entry.namespace ? within(place, "namespace") : settings.namespacePlace,
     ordering: entry.ordering ?? settings.ordering,
     live: entry.live ?? settings.live,
     deferServiceAccount: entry.deferServiceAccount ?? settings.deferServiceAccount,
@@ -75,7 +80,10 @@ function appSetting(app: ProjectFile["apps"][number], place: Place): AppSetting 
 }
 
 function pathSettings(patterns: readonly string[] | undefined, list: Place): PathSetting[] | undefined {
-  return patterns?.map((pattern, index) => ({ pattern: normalisePattern(pattern), place: within(list, index) }));
+  return patterns?.map((pattern, index) => ({
+    pattern: normalisePattern(pattern),
+    place: within(list, index),
+  }));
 }
 
 /** `./apps/` is `apps`, and the root is empty. */

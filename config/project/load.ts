@@ -8,8 +8,6 @@ import { checkProject } from "./check.ts";
 import { resolveEnvironment } from "./environments.ts";
 import { projectSchema } from "./schema.ts";
 
-export const PROJECT_FILE = "preapply.yaml";
-
 const DEFAULT_PREVIEW_NAMESPACE = "pr-{pr}";
 
 /** Reads preapply.yaml. Gives undefined if it has errors. */

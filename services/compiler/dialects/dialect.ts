@@ -36,9 +36,17 @@ export interface Expander {
    * unknowns, since another may have produced it, but its kind and name are known.
    */
   expand(component: Resource, world: World, diagnostics: Diagnostics): Expansion;
-  /** For kinds that no cluster can supply: why reading one that nothing produces is an error. */
-  explainMissing?(object: Address, produced: readonly Address[]): Omit<Problem, "at"> | undefined;
+  readonly closedGroup?: ClosedGroup;
 }
+
+/** An API group whose objects exist only in the sources. Reading one that nothing produces is an error. */
+export interface ClosedGroup {
+  readonly name: string;
+  /** `produced` lists the environment's objects of the same kind as its argument. */
+  explainMissing(object: Address, produced: (kind: Address) => readonly Address[]): MissingObject;
+}
+
+export type MissingObject = Omit<Problem, "at">;
 
 export interface Expansion {
   readonly products: readonly Product[];

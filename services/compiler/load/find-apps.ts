@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { isSafeSegment, LOCK_FILE } from "../layout/names.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { compareText } from "../model/identity.ts";
 import { type AppSetting, fillPlaceholders, type PathSetting } from "../model/settings.ts";
@@ -13,9 +14,6 @@ export interface FoundApp {
   readonly roots: readonly string[];
   readonly setting: AppSetting;
 }
-
-/** An app's name becomes a folder on the deploy branch, beside `_flux` and the lock file. */
-const BAD_APP_NAME = /^[._-]|[/\\:\p{Cc}]|^preapply\.lock$/iu;
 
 /** The apps that the settings name, sorted. `isSetAside` tells the folders that a glob must pass over. */
 export function findApps(
@@ -34,7 +32,7 @@ export function findApps(
     const key = app.name.toLowerCase();
     const other = apps.get(key);
     const at = app.setting.paths[0]?.place;
-    if (BAD_APP_NAME.test(app.name) || app.name === "") {
+    if (!isSafeSegment(app.name) || key === LOCK_FILE) {
       diagnostics.error({
         code: "invalid-app-name",
         message: `The app at "${app.folder || "."}" cannot be named "${app.name}".`,
@@ -65,8 +63,11 @@ function appsOf(
   const { name, paths } = setting;
   const matches = paths.flatMap((path) => resolvePath(path, { env, name }, listing, diagnostics));
   const globbed = paths.some((path) => hasGlob(path, env, name));
-  const roots = globbed ? matches.filter((path) => listing.entry(path)?.type !== "file" && !isSetAside(path)) : matches;
-  if (globbed && roots.length < matches.length) noteLooseFiles(matches, setting, listing, isSetAside, diagnostics);
+  const roots = globbed
+    ? matches.filter((path) => listing.entry(path)?.type !== "file" && !isSetAside(path))
+    : matches;
+  if (globbed && roots.length < matches.length)
+    noteLooseFiles(matches, setting, listing, isSetAside, diagnostics);
 
   if (name === undefined) {
     return roots.map((root) => ({ name: nameOfRoot(root, listing), folder: root, roots: [root], setting }));

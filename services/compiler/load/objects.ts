@@ -81,7 +81,12 @@ function reportNonObject(value: Value, document: SourceDocument, path: Path, dia
   }
 }
 
-function checkTypeFields(value: ValueMap, document: SourceDocument, path: Path, diagnostics: Diagnostics): boolean {
+function checkTypeFields(
+  value: ValueMap,
+  document: SourceDocument,
+  path: Path,
+  diagnostics: Diagnostics,
+): boolean {
   const isToolFile =
     posix.basename(document.file.path) === "Chart.yaml" ||
     stringAt(value, "apiVersion")?.startsWith("kustomize.config.k8s.io/");
@@ -99,7 +104,9 @@ function checkTypeFields(value: ValueMap, document: SourceDocument, path: Path, 
   const near = value.has(lacking) ? undefined : closestName(lacking, value.keys());
   diagnostics.error({
     code: "incomplete-object",
-    message: value.has(lacking) ? `"${lacking}" must be text, and not empty.` : `This object has no "${lacking}".`,
+    message: value.has(lacking)
+      ? `"${lacking}" must be text, and not empty.`
+      : `This object has no "${lacking}".`,
     at: { document, path: [...path, near ?? lacking], focus: "key" },
     hint: near
       ? `Did you mean "${lacking}" for "${near}"?`

@@ -1,7 +1,12 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
 import { Diagnostics } from "../model/diagnostic.ts";
-import { type AppSetting, type EnvironmentSettings, fillPlaceholders } from "../model/settings.ts";
+import {
+  type AppSetting,
+  type EnvironmentSettings,
+  fillPlaceholders,
+  PROJECT_FILE,
+} from "../model/settings.ts";
 import type { TreeEntry } from "../model/source.ts";
 import { type FoundApp, findApps } from "./find-apps.ts";
 import { fixedPart, foldersAbove, isWithin, Listing } from "./listing.ts";
@@ -23,6 +28,8 @@ export interface AppPlan {
   /** The program that builds this app. Its output then stands in for `sources`, which is empty. */
   readonly tool?: "helm" | "kustomize";
   readonly setting: AppSetting;
+  /** The values files to give helm, weakest first. */
+  readonly helmValues: readonly string[];
   readonly sources: readonly string[];
   readonly knot8File?: string;
   /** From weakest to strongest. */
@@ -39,7 +46,8 @@ const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomi
 /** The fewest paths whose listing holds all that `planFiles` looks at. */
 export function pathsToList(environment: EnvironmentSettings): string[] {
   const { apps, library, observed, values } = environment;
-  const sharedValues = values.filter(({ pattern }) => !pattern.startsWith("{app}/"));
+  const helmValues = apps.flatMap((app) => app.helm?.values ?? []);
+  const sharedValues = [...values, ...helmValues].filter(({ pattern }) => !pattern.startsWith("{app}/"));
   const settings = [...apps.flatMap((app) => app.paths), ...library, ...observed, ...sharedValues];
   const paths = [...new Set(settings.map(fixedPart))];
   return paths.filter((path) => !paths.some((other) => other !== path && isWithin(path, other)));
@@ -54,8 +62,12 @@ export function planFiles(
   const env = environment.name;
   const listing = new Listing(entries);
   const isExcluded = excluder(environment);
-  const libraryRoots = environment.library.flatMap((path) => resolvePath(path, { env }, listing, diagnostics));
-  const observedRoots = environment.observed.flatMap((path) => resolvePath(path, { env }, listing, diagnostics));
+  const libraryRoots = environment.library.flatMap((path) =>
+    resolvePath(path, { env }, listing, diagnostics),
+  );
+  const observedRoots = environment.observed.flatMap((path) =>
+    resolvePath(path, { env }, listing, diagnostics),
+  );
 
   // Files that have another part, in this environment or any other, are never an app's sources.
   const reserved = new Set([...libraryRoots, ...observedRoots, ...observedOfAll(allEnvironments, listing)]);
@@ -79,6 +91,7 @@ export function planFiles(
         folder: app.folder,
         tool,
         setting: app.setting,
+        helmValues: helmValuesOf(app, env, listing, diagnostics),
         sources: tool ? [] : sourcesIn(app.roots),
         knot8File: listing.entry(knot8File)?.type === "file" ? knot8File : undefined,
         values: valuesOf(app, environment, listing, diagnostics),
@@ -135,10 +148,22 @@ function valuesOf(
   });
 }
 
+/** A path is taken from the project's root, as every other is, or else from the chart's folder, as helm users write it. */
+function helmValuesOf(app: FoundApp, env: string, listing: Listing, diagnostics: Diagnostics): string[] {
+  const placeholders = { env, app: app.folder, name: app.name };
+  return (app.setting.helm?.values ?? []).flatMap((setting) => {
+    const path = fillPath(setting, placeholders);
+    const found = [path, posix.join(app.folder, path)].find((candidate) => listing.entry(candidate));
+    return found ?? resolvePath(setting, placeholders, listing, diagnostics);
+  });
+}
+
 function toolOf({ folder, roots }: FoundApp, listing: Listing): AppPlan["tool"] {
   if (roots.length > 1 || roots[0] !== folder) return undefined;
   if (listing.entry(posix.join(folder, "Chart.yaml"))) return "helm";
-  return KUSTOMIZATION_FILES.some((name) => listing.entry(posix.join(folder, name))) ? "kustomize" : undefined;
+  return KUSTOMIZATION_FILES.some((name) => listing.entry(posix.join(folder, name)))
+    ? "kustomize"
+    : undefined;
 }
 
 /** A file named outright is read whatever its ending. A folder is read down to the next boundary. */
@@ -146,7 +171,8 @@ function entriesToRead(root: string, listing: Listing, boundaries: ReadonlySet<s
   const named = listing.entry(root);
   if (named) return [named];
   return listing.below(root).filter(({ path, type }) => {
-    if (boundaries.has(path) || path === "preapply.yaml" || PASSED_OVER.test(path.slice(root.length))) return false;
+    if (boundaries.has(path) || path === PROJECT_FILE || PASSED_OVER.test(path.slice(root.length)))
+      return false;
     const folders = foldersAbove(path);
     const isFenced = folders
       .slice(0, folders.indexOf(root))

@@ -19,7 +19,8 @@ export function checkEncryptedFile(objects: readonly Resource[], diagnostics: Di
     if (!isEncrypted(object.value)) {
       diagnostics.error({
         code: "mixed-sops-file",
-        message: "This object is not encrypted, but shares a file with one that is. SOPS cannot decrypt such a file.",
+        message:
+          "This object is not encrypted, but shares a file with one that is. SOPS cannot decrypt such a file.",
         at: placeIn(object, ["kind"]),
         hint: "Move it to a file of its own.",
       });

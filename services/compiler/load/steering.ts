@@ -27,7 +27,11 @@ export interface EnvironmentNames {
   readonly all: readonly string[];
 }
 
-export function readSteering(object: Resource, environments: EnvironmentNames, diagnostics: Diagnostics): Steering {
+export function readSteering(
+  object: Resource,
+  environments: EnvironmentNames,
+  diagnostics: Diagnostics,
+): Steering {
   const annotations = mapAt(object.value, "metadata", "annotations");
   const ours = annotations ? [...annotations.keys()].filter((key) => key.startsWith(PREFIX)) : [];
   if (!annotations || ours.length === 0) return { object, isIncluded: true, isExpanded: true };
@@ -96,7 +100,9 @@ function isForEnvironment(
     });
     return false;
   }
-  for (const glob of globs.filter((candidate) => !environments.all.some((name) => matches(name, candidate)))) {
+  for (const glob of globs.filter(
+    (candidate) => !environments.all.some((name) => matches(name, candidate)),
+  )) {
     diagnostics.warning({
       code: "unknown-environment",
       message: `"${glob}" matches no environment.`,

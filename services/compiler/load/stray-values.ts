@@ -1,5 +1,5 @@
 import { Diagnostics } from "../model/diagnostic.ts";
-import type { EnvironmentSettings } from "../model/settings.ts";
+import { type EnvironmentSettings, PROJECT_FILE } from "../model/settings.ts";
 import type { InputFile } from "../model/source.ts";
 import { isMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
@@ -23,11 +23,15 @@ export function findStrayValues(
     const shape = new RegExp(`^${literals.join("[^/.][^/]*").replace(/\\\.ya?ml$/, "\\.ya?ml")}$`);
     return listing.below(folder).filter(({ path, type }) => type === "file" && shape.test(path));
   });
-  return [...new Set(found.map(({ path }) => path))].filter((path) => path !== "preapply.yaml").sort();
+  return [...new Set(found.map(({ path }) => path))].filter((path) => path !== PROJECT_FILE).sort();
 }
 
 /** Warns about a file that `findStrayValues` found, unless it holds objects. Says whether it warned. */
-export function warnIfStrayValues(file: InputFile, environments: readonly string[], diagnostics: Diagnostics): boolean {
+export function warnIfStrayValues(
+  file: InputFile,
+  environments: readonly string[],
+  diagnostics: Diagnostics,
+): boolean {
   const [first] = readYamlFile(file, new Diagnostics(), { keysAsText: true });
   if (!first || !isMap(first.value) || first.value.has("kind") || first.value.has("apiVersion")) return false;
   diagnostics.warning({

@@ -1,3 +1,4 @@
+import type { Diagnostic } from "./diagnostic.ts";
 import type { Limits } from "./limits.ts";
 import type { Publication } from "./publication.ts";
 import type { EnvironmentSettings } from "./settings.ts";
@@ -16,6 +17,8 @@ export interface CompileInput {
   readonly previous: Publication | undefined;
   readonly now: Date;
   readonly limits: Limits;
+  /** What went wrong while the files were gathered, to be reported with the rest. */
+  readonly diagnostics?: readonly Diagnostic[];
 }
 
 export interface AppInput {

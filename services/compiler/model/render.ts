@@ -1,7 +1,11 @@
+import type { FieldUse } from "../fields/field-use.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
 import type { ReportedDiagnostic } from "./diagnostic.ts";
 import type { Address } from "./identity.ts";
 import type { Origin } from "./origin.ts";
 import type { ObjectForm, Producer } from "./publication.ts";
+import type { Resource } from "./resource.ts";
+import type { Selection } from "./selection.ts";
 import type { EnvironmentSettings } from "./settings.ts";
 import type { InputFile } from "./source.ts";
 import type { Wait } from "./unknown.ts";
@@ -16,6 +20,11 @@ export interface Render {
   readonly objects: readonly RenderedObject[];
   readonly withheld: readonly WithheldObject[];
   readonly components: readonly RenderedComponent[];
+  /** The knot8 fields of each app. They are there even if the render failed. */
+  readonly fields: ReadonlyMap<string, readonly FieldUse[]>;
+  readonly schemas: SchemaCatalog;
+  /** The label selectors that were answered without asking a cluster. */
+  readonly selections: readonly Selection[];
   /** What to remember in the lock file, by dialect. */
   readonly records: ValueMap;
   /** Sorted by file and position. */
@@ -55,6 +64,8 @@ export interface WithheldObject extends Producer {
    * - `deferred`: it is in a residual Graph.
    */
   readonly state: "held" | "withheld" | "deferred";
+  /** The object as far as it is known. */
+  readonly draft: Resource;
   readonly waits: readonly Wait[];
   /** The withheld objects that it waits for, when it has no unknown of its own. */
   readonly after: readonly Address[];

@@ -1,5 +1,7 @@
 import type { Place } from "./source.ts";
 
+export const PROJECT_FILE = "preapply.yaml";
+
 export const ORDERINGS = ["argocd", "flux", "kpt", "none"] as const;
 export const LIVE_POLICIES = ["error", "hold", "defer"] as const;
 export const OPERATION_MODES = ["check", "materialize"] as const;
@@ -39,6 +41,8 @@ export interface EnvironmentSettings {
   readonly set: readonly Place[];
   readonly observed: readonly PathSetting[];
   readonly namespace?: string;
+  /** Where preapply.yaml states `namespace`. */
+  readonly namespacePlace?: Place;
   readonly ordering: Ordering;
   readonly live: LivePolicy;
   /** The account that residual Graphs run as, unless their source names one. */

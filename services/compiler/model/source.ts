@@ -28,16 +28,21 @@ export interface Position {
   readonly lineText: string;
 }
 
-export function positionOf({ file: { text }, start }: Span): Position {
-  let line = 1;
-  let lineStart = 0;
-  for (let end = text.indexOf("\n"); end >= 0 && end < start; end = text.indexOf("\n", lineStart)) {
-    line++;
-    lineStart = end + 1;
+const lineStarts = new WeakMap<SourceFile, number[]>();
+
+export function positionOf({ file, start }: Span): Position {
+  const { text } = file;
+  const starts = lineStarts.get(file) ?? [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)];
+  lineStarts.set(file, starts);
+
+  let [first, last] = [0, starts.length - 1];
+  while (first < last) {
+    const middle = Math.ceil((first + last) / 2);
+    if ((starts[middle] ?? 0) <= start) first = middle;
+    else last = middle - 1;
   }
-  const lineEnd = text.indexOf("\n", lineStart);
-  const lineText = text.slice(lineStart, lineEnd < 0 ? undefined : lineEnd).replace(/\r$/, "");
-  return { line, column: [...text.slice(lineStart, start)].length + 1, lineText };
+  const lineText = text.slice(starts[first], starts[first + 1]).replace(/\r?\n?$/, "");
+  return { line: first + 1, column: [...text.slice(starts[first], start)].length + 1, lineText };
 }
 
 /** One YAML or JSON document. */

@@ -1,0 +1,102 @@
+import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
+import { failure } from "../../exit.ts";
+import { chosenEnvironments, pathFrom } from "../../local-project.ts";
+import { renderLocal } from "../../local-render.ts";
+import { DiagnosticsFailure, printDiagnostics } from "../../print-diagnostics.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import { diagnosticJson } from "./json.ts";
+import { openTarget } from "./target.ts";
+
+interface Options extends RenderOptions {
+  readonly format: "text" | "json" | "github";
+}
+
+/** One mistake, with the environments in which it shows. */
+interface Finding {
+  readonly diagnostic: ReportedDiagnostic;
+  readonly environments: string[];
+}
+
+interface Checked {
+  readonly root: string;
+  readonly findings: readonly Finding[];
+  readonly environments: readonly { name: string; ok: boolean; objects: number; withheld: number }[];
+}
+
+export async function runCheck(
+  paths: readonly string[],
+  options: Options,
+  terminal: Terminal,
+): Promise<void> {
+  const checked = await check(paths, options, terminal).catch((error: unknown): Checked => {
+    if (!(error instanceof DiagnosticsFailure)) throw error;
+    const findings = error.diagnostics.map((diagnostic) => ({ diagnostic, environments: [] }));
+    return { root: terminal.cwd, findings, environments: [] };
+  });
+  const diagnostics = checked.findings.map((finding) =>
+    withEnvironments(finding, checked.environments.length),
+  );
+
+  if (options.format === "json") {
+    const listed = checked.findings.map(({ diagnostic, environments }) => ({
+      ...diagnosticJson(diagnostic),
+      environments,
+    }));
+    terminal.out(`${JSON.stringify({ environments: checked.environments, diagnostics: listed }, null, 2)}\n`);
+  } else if (options.format === "github") {
+    const { formatGithubCommands } = await import("../../../services/review/annotations.ts");
+    terminal.out(
+      formatGithubCommands(
+        diagnostics,
+        pathFrom(terminal.env.GITHUB_WORKSPACE ?? checked.root, checked.root),
+      ),
+    );
+  } else {
+    printDiagnostics(diagnostics, terminal);
+  }
+  if (options.format !== "json") terminal.err(checked.environments.map(summaryLine).join(""));
+  if (hasErrors(diagnostics)) throw failure();
+}
+
+async function check(paths: readonly string[], options: Options, terminal: Terminal): Promise<Checked> {
+  const { project } = await openTarget(paths, options, terminal);
+  const findings = new Map<string, Finding>();
+  const environments = [];
+  for (const environment of chosenEnvironments(project)) {
+    const { name } = environment;
+    const { diagnostics, objects, withheld } = await renderLocal(project, environment);
+    environments.push({
+      name,
+      ok: !hasErrors(diagnostics),
+      objects: objects.length,
+      withheld: withheld.length,
+    });
+    for (const diagnostic of diagnostics) {
+      const key = mistakeKey(diagnostic, name);
+      const finding = findings.get(key) ?? { diagnostic, environments: [] };
+      finding.environments.push(name);
+      findings.set(key, finding);
+    }
+  }
+  return { root: project.root, findings: [...findings.values()], environments };
+}
+
+/** A message often holds the environment's name only because a namespace does, and is still the same mistake. */
+function mistakeKey(
+  { severity, code, message, file, line, column }: ReportedDiagnostic,
+  environment: string,
+): string {
+  const general = message.replace(new RegExp(`\\b${environment}\\b`, "g"), "");
+  return JSON.stringify([severity, code, file, line, column, general]);
+}
+
+function withEnvironments({ diagnostic, environments }: Finding, total: number): ReportedDiagnostic {
+  if (environments.length === total) return diagnostic;
+  return { ...diagnostic, message: `${diagnostic.message} (in ${environments.join(", ")})` };
+}
+
+function summaryLine({ name, ok, objects, withheld }: Checked["environments"][number]): string {
+  if (!ok) return `${name}: failed\n`;
+  return `${name}: ${objects} ${objects === 1 ? "object" : "objects"}${withheld > 0 ? `, ${withheld} waiting for a cluster` : ""}\n`;
+}

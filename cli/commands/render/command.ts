@@ -1,0 +1,35 @@
+import { type Command, Option } from "commander";
+import { addRenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+
+export function addRenderCommands(program: Command, terminal: Terminal): void {
+  const render = program
+    .command("render")
+    .description("print one environment's manifests in apply order")
+    .argument("[path...]", "files or folders to render, or - for standard input (default: the project)")
+    .addOption(new Option("--format <format>", "what to print").choices(["yaml", "json"]).default("yaml"))
+    .option("--out <folder>", "write the deploy branch's layout there instead")
+    .addHelpText(
+      "after",
+      "\nExamples:\n  preapply render --env staging\n  preapply render graph.yaml --live hold",
+    );
+  addRenderOptions(render).action(async (paths, options) => {
+    const { runRender } = await import("./render.ts");
+    await runRender(paths, options, terminal);
+  });
+
+  const check = program
+    .command("check")
+    .description("render every environment and print only diagnostics")
+    .argument("[path...]", "files or folders to check, or - for standard input (default: the project)")
+    .addOption(
+      new Option("--format <format>", "how to print them")
+        .choices(["text", "json", "github"])
+        .default("text"),
+    )
+    .addHelpText("after", "\nExamples:\n  preapply check\n  preapply check --env prod --format github");
+  addRenderOptions(check).action(async (paths, options) => {
+    const { runCheck } = await import("./check.ts");
+    await runCheck(paths, options, terminal);
+  });
+}

@@ -1,0 +1,66 @@
+import { basename, dirname, resolve } from "node:path";
+import { isWithin } from "../../../services/compiler/load/listing.ts";
+import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { usageError } from "../../exit.ts";
+import {
+  findProjectRoot,
+  type LocalProject,
+  openPaths,
+  openProject,
+  openProjectAt,
+  pathFrom,
+} from "../../local-project.ts";
+import { planOf } from "../../local-render.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+
+export interface Target {
+  readonly project: LocalProject;
+  /** The apps to show, if the paths name only some. The others are still rendered, since these may read them. */
+  readonly apps?: ReadonlySet<string>;
+}
+
+/** Paths may name a project, some of its apps, or files that belong to none and so form an app of their own. */
+export async function openTarget(
+  paths: readonly string[],
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<Target> {
+  if (paths.length === 0) {
+    if (findProjectRoot(terminal.cwd) !== undefined) return { project: await openProject(terminal, options) };
+    throw usageError(
+      `Give the files or folders to render, or run this in a project: there is no ${PROJECT_FILE} here.`,
+    );
+  }
+  const absolute = paths.map((path) =>
+    resolve(terminal.cwd, basename(path) === PROJECT_FILE ? dirname(path) : path),
+  );
+  const [root, ...otherRoots] = new Set(paths.includes("-") ? [] : absolute.map(findProjectRoot));
+  if (root !== undefined && otherRoots.length === 0) {
+    const project = await openProjectAt(root, folderTree(root), terminal, options);
+    if (absolute.includes(root)) return { project };
+    const apps = await appsAt(
+      project,
+      absolute.map((path) => pathFrom(root, path)),
+    );
+    if (apps) return { project, apps };
+  }
+  return { project: await openPaths(paths, terminal, options) };
+}
+
+/** Undefined unless every path holds an app or is a source of one. */
+async function appsAt(project: LocalProject, paths: readonly string[]): Promise<Set<string> | undefined> {
+  const plans = await Promise.all(
+    project.settings.environments.map((environment) => planOf(project, environment)),
+  );
+  const all = plans.flatMap((plan) => plan.apps);
+  const matches = paths.map((path) =>
+    all.filter(
+      ({ folder, sources }) => isWithin(folder, path) || sources.some((source) => isWithin(source, path)),
+    ),
+  );
+  return matches.every((apps) => apps.length > 0)
+    ? new Set(matches.flat().map(({ name }) => name))
+    : undefined;
+}

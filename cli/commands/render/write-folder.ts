@@ -1,0 +1,52 @@
+import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { layOut } from "../../../services/compiler/layout/lay-out.ts";
+import { planUpdate } from "../../../services/compiler/layout/plan-update.ts";
+import { readPublication } from "../../../services/compiler/layout/read-publication.ts";
+import { foldersAbove } from "../../../services/compiler/load/listing.ts";
+import {
+  Diagnostics,
+  hasErrors,
+  type ReportedDiagnostic,
+} from "../../../services/compiler/model/diagnostic.ts";
+import type { Render } from "../../../services/compiler/model/render.ts";
+import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { failure } from "../../exit.ts";
+
+/** Updates a folder as `publish` would a branch: files of an earlier render are replaced, and others stay. */
+export async function writeFolder(render: Render, folder: string): Promise<ReportedDiagnostic[]> {
+  mkdirSync(folder, { recursive: true });
+  const tree = folderTree(folder);
+  const entries = await tree.list("");
+  const next = layOut(render);
+  const links = new Set(entries.filter(({ type }) => type !== "file").map(({ path }) => path));
+  const link = [...next.keys()]
+    .flatMap((path) => [path, ...foldersAbove(path)])
+    .find((path) => links.has(path));
+  if (link !== undefined)
+    throw failure(`${join(folder, link)} is a symbolic link, which --out does not write through.`);
+
+  const diagnostics = new Diagnostics();
+  const existing = await tree.read(entries.filter(({ type }) => type === "file").map(({ path }) => path));
+  const previous = readPublication(existing, diagnostics);
+  const update = hasErrors(diagnostics.all)
+    ? undefined
+    : planUpdate({ existing, previous, next, adopt: false }, diagnostics);
+  if (!update) {
+    const hint = "Give --out an empty folder, or one that an earlier render wrote.";
+    return reportDiagnostics(
+      diagnostics.all.map((diagnostic) => ({ ...diagnostic, hint })),
+      [],
+    );
+  }
+  for (const path of update.remove) rmSync(join(folder, path));
+  for (const emptied of new Set(update.remove.map((path) => dirname(join(folder, path))))) {
+    if (emptied !== folder && readdirSync(emptied).length === 0) rmdirSync(emptied);
+  }
+  for (const [path, content] of next) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+  return reportDiagnostics(diagnostics.all, []);
+}

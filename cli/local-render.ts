@@ -1,0 +1,37 @@
+import { compile } from "../services/compiler/compile.ts";
+import type { Plan } from "../services/compiler/load/plan.ts";
+import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
+import type { CompileInput } from "../services/compiler/model/input.ts";
+import type { Render } from "../services/compiler/model/render.ts";
+import type { EnvironmentSettings } from "../services/compiler/model/settings.ts";
+import { gatherInput, planEnvironment } from "../worker/render-input.ts";
+import { pinnedTree, previousPublication } from "./local-git.ts";
+import type { LocalProject } from "./local-project.ts";
+
+/** Which file plays which part in the project's own tree, whatever the environment's `pin`. */
+export function planOf({ tree, settings }: LocalProject, environment: EnvironmentSettings): Promise<Plan> {
+  return planEnvironment({ tree, project: settings, environment }, new Diagnostics());
+}
+
+/** The compiler's input, with the environment's `pin` and the last publication taken from the local repository. */
+export async function inputOf(
+  project: LocalProject,
+  environment: EnvironmentSettings,
+): Promise<CompileInput> {
+  const { settings, options, terminal } = project;
+  const diagnostics = new Diagnostics();
+  const input = await gatherInput({
+    tree: await pinnedTree(project, environment, diagnostics),
+    project: settings,
+    environment,
+    previous: await previousPublication(project, environment, diagnostics),
+    now: options.now ?? new Date(),
+    overrides: options.set,
+    variables: terminal.env,
+  });
+  return { ...input, diagnostics: [...diagnostics.all, ...(input.diagnostics ?? [])] };
+}
+
+export async function renderLocal(project: LocalProject, environment: EnvironmentSettings): Promise<Render> {
+  return compile(await inputOf(project, environment));
+}

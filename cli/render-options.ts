@@ -1,0 +1,65 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Override } from "../services/compiler/model/input.ts";
+import {
+  LIVE_POLICIES,
+  type LivePolicy,
+  OPERATION_MODES,
+  type OperationMode,
+  ORDERINGS,
+  type Ordering,
+} from "../services/compiler/model/settings.ts";
+
+export interface RenderOptions {
+  readonly env?: string;
+  readonly set?: readonly Override[];
+  readonly library?: readonly string[];
+  readonly observed?: readonly string[];
+  readonly namespace?: string;
+  readonly live?: LivePolicy;
+  readonly ordering?: Ordering;
+  readonly operations?: OperationMode;
+  readonly now?: Date;
+  readonly previous?: string;
+}
+
+/** The flags of every command that renders. */
+export function addRenderOptions(command: Command): Command {
+  return command
+    .option("-e, --env <name>", "the environment")
+    .option(
+      "--set <[APP:]FIELD=VALUE>",
+      "a value, stronger than any file's (repeatable)",
+      collect(parseOverride),
+    )
+    .option("--library <path>", "more definitions and CRDs (repeatable)", collect(String))
+    .option("--observed <path>", "more recorded cluster facts (repeatable)", collect(String))
+    .option("-n, --namespace <name>", "the namespace of every namespaced object that names none")
+    .addOption(
+      new Option("--live <policy>", "what to do with values that only a cluster knows").choices(
+        LIVE_POLICIES,
+      ),
+    )
+    .addOption(new Option("--ordering <consumer>", "whose ordering to write").choices(ORDERINGS))
+    .addOption(new Option("--operations <mode>", "what to emit for Operations").choices(OPERATION_MODES))
+    .option("--now <time>", "the time, in RFC 3339, against which approvals expire", parseTime)
+    .option("--previous <ref>", "the last publication (default: the deploy branch as last fetched)");
+}
+
+function collect<Item>(parse: (text: string) => Item): (text: string, earlier?: readonly Item[]) => Item[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+function parseOverride(text: string): Override {
+  const [, app, field, value] = /^(?:([^:=]+):)?([^:=]+)=(.*)$/s.exec(text) ?? [];
+  if (field === undefined || value === undefined)
+    throw new InvalidArgumentError("Write FIELD=VALUE or APP:FIELD=VALUE.");
+  return { app, field, value };
+}
+
+export function parseTime(text: string): Date {
+  const time = new Date(text);
+  const isRfc3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/i.test(text);
+  if (!isRfc3339 || Number.isNaN(time.getTime()))
+    throw new InvalidArgumentError("Write it like 2030-01-31T12:00:00Z.");
+  return time;
+}

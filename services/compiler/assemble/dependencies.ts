@@ -1,0 +1,57 @@
+import { type Identity, identityKey } from "../model/identity.ts";
+import type { Inventory } from "../world/inventory.ts";
+import type { Component, Draft, Entry, NodeGroup } from "../world/outcome.ts";
+
+const NONE: readonly Draft[] = [];
+
+/** Turns the edges between nodes into edges between objects. */
+export class Dependencies {
+  readonly #inventory: Inventory;
+  readonly #before = new Map<NodeGroup, readonly Draft[]>();
+
+  constructor(inventory: Inventory) {
+    this.#inventory = inventory;
+  }
+
+  /** The drafts, as first produced, that come directly before a node's objects. The objects of one node share the list. */
+  before(group: NodeGroup | undefined): readonly Draft[] {
+    if (!group) return NONE;
+    let drafts = this.#before.get(group);
+    if (!drafts) {
+      this.#before.set(group, NONE);
+      const direct = group.after.flatMap((after) => this.#objectsOf(after, group));
+      const all = new Set([...this.before(group.parent), ...direct]);
+      // Reading one's own object, or the component that one is part of, orders nothing.
+      for (const member of group.members) all.delete(member);
+      drafts = [...all];
+      this.#before.set(group, drafts);
+    }
+    return drafts;
+  }
+
+  #objectsOf(after: NodeGroup | Identity, reader: NodeGroup): readonly Draft[] {
+    if ("members" in after) return after.yields ? after.members : this.before(after);
+    const entry = this.#find(after);
+    if (!entry) return NONE;
+    if (!isComponent(entry)) return [entry as Draft];
+    const groups = [...entry.groups];
+    return groups.some((group) => encloses(group, reader)) ? NONE : groups.flatMap((group) => group.members);
+  }
+
+  #find(identity: Identity): Entry | undefined {
+    const keys = [
+      identity,
+      { ...identity, namespace: "" },
+      { ...identity, namespace: identity.namespace || "default" },
+    ];
+    return keys.map((key) => this.#inventory.ask("object", identityKey(key))?.[0]).find(Boolean);
+  }
+}
+
+function isComponent(entry: Entry): entry is Component {
+  return entry.form === "consumed";
+}
+
+function encloses(outer: NodeGroup, inner: NodeGroup | undefined): boolean {
+  return inner !== undefined && (inner === outer || encloses(outer, inner.parent));
+}

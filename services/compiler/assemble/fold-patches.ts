@@ -1,0 +1,106 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import { formatPath } from "../model/path.ts";
+import { placeIn } from "../model/resource.ts";
+import { isList, isMap, type Path, type Value, valuesEqual } from "../model/value.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
+import type { Inventory } from "../world/inventory.ts";
+import type { Draft, Entry, Outcome, PatchDraft } from "../world/outcome.ts";
+import { isStatusPatch, mergePatch, withPatches } from "../world/patches.ts";
+
+/**
+ * Every draft, with the patches on it merged in. The patches on an object that is not rendered become
+ * one partial manifest, because Argo CD and Flux each keep only the last manifest of an identity.
+ */
+export function foldPatches(
+  outcomes: readonly Outcome[],
+  inventory: Inventory,
+  schemas: SchemaCatalog,
+  diagnostics: Diagnostics,
+): Draft[] {
+  const drafts = outcomes.flatMap((outcome) => outcome.drafts);
+  const patches = outcomes.flatMap((outcome) => outcome.patches);
+  if (patches.length === 0) return drafts;
+
+  const patched = new Map<Entry, Draft>();
+  const standalone: Draft[] = [];
+  for (const patch of patches) {
+    const target = patch.key === undefined ? undefined : inventory.ask("object", patch.key)?.[0];
+    if (target?.form === "consumed" || target?.form === "encrypted") {
+      reportUnpatchable(patch, target, diagnostics);
+    } else if (patch.key === undefined || isStatusPatch(patch)) {
+      standalone.push(patch);
+    } else {
+      const all = (inventory.ask("patches", patch.key) as readonly PatchDraft[]).filter(
+        (one) => !isStatusPatch(one),
+      );
+      if (patch !== all[0]) continue;
+      const base = (target as Draft | undefined) ?? all.find((one) => !one.undecided) ?? patch;
+      const merged = {
+        ...base,
+        amends: base,
+        ...withPatches(
+          base,
+          all.filter((one) => one !== base),
+          schemas,
+        ),
+      };
+      checkAgreement(merged, all, schemas, diagnostics);
+      if (target) patched.set(target, merged);
+      else standalone.push(merged);
+    }
+  }
+  return [...drafts.map((draft) => patched.get(draft) ?? draft), ...standalone];
+}
+
+/** Patches agree if none of them, applied once more, changes what all of them gave. */
+function checkAgreement(
+  merged: Draft,
+  patches: readonly PatchDraft[],
+  schemas: SchemaCatalog,
+  diagnostics: Diagnostics,
+): void {
+  for (const patch of patches.slice(0, -1)) {
+    const path = firstDifference(merged.value, mergePatch(merged.value, patch, schemas));
+    if (!path) continue;
+    const other = placeIn(merged, path).document.file.path;
+    diagnostics.error({
+      code: "conflicting-patches",
+      message: `Two patches disagree on ${formatPath(path)} of ${describeIdentity(merged.address)}: node "${patch.node}" here, and one in ${other}.`,
+      at: placeIn(patch, path),
+      hint: "Let one patch own the field, or give both the same value.",
+    });
+  }
+}
+
+function firstDifference(left: Value | undefined, right: Value | undefined): Path | undefined {
+  if (valuesEqual(left, right)) return undefined;
+  if (isMap(left) && isMap(right)) {
+    const key =
+      [...left.keys(), ...right.keys()].find((step) => !valuesEqual(left.get(step), right.get(step))) ?? "";
+    return [key, ...(firstDifference(left.get(key), right.get(key)) ?? [])];
+  }
+  if (!isList(left) || !isList(right) || left.length !== right.length) return [];
+  const index = left.findIndex((item, step) => !valuesEqual(item, right[step]));
+  return [index, ...(firstDifference(left[index], right[index]) ?? [])];
+}
+
+function reportUnpatchable(patch: PatchDraft, target: Entry, diagnostics: Diagnostics): void {
+  const name = describeIdentity(target.address);
+  const at = placeIn(patch, ["metadata", "name"]);
+  if (target.form === "encrypted") {
+    diagnostics.error({
+      code: "patch-on-encrypted",
+      message: `${name} is in a SOPS file, which is published unchanged, so it cannot be patched.`,
+      at,
+      hint: "Make the change in that file with sops.",
+    });
+    return;
+  }
+  diagnostics.note({
+    code: "patch-on-consumed",
+    message: `${name} is expanded here and never reaches a cluster, so this patch is not published.`,
+    at,
+    hint: "If something in the cluster needs these fields, put them on an object that is rendered.",
+  });
+}

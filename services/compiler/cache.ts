@@ -1,0 +1,116 @@
+import type { CompileInput } from "./model/input.ts";
+import type { Limits } from "./model/limits.ts";
+import type { Resource } from "./model/resource.ts";
+import { expandSource } from "./world/expand-source.ts";
+import type { Inventory } from "./world/inventory.ts";
+import { Library } from "./world/library.ts";
+import { isIdentical } from "./world/lookups.ts";
+import type { Outcome, Source } from "./world/outcome.ts";
+import type { Setting } from "./world/setting.ts";
+
+/** Enough for the base and the head of a pull request to stay warm side by side. */
+const RENDERS_KEPT = 3;
+
+/**
+ * What a warm worker keeps between renders. It only ever saves work: a result is reused when all that
+ * it was computed from is the very same, so a render with a cache equals one without.
+ */
+export class CompileCache {
+  readonly #environments = new Map<string, EnvironmentCache>();
+
+  /** Starts a render of one environment. */
+  open({ environment }: CompileInput): EnvironmentCache {
+    const cache = this.#environments.get(environment.name) ?? new EnvironmentCache();
+    this.#environments.set(environment.name, cache);
+    cache.startRender();
+    return cache;
+  }
+}
+
+/** The things that a result was computed from, compared by identity. */
+type Basis = readonly unknown[];
+
+interface Kept<Result> {
+  readonly result: Result;
+  readonly basis: Basis;
+  lastUsed: number;
+}
+
+interface KeptOutcome extends Kept<Outcome> {
+  /** Only an outcome that declares fields depends on the values. */
+  readonly valuesBasis: Basis;
+}
+
+export class EnvironmentCache {
+  #render = 0;
+  #libraries: Kept<Library>[] = [];
+  readonly #outcomes = new WeakMap<Resource, KeptOutcome[]>();
+
+  startRender(): void {
+    this.#render++;
+    this.#libraries = this.#recent(this.#libraries);
+  }
+
+  /** `basis` stands for the definitions, which are made anew for each render if values are set on them. */
+  library(definitions: readonly Resource[], basis: Basis, limits: Limits): Library {
+    const fullBasis = [JSON.stringify(limits), ...basis];
+    let kept = this.#libraries.find((candidate) => isSame(candidate.basis, fullBasis));
+    if (!kept) {
+      kept = { result: new Library(definitions, limits), basis: fullBasis, lastUsed: 0 };
+      this.#libraries.push(kept);
+    }
+    kept.lastUsed = this.#render;
+    return kept.result;
+  }
+
+  expander(setting: Setting): (source: Source, inventory: Inventory) => Outcome {
+    const bases = new Map(setting.input.apps.map(({ name }) => [name, basesOf(name, setting)]));
+    return (source, inventory) => {
+      const { basis, valuesBasis } = bases.get(source.app) as ReturnType<typeof basesOf>;
+      const candidates = this.#outcomes.get(source.object) ?? [];
+      let kept = candidates.find(
+        ({ result, ...made }) =>
+          isSame(made.basis, basis) &&
+          (result.fields.size === 0 || isSame(made.valuesBasis, valuesBasis)) &&
+          result.lookups.every((lookup) => isIdentical(lookup, inventory)),
+      );
+      if (!kept) {
+        kept = { result: expandSource(source, setting, inventory), basis, valuesBasis, lastUsed: 0 };
+        if (!kept.result.usesCircumstances)
+          this.#outcomes.set(source.object, [...this.#recent(candidates), kept]);
+      }
+      kept.lastUsed = this.#render;
+      return kept.result;
+    };
+  }
+
+  #recent<Item extends Kept<unknown>>(items: readonly Item[]): Item[] {
+    return items.filter(({ lastUsed }) => lastUsed > this.#render - RENDERS_KEPT);
+  }
+}
+
+function basesOf(app: string, { input, library }: Setting): { basis: Basis; valuesBasis: Basis } {
+  const { namespace, namespacePlace, live } = input.environment;
+  const knot8File = input.apps.find(({ name }) => name === app)?.knot8File;
+  const settings = JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]);
+  const observed = input.observed.flatMap(({ path, bytes }) => [path, bytes]);
+  return {
+    basis: [library, settings, namespacePlace?.document.file.text, knot8File?.bytes, ...observed],
+    valuesBasis: valuesBasisOf(app, input),
+  };
+}
+
+/** All that the values of one app come from. */
+export function valuesBasisOf(app: string, { apps, environment, overrides }: CompileInput): Basis {
+  const { folder, knot8File, values = [] } = apps.find(({ name }) => name === app) ?? {};
+  return [
+    JSON.stringify([folder, overrides, environment.set.map(({ path }) => path)]),
+    environment.set[0]?.document.file.text,
+    knot8File?.bytes,
+    ...values.flatMap(({ file }) => [file.path, file.bytes]),
+  ];
+}
+
+function isSame(left: Basis, right: Basis): boolean {
+  return left.length === right.length && left.every((part, index) => part === right[index]);
+}

@@ -1,0 +1,100 @@
+import { reportCycles } from "./assemble/cycles.ts";
+import { foldPatches } from "./assemble/fold-patches.ts";
+import { withoutConsumedOwners } from "./assemble/owner-references.ts";
+import { CompileCache } from "./cache.ts";
+import type { FieldUse } from "./fields/field-use.ts";
+import { resolveLive } from "./live/resolve.ts";
+import { Diagnostics, hasErrors } from "./model/diagnostic.ts";
+import type { CompileInput } from "./model/input.ts";
+import type { Render } from "./model/render.ts";
+import type { Resource } from "./model/resource.ts";
+import { EMPTY_MAP } from "./model/value.ts";
+import { checkNativeReferences } from "./order/check-references.ts";
+import { orderObjects } from "./order/order.ts";
+import { reportDiagnostics } from "./secrecy/report.ts";
+import { reportDuplicates } from "./validate/identities.ts";
+import { validateObjects } from "./validate/objects.ts";
+import { checkSecrets } from "./validate/secrets.ts";
+import { type ExpandedEnvironment, expandEnvironment } from "./world/expand-environment.ts";
+import type { Draft } from "./world/outcome.ts";
+
+export { CompileCache };
+
+/** Compiles one environment. It is pure: the same input gives the same render, with or without a cache. */
+export function compile(input: CompileInput, cache = new CompileCache()): Render {
+  const diagnostics = new Diagnostics([...(input.diagnostics ?? [])]);
+  const expanded = expandEnvironment(input, cache.open(input), diagnostics);
+  const drafts = assemble(expanded, diagnostics);
+  validate(drafts, expanded, input, diagnostics);
+
+  const { objects, withheld } = resolveLive(drafts, expanded, input, diagnostics);
+  checkNativeReferences(objects, diagnostics);
+  const ordered = orderObjects(objects, input.environment, diagnostics);
+
+  const failed = hasErrors(diagnostics.all);
+  const { outcomes, library } = expanded;
+  return {
+    environment: input.environment,
+    apps: input.apps.map(({ name }) => name),
+    objects: failed ? [] : ordered,
+    withheld,
+    components: outcomes.flatMap(({ components }) => components.map(({ rendered }) => rendered)),
+    fields: fieldUsesByApp(expanded),
+    schemas: library.schemas,
+    selections: outcomes.flatMap(({ selections }) => selections),
+    records: EMPTY_MAP,
+    diagnostics:
+      diagnostics.all.length > 0 ? reportDiagnostics(diagnostics.all, everyResource(expanded, drafts)) : [],
+  };
+}
+
+function assemble(expanded: ExpandedEnvironment, diagnostics: Diagnostics): Draft[] {
+  const { outcomes, inventory, library } = expanded;
+  reportCycles(expanded, diagnostics);
+  return foldPatches(outcomes, inventory, library.schemas, diagnostics).map((draft) =>
+    withoutConsumedOwners(draft, inventory, library.schemas, diagnostics),
+  );
+}
+
+function validate(
+  drafts: readonly Draft[],
+  expanded: ExpandedEnvironment,
+  input: CompileInput,
+  diagnostics: Diagnostics,
+): void {
+  if (drafts.length > input.limits.objects) {
+    diagnostics.error({
+      code: "limit-exceeded",
+      message: `This environment has ${drafts.length} objects, past the limit of ${input.limits.objects} (objects).`,
+      hint: "Split it into several environments, or ask whoever runs preapply to raise the limit.",
+    });
+    return;
+  }
+  const declared = new Map(input.apps.map(({ name }) => [name, new Set<string>()]));
+  for (const [index, { app }] of expanded.sources.entries()) {
+    for (const field of expanded.outcomes[index]?.fields ?? []) declared.get(app)?.add(field);
+  }
+  expanded.values.reportUnused(declared, diagnostics);
+  reportDuplicates(expanded.inventory, diagnostics);
+  validateObjects(drafts, expanded.library.schemas, diagnostics);
+  checkSecrets(drafts, input.environment, diagnostics);
+}
+
+function fieldUsesByApp({ sources, outcomes }: ExpandedEnvironment): Map<string, FieldUse[]> {
+  const uses = new Map<string, FieldUse[]>();
+  for (const [index, { app }] of sources.entries()) {
+    const own = uses.get(app) ?? [];
+    own.push(...(outcomes[index]?.fieldUses ?? []));
+    uses.set(app, own);
+  }
+  return uses;
+}
+
+/** Wherever a secret could stand, so that no message repeats one. */
+function everyResource(
+  { sources, definitions, observed, outcomes }: ExpandedEnvironment,
+  drafts: readonly Draft[],
+): Resource[] {
+  const components = outcomes.flatMap((outcome) => outcome.components);
+  return [...sources.map(({ object }) => object), ...definitions, ...observed.all, ...components, ...drafts];
+}

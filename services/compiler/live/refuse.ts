@@ -1,0 +1,69 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity, identityKey } from "../model/identity.ts";
+import { formatPath } from "../model/path.ts";
+import { placeIn } from "../model/resource.ts";
+import type { Unknown } from "../model/unknown.ts";
+import { contextOf } from "../validate/objects.ts";
+import type { Inventory } from "../world/inventory.ts";
+import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
+
+const HOLD_OR_DEFER =
+  '"live: hold" to publish it once the value is recorded, or "live: defer" to let kro finish it in the cluster';
+
+/** `live: error`: names each expression, what it waits for, and the ways out. */
+export function refuseUnfinished(
+  all: readonly Unfinished[],
+  inventory: Inventory,
+  diagnostics: Diagnostics,
+): void {
+  // One condition can leave many objects undecided, and is one mistake.
+  const reported = new Set<Unknown>();
+  for (const { draft, fields, doubts } of all) {
+    const within = diagnostics.within(contextOf(draft));
+    for (const doubt of doubts.filter((one) => !reported.has(one))) {
+      reported.add(doubt);
+      within.error({
+        code: "live-value",
+        message: `Whether ${describeDraft(draft)} exists, or how many there are, depends on ${describeWaits(doubt.waits)}, which only a cluster knows.`,
+        at: placeIn(draft, ["kind"]),
+        hint: waysOut(doubt, inventory),
+      });
+    }
+    for (const { path, unknown } of doubts.length > 0 ? [] : fields) {
+      const { place, type, detail } = draft.origin.trace(path);
+      const subject =
+        type === "expression" && detail ? `${formatPath(path)} is ${detail}, which` : formatPath(path);
+      within.error({
+        code: "live-value",
+        message: `${subject} needs ${describeWaits(unknown.waits)}. Only a cluster knows that.`,
+        at: place,
+        hint: waysOut(unknown, inventory),
+      });
+    }
+    if (doubts.length + fields.length > 0) continue;
+    within.error({
+      code: "status-patch",
+      message: `This patch writes the status of ${describeDraft(draft)}, which Argo CD and Flux cannot apply from git.`,
+      at: placeIn(draft, ["status"], "key"),
+      hint: 'Set "live: defer" to let kro write it in the cluster, or "live: hold" to leave it out.',
+    });
+  }
+}
+
+function waysOut({ waits }: Unknown, inventory: Inventory): string {
+  for (const wait of waits) {
+    if (wait.reason === "encrypted") {
+      return 'Refer to the Secret by name, as with secretKeyRef, or set "live: defer" to let kro read it in the cluster.';
+    }
+    if (wait.reason !== "live") continue;
+    const [entry] = inventory.ask("object", identityKey(wait.object)) ?? [];
+    const name = describeIdentity(wait.object);
+    if (entry?.form === "consumed") {
+      return `${name} is expanded here, so no controller will ever write that field. Read a field that its definition computes, or state the value in \`observed\`.`;
+    }
+    if (!entry) {
+      return `No app renders ${name}: check its name and namespace. If it exists in the cluster, record it with \`preapply observe\`. Or set ${HOLD_OR_DEFER}.`;
+    }
+  }
+  return `Record it in \`observed\` with \`preapply observe\`. Or set ${HOLD_OR_DEFER}.`;
+}

@@ -1,0 +1,51 @@
+import { describeIdentity } from "../model/identity.ts";
+import { formatPath } from "../model/path.ts";
+import { describeSelection } from "../model/selection.ts";
+import { Unknown, type Wait } from "../model/unknown.ts";
+import { containsUnknown, findUnknowns, type UnknownField } from "../model/value.ts";
+import { doubtsOf } from "../world/keys.ts";
+import type { Draft } from "../world/outcome.ts";
+import { isStatusPatch } from "../world/patches.ts";
+
+/** A draft that cannot be published as it is. */
+export interface Unfinished {
+  readonly draft: Draft;
+  readonly fields: readonly UnknownField[];
+  /** What decides whether, or how often, it exists. */
+  readonly doubts: readonly Unknown[];
+  /** All of the above in one. */
+  readonly cause: Unknown;
+}
+
+export function asUnfinished(draft: Draft): Unfinished | undefined {
+  const needsController = draft.form === "partial" && isStatusPatch(draft);
+  if (!draft.undecided && !needsController && !containsUnknown(draft.value)) return undefined;
+  const fields = findUnknowns(draft.value);
+  const doubts = doubtsOf(draft.undecided);
+  return {
+    draft,
+    fields,
+    doubts,
+    cause: Unknown.merge([...doubts, ...fields.map(({ unknown }) => unknown)]),
+  };
+}
+
+/** `status.arn of Bucket shop/assets` */
+export function describeWait(wait: Wait): string {
+  if (wait.reason === "selection") return describeSelection(wait.selection);
+  if (!("object" in wait)) return "another value";
+  const object = describeIdentity(wait.object);
+  const field = wait.path.length > 0 ? `${formatPath(wait.path)} of ${object}` : object;
+  return wait.reason === "encrypted" ? `the encrypted ${field}` : field;
+}
+
+export function describeWaits(waits: readonly Wait[]): string {
+  const shown = waits.slice(0, 4).map(describeWait).join(" and ");
+  return waits.length > 4 ? `${shown} and ${waits.length - 4} more` : shown;
+}
+
+/** An unfinished object may not have a name, or even a kind, yet. */
+export function describeDraft({ address, node }: Draft): string {
+  if (address.name && address.kind) return describeIdentity(address);
+  return `the ${address.kind || "object"} of node "${node}"`;
+}

@@ -1,0 +1,104 @@
+import { valuesBasisOf } from "../cache.ts";
+import type { EnvironmentValues } from "../fields/app-values.ts";
+import { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import type { CompileInput } from "../model/input.ts";
+import { addressOf, placeIn, type Resource } from "../model/resource.ts";
+import type { InputFile, Place } from "../model/source.ts";
+import { Unknown } from "../model/unknown.ts";
+import { createCatalog } from "../schema/catalog.ts";
+import { isCrd, isDefinition } from "../world/library.ts";
+import type { Source } from "../world/outcome.ts";
+import { type ObjectsFile, readObjects } from "./objects.ts";
+import { type EnvironmentNames, readSteering } from "./steering.ts";
+
+export interface LoadedSources {
+  /** Every object of every app, in a fixed order. */
+  readonly sources: readonly Source[];
+  /** The definitions and CRDs that are written in the library and the apps, with their values set. */
+  readonly definitions: readonly Resource[];
+  /** All that `definitions` was made from. */
+  readonly definitionsBasis: readonly unknown[];
+}
+
+export function loadSources(
+  input: CompileInput,
+  values: EnvironmentValues,
+  environments: EnvironmentNames,
+  diagnostics: Diagnostics,
+): LoadedSources {
+  function read(file: InputFile): ObjectsFile {
+    const result = readObjects(file, input.limits);
+    diagnostics.addAll(result.diagnostics);
+    return result;
+  }
+
+  const definitions: Resource[] = [];
+  const definitionsBasis: unknown[] = [];
+  for (const written of input.library.flatMap((file) => read(file).objects)) {
+    const definition = asDefinition(written, environments, diagnostics);
+    if (definition) definitions.push(definition);
+    if (definition) definitionsBasis.push(written);
+    if (!isDefinitionOrCrd(written)) noteUnusedInLibrary(written, diagnostics);
+  }
+
+  const sources = input.apps.flatMap(({ name: app, sources: files }) =>
+    files
+      .map(read)
+      .flatMap(({ input: file, objects, isEncrypted }) =>
+        objects.map((object): Source => ({ app, object, encryptedFile: isEncrypted ? file : undefined })),
+      ),
+  );
+  for (const { app, object, encryptedFile } of sources) {
+    // Expanding this source reports its mistakes, so they are not collected here as well.
+    if (encryptedFile || !asDefinition(object, environments, new Diagnostics())) continue;
+    const valued = withValues(object, app, values, diagnostics);
+    definitions.push(asDefinition(valued, environments, new Diagnostics()) ?? valued);
+    definitionsBasis.push(object, ...(valued === object ? [] : valuesBasisOf(app, input)));
+  }
+  return { sources, definitions, definitionsBasis };
+}
+
+function isDefinitionOrCrd({ value }: Resource): boolean {
+  const object = addressOf(value);
+  return isDefinition(object) || isCrd(object);
+}
+
+function asDefinition(
+  written: Resource,
+  environments: EnvironmentNames,
+  diagnostics: Diagnostics,
+): Resource | undefined {
+  if (!isDefinitionOrCrd(written)) return undefined;
+  const { object, isIncluded, isExpanded } = readSteering(written, environments, diagnostics);
+  return isIncluded && (isExpanded || isCrd(addressOf(object.value))) ? object : undefined;
+}
+
+function withValues(
+  definition: Resource,
+  app: string,
+  values: EnvironmentValues,
+  diagnostics: Diagnostics,
+): Resource {
+  function readRef(_kind: string, _name: string, _field: unknown, at: Place): { value: Unknown } {
+    diagnostics.error({
+      code: "ref-in-definition",
+      message: "This value is for a field of a definition, and definitions are loaded before any Ref exists.",
+      at,
+      hint: "Read the Ref inside the definition, or declare the field on an instance.",
+    });
+    return { value: Unknown.FAILED };
+  }
+  const unreported = new Diagnostics();
+  const schemas = createCatalog([], [], unreported);
+  return values.forApp(app).apply(definition, { schemas, readRef }, unreported).object;
+}
+
+function noteUnusedInLibrary(object: Resource, diagnostics: Diagnostics): void {
+  diagnostics.warning({
+    code: "object-in-library",
+    message: `${describeIdentity(addressOf(object.value))} is no definition and no CRD, and nothing in the library is emitted.`,
+    at: placeIn(object, ["kind"]),
+    hint: "Move it into an app to deploy it, or into `observed` if it describes the cluster.",
+  });
+}

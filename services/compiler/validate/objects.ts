@@ -1,0 +1,50 @@
+import { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import { deleteIn } from "../model/path.ts";
+import { placeIn } from "../model/resource.ts";
+import type { ValueMap } from "../model/value.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
+import { validateObject } from "../schema/validate-object.ts";
+import type { Draft } from "../world/outcome.ts";
+
+const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
+
+/** Checks each object against its kind's schema, and notes once each kind that has none. */
+export function validateObjects(
+  drafts: readonly Draft[],
+  schemas: SchemaCatalog,
+  diagnostics: Diagnostics,
+): void {
+  const valid = knownValid.get(schemas) ?? new WeakSet();
+  knownValid.set(schemas, valid);
+  const noted = new Set<string>();
+  for (const draft of drafts) {
+    const { apiVersion, kind: name } = draft.address;
+    if (!apiVersion || !name || valid.has(draft.value)) continue;
+    const kind = schemas.find(apiVersion, name);
+    const found = new Diagnostics();
+    if (draft.form === "encrypted") validateObject(identityOnly(draft), kind, found, { partial: true });
+    else validateObject(draft, kind, found, { partial: draft.form === "partial" });
+
+    if (found.all.length > 0) diagnostics.within(contextOf(draft)).addAll(found.all);
+    else if (kind) valid.add(draft.value);
+    if (kind || found.all.length > 0 || noted.has(`${apiVersion} ${name}`)) continue;
+    noted.add(`${apiVersion} ${name}`);
+    diagnostics.note({
+      code: "no-schema",
+      message: `There is no schema for ${name} of ${apiVersion}, so its fields are not checked and it counts as namespaced.`,
+      at: placeIn(draft, ["kind"]),
+      hint: "Put its CRD in the library.",
+    });
+  }
+}
+
+/** SOPS may have turned any other field into ciphertext. */
+function identityOnly({ value, origin }: Draft): Pick<Draft, "value" | "origin"> {
+  const kept = new Map([...value].filter(([key]) => ["apiVersion", "kind", "metadata"].includes(key)));
+  return { value: deleteIn(deleteIn(kept, ["metadata", "labels"]), ["metadata", "annotations"]), origin };
+}
+
+export function contextOf({ address, node, root }: Draft): string {
+  return node === undefined ? describeIdentity(address) : `node "${node}" of ${describeIdentity(root)}`;
+}

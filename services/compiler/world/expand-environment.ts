@@ -1,0 +1,77 @@
+import type { EnvironmentCache } from "../cache.ts";
+import { type EnvironmentValues, loadValues } from "../fields/app-values.ts";
+import { loadSources } from "../load/sources.ts";
+import { Diagnostics } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
+import type { CompileInput } from "../model/input.ts";
+import { addressOf, placeIn, type Resource } from "../model/resource.ts";
+import { containsUnknown, valuesEqual } from "../model/value.ts";
+import { isCrd, type Library } from "./library.ts";
+import { Observed } from "./observed.ts";
+import type { Source } from "./outcome.ts";
+import { type Settled, settle } from "./settle.ts";
+
+export interface ExpandedEnvironment extends Settled {
+  readonly sources: readonly Source[];
+  readonly definitions: readonly Resource[];
+  readonly library: Library;
+  readonly observed: Observed;
+  readonly values: EnvironmentValues;
+}
+
+/** A definition may produce one that produces another, but not for ever. */
+const MOST_PASSES = 6;
+
+/** Loads the sources and settles them. If that produces definitions or CRDs, it starts again with those in view. */
+export function expandEnvironment(
+  input: CompileInput,
+  cache: EnvironmentCache,
+  diagnostics: Diagnostics,
+): ExpandedEnvironment {
+  const environments = { current: input.environment.name, all: input.environmentNames };
+  const values = loadValues(input, diagnostics);
+  const {
+    sources,
+    definitions: written,
+    definitionsBasis,
+  } = loadSources(input, values, environments, diagnostics);
+
+  let generated: readonly Resource[] = [];
+  for (let pass = 1; ; pass++) {
+    const definitions = [...written, ...generated];
+    const basis = [...definitionsBasis, ...generated.map(({ origin }) => origin)];
+    const library = cache.library(definitions, basis, input.limits);
+    const observedDiagnostics = new Diagnostics();
+    const observed = new Observed(input.observed, library.schemas, input.limits, observedDiagnostics);
+    const settled = settle(sources, cache.expander({ input, environments, library, observed, values }));
+
+    const produced = generatedDefinitions(settled);
+    const changed = [...produced, ...generated].find(
+      (_, index) => !valuesEqual(produced[index]?.value, generated[index]?.value),
+    );
+    if (!changed || pass === MOST_PASSES) {
+      if (changed) reportRestless(changed, diagnostics);
+      diagnostics.addAll([...library.diagnostics, ...observedDiagnostics.all]);
+      for (const outcome of settled.outcomes) diagnostics.addAll(outcome.diagnostics);
+      return { ...settled, sources, definitions, library, observed, values };
+    }
+    generated = produced;
+  }
+}
+
+function generatedDefinitions({ outcomes }: Settled): Resource[] {
+  return outcomes.flatMap(({ components, definitions, drafts }) => {
+    if (components.length === 0) return [];
+    const crds = drafts.filter((draft) => isCrd(draft.address) && !containsUnknown(draft.value));
+    return [...definitions, ...crds];
+  });
+}
+
+function reportRestless(definition: Resource, diagnostics: Diagnostics): void {
+  diagnostics.error({
+    code: "value-cycle",
+    message: `${describeIdentity(addressOf(definition.value))} is produced by a component, and changes each time that it is used.`,
+    at: placeIn(definition, ["kind"]),
+    hint: "Write the definition in the library instead of producing it.",
+  });
+}

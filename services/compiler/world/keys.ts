@@ -1,0 +1,40 @@
+import type { Undecided } from "../dialects/dialect.ts";
+import { type Address, type Identity, identityKey } from "../model/identity.ts";
+import { getIn } from "../model/path.ts";
+import { addressOf } from "../model/resource.ts";
+import { Unknown } from "../model/unknown.ts";
+import { findUnknowns, type ValueMap } from "../model/value.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
+
+/** An address as a cluster would have it: no namespace if the kind has none, and `default` if none is named. */
+export function inCluster(object: Address, schemas: SchemaCatalog): Address {
+  const namespace = schemas.isNamespaced(object.apiVersion, object.kind) ? object.namespace || "default" : "";
+  return namespace === object.namespace ? object : { ...object, namespace };
+}
+
+export function kindKey({ group, kind }: Pick<Identity, "group" | "kind">): string {
+  return `${group}/${kind}`;
+}
+
+/** An object's address as written, and the key under which others find it once it is known. */
+export function locate(
+  manifest: ValueMap,
+  schemas: SchemaCatalog,
+): { address: Address; key: string | undefined } {
+  const written = addressOf(manifest);
+  const actual = inCluster(written, schemas);
+  const hasUnknownNamespace =
+    actual.namespace !== "" && getIn(manifest, ["metadata", "namespace"]) instanceof Unknown;
+  const isKnown = written.apiVersion && written.kind && written.name && !hasUnknownNamespace;
+  return {
+    address: actual.namespace === "" ? actual : written,
+    key: isKnown ? identityKey(actual) : undefined,
+  };
+}
+
+/** The unknowns that keep it open whether, or how often, an object exists. */
+export function doubtsOf(undecided: Undecided | undefined): Unknown[] {
+  if (!undecided) return [];
+  const lists = undecided.forEach.flatMap(({ list }) => findUnknowns(list).map(({ unknown }) => unknown));
+  return [...undecided.includeWhen, ...lists];
+}

@@ -1,0 +1,102 @@
+import type { Diagnostics } from "../model/diagnostic.ts";
+import { type Origin, placeOf } from "../model/origin.ts";
+import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
+import type { LabelRequirement } from "../model/selection.ts";
+import { didYouMean } from "../model/suggest.ts";
+import { isList, isMap, type Path, type Value } from "../model/value.ts";
+
+const SELECTOR_KEYS = ["matchLabels", "matchExpressions"];
+const EXPRESSION_KEYS = ["key", "operator", "values"];
+const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
+
+interface Fault {
+  readonly path: Path;
+  readonly message: string;
+  readonly hint: string;
+}
+
+/** Reads a Kubernetes label selector that holds no unknown. Gives undefined if it is malformed. */
+export function readLabelSelector(
+  selector: Value,
+  origin: Origin,
+  diagnostics: Diagnostics,
+): LabelRequirement[] | undefined {
+  const faults = faultsOf(selector);
+  for (const { path, message, hint } of faults) {
+    diagnostics.error({ code: "invalid-selector", message, at: placeOf(origin, path), hint });
+  }
+  if (faults.length > 0) return undefined;
+
+  const labels = [...(mapAt(selector, "matchLabels") ?? [])].map(([key, value]) => ({
+    key,
+    operator: "In",
+    values: [value],
+  }));
+  const expressions = itemsAt(selector, "matchExpressions").map((expression) => ({
+    key: stringAt(expression, "key"),
+    operator: stringAt(expression, "operator"),
+    values: itemsAt(expression, "values"),
+  }));
+  return [...labels, ...expressions] as LabelRequirement[];
+}
+
+function faultsOf(selector: Value): Fault[] {
+  if (!isMap(selector)) {
+    return [{ path: [], message: "A selector must be a map.", hint: "Write {} to select everything." }];
+  }
+  const faults = unknownKeys(selector, [], SELECTOR_KEYS, 'Put labels under "matchLabels".');
+  const labels = selector.get("matchLabels") ?? new Map();
+  if (!isMap(labels)) {
+    faults.push({
+      path: ["matchLabels"],
+      message: '"matchLabels" must be a map.',
+      hint: "Map each label to a value.",
+    });
+  }
+  for (const [key, value] of isMap(labels) ? labels : []) {
+    if (typeof value === "string") continue;
+    faults.push({
+      path: ["matchLabels", key],
+      message: "A label's value must be a string.",
+      hint: "Quote it.",
+    });
+  }
+  const expressions = selector.get("matchExpressions") ?? [];
+  if (isList(expressions)) return [...faults, ...expressions.flatMap(expressionFaults)];
+  const hint = "Give a list of { key, operator, values }.";
+  return [...faults, { path: ["matchExpressions"], message: '"matchExpressions" must be a list.', hint }];
+}
+
+function expressionFaults(expression: Value, index: number): Fault[] {
+  const path = ["matchExpressions", index];
+  const operator = stringAt(expression, "operator") ?? "";
+  const values = getIn(expression, ["values"]) ?? [];
+  const shape = "Write { key, operator, values }.";
+  if (!stringAt(expression, "key")) return [{ path, message: "This requirement has no key.", hint: shape }];
+  if (!OPERATORS.some((known) => known === operator)) {
+    const message = `The operator must be one of ${OPERATORS.join(", ")}.`;
+    return [{ path: [...path, "operator"], message, hint: didYouMean(operator, OPERATORS, shape) }];
+  }
+  if (!isList(values) || values.some((value) => typeof value !== "string")) {
+    return [
+      { path: [...path, "values"], message: '"values" must be a list of strings.', hint: "Quote each one." },
+    ];
+  }
+  const takesValues = operator === "In" || operator === "NotIn";
+  if (takesValues !== values.length > 0) {
+    const message = `${operator} takes ${takesValues ? "at least one value" : "no values"}.`;
+    return [{ path: [...path, "values"], message, hint: "Change the operator or its values." }];
+  }
+  return unknownKeys(expression, path, EXPRESSION_KEYS, shape);
+}
+
+function unknownKeys(value: Value, path: Path, known: readonly string[], otherwise: string): Fault[] {
+  const keys = isMap(value) ? [...value.keys()] : [];
+  return keys
+    .filter((key) => !known.includes(key))
+    .map((key) => ({
+      path: [...path, key],
+      message: `A selector has no field "${key}".`,
+      hint: didYouMean(key, known, otherwise),
+    }));
+}

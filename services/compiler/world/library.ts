@@ -1,0 +1,63 @@
+import type { Dialect, Expander, MissingObject } from "../dialects/dialect.ts";
+import { DIALECTS } from "../dialects/list.ts";
+import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
+import { type Address, groupOf, type Identity } from "../model/identity.ts";
+import type { Limits } from "../model/limits.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
+import type { ValueMap } from "../model/value.ts";
+import { createCatalog, type SchemaCatalog } from "../schema/catalog.ts";
+
+export function isDefinition({ group, kind }: Identity): boolean {
+  return DIALECTS.some((dialect) => dialect.defines(group, kind));
+}
+
+export function isCrd({ group, kind }: Identity): boolean {
+  return group === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
+}
+
+export interface LinkedDialect {
+  readonly dialect: Dialect;
+  readonly expander: Expander;
+}
+
+/** An environment's definitions and CRDs, checked and ready to use. */
+export class Library {
+  readonly schemas: SchemaCatalog;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly #linked: readonly LinkedDialect[];
+
+  constructor(resources: readonly Resource[], limits: Limits) {
+    const diagnostics = new Diagnostics();
+    const having = (test: (object: Address) => boolean): Resource[] =>
+      resources.filter((resource) => test(addressOf(resource.value)));
+
+    const loaded = DIALECTS.map((dialect) => {
+      const own = having(({ group, kind }) => dialect.defines(group, kind));
+      return { dialect, definitions: dialect.load(own, limits, diagnostics) };
+    });
+    const declared = loaded.flatMap(({ definitions }) => definitions.kinds);
+    const schemas = createCatalog(having(isCrd), declared, diagnostics);
+    this.#linked = loaded.map(({ dialect, definitions }) => ({
+      dialect,
+      expander: definitions.link(schemas, diagnostics),
+    }));
+    this.schemas = schemas;
+    this.diagnostics = diagnostics.all;
+  }
+
+  expanderOf(object: Address, manifest: ValueMap): LinkedDialect | undefined {
+    return this.#linked.find(({ expander }) => expander.claims(object, manifest));
+  }
+
+  /** Whether objects of this kind exist only in the sources, so that one which nothing produces is a mistake. */
+  isClosedKind({ apiVersion }: { readonly apiVersion: string }): boolean {
+    return this.#linked.some(({ expander }) => expander.closedGroup?.name === groupOf(apiVersion));
+  }
+
+  explainMissing(object: Address, produced: (kind: Address) => readonly Address[]): MissingObject {
+    const group = this.#linked.find(({ expander }) => expander.closedGroup?.name === object.group)?.expander
+      .closedGroup;
+    if (!group) throw new Error(`No dialect owns the group ${object.group}.`);
+    return group.explainMissing(object, produced);
+  }
+}

@@ -1,0 +1,112 @@
+import { getIn } from "../model/path.ts";
+import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
+import { isList, isMap, isScalar, type Path, type Value, type ValueMap } from "../model/value.ts";
+import { MapView, type Readable } from "../model/view.ts";
+import { isCompleteAt, type Observation } from "./observed.ts";
+
+/** Stands in `Subject.desired` for a field that only a cluster fills in. It never leaves a view. */
+export const LIVE = new Unknown([]);
+
+/** The object behind a view. */
+export interface Subject {
+  /** What the sources say, with defaults. Undefined if they say nothing. */
+  readonly desired: ValueMap | undefined;
+  readonly observation: Observation | undefined;
+  /** Whether a key that the desired map at this path lacks may yet exist in a cluster. */
+  isOpen(path: Path): boolean;
+  /** True if `desired` is only some fields, so that no map of it is known whole. */
+  readonly isPartial: boolean;
+  waitsFor(path: Path): readonly Wait[];
+  /** The object in a residual expression. */
+  readonly residual: Residual;
+}
+
+/** Reads, in this order: desired state with its defaults, what was observed, and otherwise an unknown. */
+export class ObjectView extends MapView {
+  readonly #subject: Subject;
+  readonly #path: Path;
+  /** Undefined where only the observation has this map. */
+  readonly #desired: ValueMap | undefined;
+
+  constructor(subject: Subject, path: Path, desired: ValueMap | undefined) {
+    super();
+    this.#subject = subject;
+    this.#path = path;
+    this.#desired = desired;
+  }
+
+  override field(key: string): Readable | undefined {
+    const value = this.#desired?.get(key);
+    if (isScalar(value)) return value;
+    const path = [...this.#path, key];
+    if (value !== undefined) return this.#readable(value, path);
+    return this.#isOpen() ? this.#live(path) : getIn(this.#subject.observation?.value, path);
+  }
+
+  override whole(): Value {
+    if (this.#desired && !this.#subject.isPartial) return this.#resolved(this.#desired, this.#path) ?? null;
+    return this.#desired ? this.#unknown(this.#path) : (this.#liveWhole(this.#path) ?? null);
+  }
+
+  override awaited(key: string): Unknown | undefined {
+    // Controllers write annotations on any kind of object.
+    const isAnnotation = this.#path.length === 2 && this.#path[1] === "annotations";
+    const mayAppear = isAnnotation || this.#isOpen() || this.#desired?.get(key) === LIVE;
+    return mayAppear ? this.#unknown([...this.#path, key]) : undefined;
+  }
+
+  override residual(): Residual {
+    return this.#path.reduce(selectResidual, this.#subject.residual);
+  }
+
+  #isOpen(): boolean {
+    return !this.#desired || this.#subject.isOpen(this.#path);
+  }
+
+  #readable(value: Value, path: Path): Readable | undefined {
+    if (value === LIVE) return this.#live(path);
+    if (isMap(value)) return new ObjectView(this.#subject, path, value);
+    if (!isList(value) || value.every(isScalar)) return value;
+    return value.map((item, index) => this.#readable(item, [...path, index]) ?? null);
+  }
+
+  #live(path: Path): Readable | undefined {
+    const recorded = getIn(this.#subject.observation?.value, path);
+    return isMap(recorded) ? new ObjectView(this.#subject, path, undefined) : this.#liveWhole(path);
+  }
+
+  #liveWhole(path: Path): Value | undefined {
+    const { observation } = this.#subject;
+    if (!observation) return this.#unknown(path);
+    const recorded = getIn(observation.value, path);
+    if (isCompleteAt(observation, path)) return recorded;
+    // `observe` writes a map only as far as the paths in it were asked for.
+    const isKnown = recorded !== undefined && !(observation.recording && isMap(recorded));
+    return isKnown ? recorded : this.#unknown(path);
+  }
+
+  #resolved(value: Value, path: Path): Value | undefined {
+    if (value === LIVE) return this.#liveWhole(path);
+    if (!holdsLive(value)) return value;
+    if (isList(value)) return value.map((item, index) => this.#resolved(item, [...path, index]) ?? null);
+    const entries = new Map<string, Value>();
+    for (const [key, child] of value as ValueMap) {
+      const resolved = this.#resolved(child, [...path, key]);
+      if (resolved !== undefined) entries.set(key, resolved);
+    }
+    return entries;
+  }
+
+  #unknown(path: Path): Unknown {
+    const residual = (): Residual => path.reduce(selectResidual, this.#subject.residual);
+    return new Unknown(this.#subject.waitsFor(path), residual, true);
+  }
+}
+
+function holdsLive(value: Value): boolean {
+  if (!isList(value) && !isMap(value)) return value === LIVE;
+  for (const child of value.values()) {
+    if (holdsLive(child)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,105 @@
+import type { Patch, Undecided } from "../dialects/dialect.ts";
+import type { FieldUse } from "../fields/field-use.ts";
+import type { Diagnostic } from "../model/diagnostic.ts";
+import type { Address, Identity } from "../model/identity.ts";
+import type { ObjectForm, Producer } from "../model/publication.ts";
+import type { Readiness, RenderedComponent } from "../model/render.ts";
+import type { Resource } from "../model/resource.ts";
+import type { Selection } from "../model/selection.ts";
+import type { LivePolicy } from "../model/settings.ts";
+import type { InputFile } from "../model/source.ts";
+
+/** One object of an app, as written. */
+export interface Source {
+  readonly app: string;
+  readonly object: Resource;
+  readonly encryptedFile?: InputFile;
+}
+
+/** All that one source gave in one round, nested components included. */
+export interface Outcome {
+  readonly drafts: Draft[];
+  readonly patches: PatchDraft[];
+  readonly components: Component[];
+  /** Definitions that a component produced. */
+  readonly definitions: Resource[];
+  /** The knot8 fields that its objects declare. */
+  readonly fields: Set<string>;
+  readonly fieldUses: FieldUse[];
+  readonly selections: Selection[];
+  readonly diagnostics: Diagnostic[];
+  /** What it asked of the inventory. It holds for as long as the answers do. */
+  readonly lookups: Lookup[];
+  /** True if it looked at the previous publication or the time. */
+  usesCircumstances: boolean;
+}
+
+/** Something that others can read. It may hold unknowns. */
+export interface Entry extends Resource {
+  /** Parts that are not known are empty. */
+  readonly address: Address;
+  /** Absent while the identity is not known. */
+  readonly key: string | undefined;
+  readonly form: ObjectForm | "consumed";
+  readonly undecided?: Undecided;
+}
+
+/** An object on its way to the output. */
+export interface Draft extends Entry, Producer {
+  readonly form: ObjectForm;
+  readonly app: string;
+  readonly live: LivePolicy;
+  /** The source document that it comes from, which is itself for a plain manifest. */
+  readonly root: Address;
+  readonly serviceAccount?: string;
+  readonly group?: NodeGroup;
+  readonly readyWhen?: Readiness;
+  readonly encryptedFile?: InputFile;
+  /** The draft as first produced, if this is a changed copy. */
+  readonly amends?: Draft;
+}
+
+export interface PatchDraft extends Draft {
+  readonly strategy: Patch["strategy"];
+}
+
+/** A document that a dialect expanded. As an entry, it is what the dialect published. */
+export interface Component extends Entry {
+  readonly rendered: RenderedComponent;
+  readonly stays: boolean;
+  readonly groups: Iterable<NodeGroup>;
+}
+
+/** The objects of one node, those of nested components included, and what they come after. */
+export interface NodeGroup {
+  readonly members: Draft[];
+  readonly after: (NodeGroup | Identity)[];
+  /** The node that produced this node's component. */
+  readonly parent: NodeGroup | undefined;
+  /** False for a node that only computes or reads, which passes its edges on. */
+  yields: boolean;
+}
+
+export type Topic = "object" | "patches" | "kind";
+
+export interface Lookup {
+  readonly topic: Topic;
+  readonly key: string;
+  /** Undefined for "not yet". */
+  readonly answer: readonly Entry[] | undefined;
+}
+
+export function emptyOutcome(): Outcome {
+  return {
+    drafts: [],
+    patches: [],
+    components: [],
+    definitions: [],
+    fields: new Set(),
+    fieldUses: [],
+    selections: [],
+    diagnostics: [],
+    lookups: [],
+    usesCircumstances: false,
+  };
+}

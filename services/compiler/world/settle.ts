@@ -1,0 +1,58 @@
+import { Inventory } from "./inventory.ts";
+import { isUnchanged } from "./lookups.ts";
+import type { Outcome, Source } from "./outcome.ts";
+
+export interface Settled {
+  /** One for each source, in the same order. */
+  readonly outcomes: readonly Outcome[];
+  readonly inventory: Inventory;
+  /** The sources whose result kept changing, so that the rounds were cut short. */
+  readonly restless: readonly Source[];
+}
+
+/** Each thing that a source reads may change a few times as it settles. Far beyond that, it never will. */
+const SPARE_ROUNDS = 16;
+const ROUNDS_PER_ENTRY_READ = 3;
+
+/**
+ * Expands every source, then again those whose reads changed, until the rounds go quiet. Only then
+ * does a missing object stop being pending, and the rounds go on until they are quiet again.
+ */
+export function settle(
+  sources: readonly Source[],
+  expand: (source: Source, inventory: Inventory) => Outcome,
+): Settled {
+  let inventory = new Inventory([], false);
+  const runs = sources.map((source) => ({
+    source,
+    outcome: expand(source, inventory),
+    rounds: 1,
+    allowed: 0,
+  }));
+
+  for (;;) {
+    const outcomes = runs.map((run) => run.outcome);
+    inventory = new Inventory(outcomes, inventory.isFinal);
+    const isStale = ({ outcome }: { outcome: Outcome }): boolean =>
+      !outcome.lookups.every((lookup) => isUnchanged(lookup, inventory));
+
+    let stale = runs.filter(isStale);
+    if (stale.length === 0 && !inventory.isFinal) {
+      inventory.makeFinal();
+      stale = runs.filter(isStale);
+    }
+    for (const run of stale) run.allowed ||= allowedRounds(run.outcome, inventory);
+    const restless = stale.filter((run) => run.rounds > run.allowed).map((run) => run.source);
+    if (stale.length === 0 || restless.length > 0) return { outcomes, inventory, restless };
+
+    for (const run of stale) {
+      run.outcome = expand(run.source, inventory);
+      run.rounds++;
+    }
+  }
+}
+
+function allowedRounds({ lookups }: Outcome, inventory: Inventory): number {
+  const entries = lookups.reduce((sum, { topic, key }) => sum + (inventory.ask(topic, key)?.length || 1), 0);
+  return SPARE_ROUNDS + ROUNDS_PER_ENTRY_READ * entries;
+}

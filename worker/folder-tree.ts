@@ -1,0 +1,40 @@
+import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import type { SourceTree, TreeEntry } from "./source-tree.ts";
+
+const NEVER_LISTED = new Set([".git", "node_modules"]);
+
+/**
+ * The files below a folder. As in a git tree, a link is listed as a link, unless `followLinks` is set for
+ * paths that a user gave outright. The calls are synchronous because that reads many small files fastest.
+ */
+export function folderTree(root: string, { followLinks = false } = {}): SourceTree {
+  function list(path: string, found: Dirent | Stats | undefined, entries: TreeEntry[]): TreeEntry[] {
+    if (found?.isDirectory()) {
+      for (const child of readdirSync(resolve(root, path), { withFileTypes: true })) {
+        if (!NEVER_LISTED.has(child.name)) list(posix.join(path, child.name), child, entries);
+      }
+    } else if (found) {
+      const isLink =
+        found.isSymbolicLink() && !(followLinks && statusOf(resolve(root, path), statSync)?.isFile());
+      entries.push({ path, type: isLink ? "symlink" : "file" });
+    }
+    return entries;
+  }
+
+  return {
+    list: async (path) =>
+      list(path, statusOf(resolve(root, path), followLinks || path === "" ? statSync : lstatSync), []),
+    read: async (paths) => new Map(paths.map((path) => [path, readFileSync(resolve(root, path))])),
+  };
+}
+
+function statusOf(path: string, stat: (path: string) => Stats): Stats | undefined {
+  try {
+    return stat(path);
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? ""))
+      return undefined;
+    throw error;
+  }
+}

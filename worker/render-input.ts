@@ -1,0 +1,98 @@
+import { type AppPlan, type Plan, pathsToList, planFiles } from "../services/compiler/load/plan.ts";
+import { warnIfStrayValues } from "../services/compiler/load/stray-values.ts";
+import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
+import type { AppInput, CompileInput, Override } from "../services/compiler/model/input.ts";
+import { DEFAULT_LIMITS, type Limits } from "../services/compiler/model/limits.ts";
+import type { Publication } from "../services/compiler/model/publication.ts";
+import {
+  type EnvironmentSettings,
+  fillPlaceholders,
+  type ProjectSettings,
+} from "../services/compiler/model/settings.ts";
+import type { InputFile } from "../services/compiler/model/source.ts";
+import type { SourceTree } from "./source-tree.ts";
+
+export interface RenderRequest {
+  /** For a pinned environment, the tree of its pin. */
+  readonly tree: SourceTree;
+  readonly project: ProjectSettings;
+  readonly environment: EnvironmentSettings;
+  readonly previous: Publication | undefined;
+  readonly now: Date;
+  readonly overrides?: readonly Override[];
+  readonly limits?: Limits;
+  /** The process's environment, for finding helm and kustomize and for verifying approvals. */
+  readonly variables?: Readonly<Record<string, string | undefined>>;
+}
+
+export async function planEnvironment(
+  { tree, project, environment }: Pick<RenderRequest, "tree" | "project" | "environment">,
+  diagnostics: Diagnostics,
+): Promise<Plan> {
+  const listings = await Promise.all(pathsToList(environment).map((path) => tree.list(path)));
+  return planFiles(listings.flat(), environment, project.environments, diagnostics);
+}
+
+/** Does all that needs the outside, so that the compiler need not: reads the files, and runs helm and kustomize. */
+export async function gatherInput(request: RenderRequest): Promise<CompileInput> {
+  const { tree, project, environment, previous, now, overrides = [], limits = DEFAULT_LIMITS } = request;
+  const diagnostics = new Diagnostics();
+  const plan = await planEnvironment(request, diagnostics);
+  const contents = await tree.read(pathsToRead(plan));
+  const file = (path: string): InputFile => ({ path, bytes: contents.get(path) as Uint8Array });
+
+  const environmentNames = project.environments.map(({ name }) => name);
+  const strays = new Set(
+    plan.strayValues.filter((path) => warnIfStrayValues(file(path), environmentNames, diagnostics)),
+  );
+  const apps: AppInput[] = [];
+  for (const app of plan.apps) {
+    const written = app.sources.filter((path) => !strays.has(path)).map(file);
+    apps.push({
+      name: app.name,
+      folder: app.folder,
+      sources: app.tool ? await build(app, app.tool, request, diagnostics) : written,
+      knot8File: app.knot8File === undefined ? undefined : file(app.knot8File),
+      values: app.values
+        .filter(({ exists }) => exists)
+        .map(({ path, shared }) => ({ file: file(path), shared })),
+    });
+  }
+  const [library, observed] = [plan.library.map(file), plan.observed.map(file)];
+  return {
+    environment,
+    environmentNames,
+    apps,
+    library,
+    observed,
+    overrides,
+    previous,
+    now,
+    limits,
+    diagnostics: diagnostics.all,
+  };
+}
+
+function pathsToRead({ apps, library, observed, strayValues }: Plan): string[] {
+  const ofApps = apps.flatMap(({ sources, knot8File, values }) => [
+    ...sources,
+    ...(knot8File === undefined ? [] : [knot8File]),
+    ...values.filter(({ exists }) => exists).map(({ path }) => path),
+  ]);
+  return [...new Set([...ofApps, ...library, ...observed, ...strayValues])];
+}
+
+async function build(
+  app: AppPlan,
+  tool: "helm" | "kustomize",
+  { tree, environment, variables = {} }: RenderRequest,
+  diagnostics: Diagnostics,
+): Promise<InputFile[]> {
+  const { buildApp } = await import("../services/tools/build-app.ts");
+  const placeholders = { env: environment.name, app: app.folder, name: app.name };
+  const namespace = environment.namespace && fillPlaceholders(environment.namespace, placeholders);
+  const release = app.setting.helm?.release && fillPlaceholders(app.setting.helm.release, placeholders);
+  const helm = { release, values: app.helmValues };
+  const output = await buildApp({ tree, app, tool, namespace, helm, variables }, diagnostics);
+  return output ? [output] : [];
+}
