@@ -1,4 +1,5 @@
 import { Command, CommanderError } from "commander";
+import { GitError, Refusal } from "../services/git/errors.ts";
 import { VERSION } from "../services/version.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
@@ -39,6 +40,10 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (error instanceof DiagnosticsFailure) printDiagnostics(error.diagnostics, terminal);
+    if (error instanceof Refusal) {
+      printDiagnostics([error.diagnostic], terminal);
+      return 1;
+    }
     if (!(error instanceof Exit) && !isOutsideFault(error)) throw error;
     if (error.message) terminal.err(`error: ${error.message.split("\n").map(printable).join("\n  ")}\n`);
     return error instanceof Exit ? error.status : 1;
@@ -47,5 +52,5 @@ export async function run(args: readonly string[], terminal: Terminal): Promise<
 
 /** A file that cannot be read or a git command that fails is no bug of ours, and needs no stack trace. */
 function isOutsideFault(error: unknown): error is Error {
-  return error instanceof Error && ("syscall" in error || ["GitError", "Refusal"].includes(error.name));
+  return error instanceof GitError || (error instanceof Error && "syscall" in error);
 }

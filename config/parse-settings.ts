@@ -81,6 +81,9 @@ function valueProblem(issue: Issue, document: SourceDocument): Problem {
       issue.code === "invalid_value" ? `Add "${path.at(-1)}: ${String(issue.values[0])}".` : "Add it.";
     return { code: "missing-setting", message: `${name} is required.`, at, hint };
   }
+  if (issue.code === "custom") {
+    return { code: "invalid-setting", message: `${name} ${issue.message}.`, at, hint: "Correct it." };
+  }
   if (issue.code === "invalid_value") {
     const choices = issue.values.map(String);
     const message = `${name} must be ${choices.length > 1 ? "one of " : ""}${choices.join(", ")}.`;

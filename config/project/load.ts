@@ -45,7 +45,7 @@ function settingsData(document: SourceDocument): unknown {
   return version === 1n || version === "1" ? { ...(data as object), version: 1 } : data;
 }
 
-function asWritten(node: SyntaxNode): unknown {
+export function asWritten(node: SyntaxNode): unknown {
   if (node.type === "scalar") return node.value === null ? null : node.text;
   if (node.type === "list") return node.items.map(asWritten);
   return Object.fromEntries([...node.entries].map(([key, entry]) => [key, asWritten(entry.node)]));

@@ -9,7 +9,7 @@ import type { CompileInput } from "./model/input.ts";
 import type { Render } from "./model/render.ts";
 import type { Resource } from "./model/resource.ts";
 import { EMPTY_MAP } from "./model/value.ts";
-import { checkNativeReferences } from "./order/check-references.ts";
+import { checkNativeReferences } from "./native/check-references.ts";
 import { orderObjects } from "./order/order.ts";
 import { reportDiagnostics } from "./secrecy/report.ts";
 import { reportDuplicates } from "./validate/identities.ts";
@@ -28,7 +28,11 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
   validate(drafts, expanded, input, diagnostics);
 
   const { objects, withheld } = resolveLive(drafts, expanded, input, diagnostics);
-  checkNativeReferences(objects, diagnostics);
+  checkNativeReferences(
+    objects,
+    diagnostics,
+    withheld.map(({ draft }) => draft.value),
+  );
   const ordered = orderObjects(objects, input.environment, diagnostics);
 
   const failed = hasErrors(diagnostics.all);
