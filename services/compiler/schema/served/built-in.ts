@@ -1,6 +1,14 @@
+import { parseQuantity } from "../../cel/index.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { isList, isMap, isScalar, type Path, type Value, type ValueMap } from "../../model/value.ts";
-import { canonicalQuantity } from "../quantity.ts";
+import {
+  isList,
+  isMap,
+  isScalar,
+  type Path,
+  type Scalar,
+  type Value,
+  type ValueMap,
+} from "../../model/value.ts";
 import { childSchema, type Schema } from "../schema.ts";
 import { CLUSTER_DEFAULTS } from "./cluster.ts";
 import { type Defaulter, Draft, type Live } from "./draft.ts";
@@ -35,7 +43,9 @@ export function withServerDefaults(fields: ValueMap, schema: Schema, path: Path,
 }
 
 function serveChild(value: Value, schema: Schema, parent: Path, step: string | number, live: Live): Value {
-  if (schema.format === "quantity") return serveQuantity(value, [...parent, step], live);
+  if (value instanceof Unknown)
+    return holdsBytes(schema) ? unknownBytes(value, () => live([...parent, step])) : value;
+  if (schema.format === "quantity" && isScalar(value)) return serveQuantity(value);
   if (value === null && schema.type === "string") return "";
   if (isMap(value) && schema.type === "object")
     return withServerDefaults(value, schema, [...parent, step], live);
@@ -46,8 +56,21 @@ function serveChild(value: Value, schema: Schema, parent: Path, step: string | n
   return value.map((item, index) => serveChild(item, items, path, index, live));
 }
 
-function serveQuantity(value: Value, path: Path, live: Live): Value {
-  // The expression would give the quantity as written, and the server may spell it otherwise.
-  if (value instanceof Unknown) return value.pending || value.failed ? value : live(path);
-  return isScalar(value) ? (canonicalQuantity(String(value ?? 0)) ?? value) : value;
+function serveQuantity(written: Scalar): Value {
+  const text = String(written ?? 0).trim();
+  const quantity = parseQuantity(text);
+  return quantity ? String(quantity) : written;
+}
+
+function holdsBytes(schema: Schema): boolean {
+  return (schema.additionalProperties ?? schema).format === "byte";
+}
+
+/**
+ * A reader gets these decoded, but their expression gives text. So a residual Graph has to read
+ * them back from the object.
+ */
+function unknownBytes(value: Unknown, stored: () => Value): Value {
+  const isLive = value.waits.every(({ reason }) => reason === "live" || reason === "selection");
+  return isLive ? stored() : new Unknown(value.waits);
 }

@@ -77,7 +77,7 @@ export class Draft {
   deciding(key: string, ...dependents: string[]): Value | undefined {
     const value = this.get(key);
     if (!(value instanceof Unknown)) return value;
-    this.liveIfEmpty(...dependents);
+    this.setLive(...dependents.filter((dependent) => this.isEmpty(dependent)));
     return undefined;
   }
 

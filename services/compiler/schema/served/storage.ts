@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { isMap, type Value } from "../../model/value.ts";
+import { isMap } from "../../model/value.ts";
 import { constants, type Defaulter, type Draft } from "./draft.ts";
 
 export const STORAGE_DEFAULTS: Readonly<Record<string, Defaulter>> = {
@@ -32,21 +32,13 @@ function secret(object: Draft): void {
 function foldStringData(object: Draft): void {
   const text = object.get("stringData");
   object.fields.delete("stringData");
-  if (text instanceof Unknown) object.setLive("data");
+  if (text instanceof Unknown) object.set("data", text);
   if (!isMap(text) || text.size === 0) return;
   object.edit("data", (data) => {
     for (const [key, value] of text) {
-      if (value instanceof Unknown) data.set(key, encodedUnknown(value));
+      if (value instanceof Unknown) data.set(key, value);
       else data.set(key, Buffer.from(typeof value === "string" ? value : "").toString("base64"));
     }
-  });
-}
-
-/** It waits for the same things as the text, but the text's expression would not compute it. */
-function encodedUnknown(text: Unknown): Value {
-  return new Unknown(text.waits, () => {
-    const residual = text.residual();
-    return "refusal" in residual ? residual : { parts: ["base64.encode(bytes(", ...residual.parts, "))"] };
   });
 }
 

@@ -6,14 +6,12 @@ import { constants, type Defaulter, type Draft } from "./draft.ts";
 const MAX_INT32 = 2 ** 31 - 1;
 
 export const WORKLOAD_DEFAULTS: Readonly<Record<string, Defaulter>> = {
-  "apps.v1.Deployment": controllerAnnotation("deployment.kubernetes.io/revision"),
   "apps.v1.DeploymentSpec": constants({
     replicas: 1,
     revisionHistoryLimit: 10,
     progressDeadlineSeconds: 600,
   }),
   "apps.v1.DeploymentStrategy": rollingUpdate({ maxUnavailable: "25%", maxSurge: "25%" }),
-  "apps.v1.DaemonSet": controllerAnnotation("deprecated.daemonset.template.generation"),
   "apps.v1.DaemonSetSpec": constants({ revisionHistoryLimit: 10 }),
   "apps.v1.DaemonSetUpdateStrategy": rollingUpdate({ maxUnavailable: 1, maxSurge: 0 }),
   "apps.v1.ReplicaSetSpec": constants({ replicas: 1 }),
@@ -32,14 +30,6 @@ export const WORKLOAD_DEFAULTS: Readonly<Record<string, Defaulter>> = {
   "autoscaling.v2.HorizontalPodAutoscalerSpec": autoscalerSpec,
   "autoscaling.v2.HorizontalPodAutoscalerBehavior": autoscalerBehavior,
 };
-
-function controllerAnnotation(key: string): Defaulter {
-  return (object) =>
-    object.edit("metadata", (metadata) => {
-      if (metadata.isEmpty("annotations")) return;
-      metadata.edit("annotations", (annotations) => annotations.setLive(key));
-    });
-}
 
 function rollingUpdate(defaults: Readonly<Record<string, unknown>>): Defaulter {
   return (strategy) => {
@@ -73,11 +63,18 @@ function statefulSetStrategy(strategy: Draft): void {
 
 /** A CronJob's template gets none of this. */
 function job(object: Draft): void {
-  object.edit("spec", jobSpec);
+  const name = getIn(object.get("metadata"), ["name"]);
+  object.edit("spec", (spec) => {
+    jobSpec(spec);
+    if (spec.get("manualSelector") !== true) generateSelector(spec, name);
+  });
   inheritLabels(object, templateLabels(object));
 }
 
 function jobSpec(spec: Draft): void {
+  spec.deciding("backoffLimitPerIndex", "backoffLimit");
+  spec.deciding("podFailurePolicy", "podReplacementPolicy");
+  if (spec.get("parallelism") instanceof Unknown) spec.liveIfAbsent("completions");
   if (spec.get("parallelism") === undefined) spec.fill({ completions: 1 });
   spec.fill({
     parallelism: 1,
@@ -87,9 +84,20 @@ function jobSpec(spec: Draft): void {
     manualSelector: false,
     podReplacementPolicy: spec.get("podFailurePolicy") ? "Failed" : "TerminatingOrFailed",
   });
-  if (spec.get("manualSelector") === true) return;
+}
+
+function generateSelector(spec: Draft, name: Value | undefined): void {
+  const isCertain = spec.get("manualSelector") === false && name !== undefined;
   spec.setLive("selector");
-  spec.edit("template", (template) => template.edit("metadata", (metadata) => metadata.setLive("labels")));
+  spec.edit("template", (template) =>
+    template.edit("metadata", (metadata) =>
+      metadata.edit("labels", (labels) => {
+        labels.liveIfAbsent("controller-uid", "batch.kubernetes.io/controller-uid");
+        if (isCertain) labels.fill({ "job-name": name, "batch.kubernetes.io/job-name": name });
+        else labels.liveIfAbsent("job-name", "batch.kubernetes.io/job-name");
+      }),
+    ),
+  );
 }
 
 function replicationController(object: Draft): void {

@@ -1,5 +1,5 @@
+import { CelError, compileRegex } from "../../cel/index.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { compilePattern } from "../pattern.ts";
 import type { Constraints, Schema, SchemaType, ValidationRule } from "../schema.ts";
 import { describeSchema } from "../validation/types.ts";
 import type { Marker, Mistake } from "./field-syntax.ts";
@@ -63,7 +63,7 @@ function readText(text: string): string | undefined {
 }
 
 function readPattern(text: string): string | undefined {
-  return text !== "" && compilePattern(text) ? text : undefined;
+  return text === "" || compileRegex(text) instanceof CelError ? undefined : text;
 }
 
 function readListType(text: string): Schema["listType"] {

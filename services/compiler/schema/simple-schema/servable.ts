@@ -1,5 +1,7 @@
+import { CelError, failure, formatType, parse, validationProfile } from "../../cel/index.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { Place } from "../../model/source.ts";
+import { celTypeOf } from "../cel-types.ts";
 import type { Schema } from "../schema.ts";
 import { findViolations } from "../validation/validate.ts";
 import type { Marker, Range } from "./field-syntax.ts";
@@ -20,7 +22,34 @@ export function checkServable(
   const listProblem = listMarker && findListProblem(schema);
   if (listProblem)
     diagnostics.warning({ code: "unservable-list", ...listProblem, at: locate(listMarker.keyRange) });
-  return checkDefault(schema, markers, locate, diagnostics);
+  const rules = markers.filter(({ key }) => key === "validation");
+  const soundRules = rules.filter((marker) => checkRule(schema, marker, locate, diagnostics));
+  return soundRules.length === rules.length && checkDefault(schema, markers, locate, diagnostics);
+}
+
+function checkRule(schema: Schema, marker: Marker, locate: Locate, diagnostics: Diagnostics): boolean {
+  const errors = ruleErrors(marker.value, schema);
+  for (const { message, hint = "Correct the rule, in which self is the field's value.", range } of errors) {
+    diagnostics.error({ code: "invalid-rule", message, hint, at: locate(rangeInValue(marker, range)) });
+  }
+  return errors.length === 0;
+}
+
+function ruleErrors(source: string, schema: Schema): readonly CelError[] {
+  const expression = parse(source, validationProfile());
+  if (expression instanceof CelError) return [expression];
+  const self = celTypeOf(schema, "self");
+  const { type, errors } = expression.check(new Map(Object.entries({ self, oldSelf: self })));
+  if (errors.length > 0 || type.kind === "bool" || type.kind === "dyn") return errors;
+  return [failure(`A rule must give a bool, but this gives ${formatType(type)}.`)];
+}
+
+/** Where a part of a marker's value is written. Escapes shift it, and then the whole value has to do. */
+function rangeInValue({ value, valueRange }: Marker, part: Range | undefined): Range {
+  const quotes = valueRange.end - valueRange.start - value.length;
+  if (!part || quotes > 2) return valueRange;
+  const start = valueRange.start + quotes / 2;
+  return { start: start + part.start, end: start + part.end };
 }
 
 /** The server checks a default as it stands, without the defaults of the fields inside it. */

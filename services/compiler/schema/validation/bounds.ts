@@ -1,7 +1,7 @@
+import { CelError, compileRegex } from "../../cel/index.ts";
 import { writeJson } from "../../model/json.ts";
 import { didYouMean } from "../../model/suggest.ts";
 import { containsUnknown, isList, isMap, type Value, valuesEqual } from "../../model/value.ts";
-import { compilePattern } from "../pattern.ts";
 import type { Constraints } from "../schema.ts";
 import { FORMATS } from "./formats.ts";
 import type { Fault } from "./violation.ts";
@@ -102,8 +102,10 @@ function sizeFault(
 }
 
 function patternFault(text: string, pattern: string | undefined): Fault | undefined {
+  if (pattern === undefined) return undefined;
+  const regex = compileRegex(pattern);
   // The server refuses a CRD whose pattern does not compile, so no object is to blame for one.
-  if (pattern === undefined || (compilePattern(pattern)?.(text) ?? true)) return undefined;
+  if (regex instanceof CelError || regex.test(text)) return undefined;
   return {
     code: "pattern-mismatch",
     complaint: `does not match the pattern ${pattern}`,

@@ -1,4 +1,4 @@
-import { canonicalQuantity } from "../quantity.ts";
+import { parseQuantity } from "../../cel/index.ts";
 import { DNS_LABEL, PORT_NAME, type Syntax } from "./syntax.ts";
 
 export interface Format extends Syntax {
@@ -54,7 +54,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map([
   [
     "quantity",
     {
-      test: (text) => canonicalQuantity(text) !== undefined,
+      test: (text) => parseQuantity(text.trim()) !== undefined,
       noun: "a quantity",
       advice: "Write a number with an optional suffix, such as 500m, 2, 128Mi or 1G.",
     },

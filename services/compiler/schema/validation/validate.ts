@@ -12,6 +12,7 @@ import {
 import { listItemKey } from "../list-keys.ts";
 import { type Constraints, isClosed, type Schema } from "../schema.ts";
 import { boundsFault, enumFault, formatFault } from "./bounds.ts";
+import { checkRules } from "./rules.ts";
 import { describeSchema, hasType, typeFault } from "./types.ts";
 import { unknownField } from "./unknown-field.ts";
 import { type Fault, nameField, type Violation, violationAt } from "./violation.ts";
@@ -122,7 +123,7 @@ class Validator {
     const { allOf, anyOf, oneOf, not } = constraints;
     if ((allOf || anyOf || oneOf || not) && !containsUnknown(value))
       this.#checkAlternatives(value, constraints);
-    void schema;
+    if (constraints.rules) checkRules(value, schema, this.#path, this.violations);
   }
 
   #checkAlternatives(value: Value, { allOf = [], anyOf, oneOf, not }: Constraints): void {
