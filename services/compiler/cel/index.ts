@@ -11,7 +11,7 @@ export {
   type Type,
   Types,
 } from "./check/types.ts";
-export { UNDECIDED } from "./evaluate/call.ts";
+export { knownInFull, UNDECIDED } from "./evaluate/call.ts";
 export type { Context, EvaluateOptions, Evaluator, Variables, Warning } from "./evaluate/context.ts";
 export { Expression, parse } from "./expression.ts";
 export { compileRegex } from "./library/regex.ts";
@@ -29,7 +29,7 @@ export { kroProfile, validationProfile } from "./profiles.ts";
 export { residual } from "./residual/compose.ts";
 export { derive } from "./residual/derive.ts";
 export { residualOf } from "./residual/print.ts";
-export type { Node } from "./syntax/ast.ts";
+export { childrenOf, type Node } from "./syntax/ast.ts";
 export { CelError, failure, outOfRange, type Range } from "./values/error.ts";
 export { asMapList, asSetList } from "./values/list-types.ts";
 export { openView } from "./values/maps.ts";

@@ -1,8 +1,20 @@
 import { bindingLibrary } from "./library/bindings.ts";
 import { twoVariableLibrary } from "./library/comprehensions.ts";
+import { conditionLibrary } from "./library/conditions.ts";
+import { editLibrary } from "./library/edits.ts";
+import { encoderLibrary } from "./library/encoders.ts";
+import { hashLibrary } from "./library/hashes.ts";
+import { jsonLibrary } from "./library/json.ts";
+import { listLibrary } from "./library/lists.ts";
+import { networkLibrary } from "./library/network.ts";
 import { optionalLibrary } from "./library/optionals.ts";
+import { quantityLibrary } from "./library/quantities.ts";
 import { regexLibrary } from "./library/regex.ts";
+import { semverLibrary } from "./library/semver.ts";
+import { setLibrary } from "./library/sets.ts";
 import { standardLibrary } from "./library/standard.ts";
+import { stringLibrary } from "./library/strings.ts";
+import { urlLibrary } from "./library/urls.ts";
 import { createProfile, type Library, type Profile } from "./profile.ts";
 
 let kro: Profile | undefined;
@@ -10,16 +22,37 @@ let validation: Profile | undefined;
 
 /** The CEL of kro's `${...}` expressions. */
 export function kroProfile(): Profile {
-  kro ??= createProfile({ libraries: [...kubernetesLibraries(), bindingLibrary()] });
+  kro ??= createProfile({
+    libraries: [
+      ...kubernetesLibraries(),
+      bindingLibrary(),
+      encoderLibrary(),
+      hashLibrary(),
+      jsonLibrary(),
+      editLibrary(),
+      conditionLibrary(),
+    ],
+  });
   return kro;
 }
 
 /** The CEL of a CRD's `x-kubernetes-validations` rules. */
 export function validationProfile(): Profile {
-  validation ??= createProfile({ libraries: kubernetesLibraries() });
+  validation ??= createProfile({ libraries: [...kubernetesLibraries(), setLibrary()] });
   return validation;
 }
 
 function kubernetesLibraries(): Library[] {
-  return [standardLibrary(), optionalLibrary(), twoVariableLibrary(), regexLibrary()];
+  return [
+    standardLibrary(),
+    optionalLibrary(),
+    twoVariableLibrary(),
+    regexLibrary(),
+    stringLibrary(),
+    listLibrary(),
+    urlLibrary(),
+    quantityLibrary(),
+    networkLibrary(),
+    semverLibrary(),
+  ];
 }

@@ -13,9 +13,10 @@ import { openView, sortedKeys } from "../values/maps.ts";
 import { type CelValue, isCelList, isCelMap, kindOf, type MapKey, type Result } from "../values/value.ts";
 
 /** One run of a macro over a list or map that is known. */
-interface Loop {
+export interface Loop {
   readonly call: MacroCall;
   readonly context: Context;
+  readonly range: CelValue;
   readonly length: number;
   /** Binds the variables for one round, and gives the index or the key. */
   enter(round: number): CelValue;
@@ -86,7 +87,7 @@ function runLoop(call: MacroCall, context: Context, body: Body): Result {
       if (secondSlot !== undefined) context.slots[secondSlot] = valueAt(round);
       return key;
     }
-    return body({ call, context, length, enter });
+    return body({ call, context, range, length, enter });
   }
 
   if (isCelList(range)) return loop(range.length, BigInt, (round) => range[round] ?? null);
@@ -159,7 +160,7 @@ function keptIf(condition: Unknown, value: Result, context: Context): Unknown {
   return derive([condition, value], print, context);
 }
 
-export function transformed(loop: Loop): Entry[] {
+function transformed(loop: Loop): Entry[] {
   const { args } = loop.call;
   return collect(loop, args.length === 2, args.at(-1) ?? (() => null));
 }
