@@ -1,4 +1,5 @@
 import type { Dialect } from "./dialect.ts";
+import { kro } from "./kro/index.ts";
 
 /** The first dialect that claims an object expands it. */
-export const DIALECTS: readonly Dialect[] = [];
+export const DIALECTS: readonly Dialect[] = [kro];

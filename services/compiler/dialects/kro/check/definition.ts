@@ -1,0 +1,94 @@
+import { formatType, type Type } from "../../../cel/index.ts";
+import type { Diagnostics } from "../../../model/diagnostic.ts";
+import type { SchemaCatalog } from "../../../schema/catalog.ts";
+import { celTypeOf } from "../../../schema/cel-types.ts";
+import { resourceSchema } from "../../../schema/resource-schema.ts";
+import { INSTANCE, type Node, SERVER_METADATA } from "../graph.ts";
+import type { Definition } from "../read/definition.ts";
+import type { Expression, Reference } from "../read/expression.ts";
+import { Source } from "../read/source.ts";
+import type { Status } from "../read/status.ts";
+import { expressionsIn } from "../read/template.ts";
+import { type CheckContext, checkExpression } from "./expression.ts";
+import { type Plan, planNodes } from "./plan.ts";
+import { Scope } from "./scope.ts";
+
+export interface CheckedDefinition {
+  readonly definition: Definition;
+  readonly plan: Plan;
+  /** Undefined if an error was reported in it. */
+  readonly status: Status | undefined;
+  /** Whether any expression can see the instance's `uid` or its kin. */
+  readonly readsServerMetadata: boolean;
+}
+
+/** Checks a definition whether or not it has instances, and puts its resources in order. */
+export function checkDefinition(
+  definition: Definition,
+  schemas: SchemaCatalog,
+  diagnostics: Diagnostics,
+): CheckedDefinition {
+  const { resource, nodes, status, isNamespaced } = definition;
+  const source = new Source("ResourceGraphDefinition", resource, diagnostics);
+  const context = {
+    source,
+    schemas,
+    instanceType: instanceTypeOf(definition),
+    needsNamespaces: !isNamespaced,
+  };
+  const plan = planNodes(nodes, context);
+  const foundFault = source.watchForFaults();
+  checkStatus(status, new Scope(nodes), context);
+
+  const expressions = [
+    ...nodes.flatMap(expressionsOf),
+    ...[...status.fields.values()].flatMap(expressionsIn),
+  ];
+  return {
+    definition,
+    plan,
+    status: foundFault() ? undefined : status,
+    readsServerMetadata: expressions.some(({ references }) => references.some(seesServerMetadata)),
+  };
+}
+
+/** `schema` has no status, and no namespace if the instance is cluster-scoped. */
+function instanceTypeOf({ spec, isNamespaced }: Definition): Type {
+  const schema = resourceSchema({ properties: new Map([["spec", spec]]) });
+  if (isNamespaced) return celTypeOf(schema, INSTANCE);
+  const metadata = schema.properties?.get("metadata");
+  const fields = new Map([...(metadata?.properties ?? [])].filter(([key]) => key !== "namespace"));
+  const properties = new Map(schema.properties).set("metadata", { type: "object", properties: fields });
+  return celTypeOf({ ...schema, properties }, INSTANCE);
+}
+
+function checkStatus({ fields, conditions }: Status, scope: Scope, context: CheckContext): void {
+  for (const expression of [...fields.values()].flatMap(expressionsIn)) {
+    checkExpression(expression, { site: { role: "status" }, scope, context });
+  }
+  for (const expression of conditions) {
+    const type = checkExpression(expression, { site: { role: "conditions" }, scope, context });
+    if (canBeCondition(type.kind === "list" ? type.element : type)) continue;
+    context.source.diagnostics.error({
+      code: "result-type",
+      message: `An entry of status.conditions must give a condition or a list of them, and this has type ${formatType(type)}.`,
+      at: context.source.at(expression.path),
+      hint: 'Build one with runtime.newCondition({type: "Ready", status: "True"}).',
+    });
+  }
+}
+
+function canBeCondition({ kind }: Type): boolean {
+  return kind === "dyn" || kind === "map" || kind === "struct" || kind === "opaque";
+}
+
+function expressionsOf({ payload, includeWhen, forEach }: Node): Expression[] {
+  const lists = forEach.flatMap(({ list }) => list ?? []);
+  return [...includeWhen, ...lists, ...expressionsIn("body" in payload ? payload.body : undefined)];
+}
+
+function seesServerMetadata({ name, path: [field = "metadata", key] }: Reference): boolean {
+  return (
+    name === INSTANCE && field === "metadata" && (key === undefined || SERVER_METADATA.includes(String(key)))
+  );
+}

@@ -1,0 +1,115 @@
+import { type CelError, type Declarations, formatType, type Type, Types } from "../../../cel/index.ts";
+import type { SchemaCatalog } from "../../../schema/catalog.ts";
+import { celProblem, interpolationProblem } from "../cel-problem.ts";
+import { EACH, INSTANCE } from "../graph.ts";
+import { type Expression, type Part, rangeIn } from "../read/expression.ts";
+import type { Source } from "../read/source.ts";
+import { checkReferences, type Site } from "./references.ts";
+import type { Scope } from "./scope.ts";
+import { itemType, nodeType } from "./types.ts";
+
+export interface CheckContext {
+  readonly source: Source;
+  readonly schemas: SchemaCatalog;
+  /** For a definition, the type of `schema`. */
+  readonly instanceType?: Type;
+  /** True for a definition with `scope: Cluster`, whose instances have no namespace to lend. */
+  readonly needsNamespaces: boolean;
+}
+
+/** An expression's surroundings. */
+export interface Setting {
+  readonly site: Site;
+  readonly scope: Scope;
+  readonly context: CheckContext;
+  readonly iterators?: ReadonlyMap<string, Type>;
+}
+
+/** Checks an expression's names, calls and types, and gives the type of its result. */
+export function checkExpression(expression: Expression, setting: Setting): Type {
+  const { site, scope, context } = setting;
+  const declarations = declarationsOf(expression, setting);
+  const errors: CelError[] = [];
+  let result = Types.string;
+  for (const part of expression.pieces) {
+    if (typeof part === "string") continue;
+    const checked = part.program.check(declarations);
+    for (const error of checked.errors) reportTypeError(error, part, expression, context);
+    errors.push(...checked.errors);
+    if (expression.whole) result = checked.type;
+    else checkInterpolated(checked.type, part, expression, context.source);
+  }
+  // The prefix and the arguments of a function that does not exist only look like names.
+  if (!errors.some(({ kind }) => kind === "undeclared"))
+    checkReferences(expression, site, scope, context.source);
+  checkCalls(expression, site, context.source);
+  return result;
+}
+
+/** A name that may not be used here is dyn, so that the check of references is the only one to report it. */
+function declarationsOf(
+  { references }: Expression,
+  { site, scope, context, iterators }: Setting,
+): Declarations {
+  return {
+    get(name) {
+      const iterator = iterators?.get(name);
+      if (iterator) return iterator;
+      if (name === INSTANCE && context.instanceType) return context.instanceType;
+      if (name === EACH && site.role === "readyWhen") return itemType(site.node, context.schemas);
+      const declared = scope.find(name);
+      if (declared?.scope === scope && declared.node.payload.type !== "patch")
+        return nodeType(declared.node, context.schemas);
+      const isVariable = references.some((reference) => reference.name === name && !reference.isTypeName);
+      return declared || isVariable ? Types.dyn : undefined;
+    },
+  };
+}
+
+function reportTypeError(
+  error: CelError,
+  part: Part,
+  expression: Expression,
+  { source }: CheckContext,
+): void {
+  const range = rangeIn(part, error.range);
+  const problem = celProblem(error, source.at(expression.path, range));
+  if (error.kind !== "missing-key") {
+    source.diagnostics.error(problem);
+    return;
+  }
+  const readsOwnStatus =
+    source.api === "ResourceGraphDefinition" &&
+    expression.references.some(
+      ({ name, path }) => name === INSTANCE && path[0] === "status" && error.key === "status",
+    );
+  const hint = readsOwnStatus
+    ? "An instance's status comes from its resources. Read the resource instead."
+    : problem.hint;
+  source.diagnostics.error({ ...problem, code: "undeclared-field", hint });
+}
+
+function checkInterpolated(type: Type, part: Part, { path }: Expression, source: Source): void {
+  if (type.kind === "string" || type.kind === "dyn") return;
+  source.diagnostics.error(interpolationProblem(formatType(type), source.at(path, part.range)));
+}
+
+function checkCalls({ calls, path }: Expression, { role }: Site, source: Source): void {
+  for (const { name, range } of calls) {
+    if (name === "omit" && (role === "includeWhen" || role === "readyWhen" || role === "forEach")) {
+      source.diagnostics.error({
+        code: "omit-not-allowed",
+        message: `omit() cannot be used in ${role}.`,
+        at: source.at(path, range),
+        hint: role === "forEach" ? "Leave items out with filter()." : "Give true or false.",
+      });
+    } else if (name.startsWith("runtime.") && role !== "conditions") {
+      source.diagnostics.error({
+        code: "runtime-not-allowed",
+        message: `${name}() can be used only in the status.conditions of a ResourceGraphDefinition.`,
+        at: source.at(path, range),
+        hint: "To read a condition here, filter the object's status.conditions by type.",
+      });
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import { formatType, type Type, Types } from "../../../cel/index.ts";
+import { originAt } from "../../../model/origin.ts";
+import { formatPath } from "../../../model/path.ts";
+import type { ValueMap } from "../../../model/value.ts";
+import { celTypeOf } from "../../../schema/cel-types.ts";
+import { type Schema, schemaAt } from "../../../schema/schema.ts";
+import { findViolations } from "../../../schema/validation/validate.ts";
+import { reportViolations } from "../../../schema/validation/violation.ts";
+import { modifierProblem } from "../cel-problem.ts";
+import type { Node } from "../graph.ts";
+import type { Expression } from "../read/expression.ts";
+import type { Source } from "../read/source.ts";
+import { expressionsIn, skeletonOf, type Template } from "../read/template.ts";
+import { type CheckContext, checkExpression, type Setting } from "./expression.ts";
+import { findMisfit } from "./fit.ts";
+import { checkIdentity } from "./identity.ts";
+import type { Scope } from "./scope.ts";
+import { schemaOf } from "./types.ts";
+
+const STRING: Schema = { type: "string" };
+
+/** What a ref's expressions may give. The world checks the selector once it is known. */
+const REF_SCHEMA: Schema = {
+  type: "object",
+  properties: new Map([
+    ["apiVersion", STRING],
+    ["kind", STRING],
+    [
+      "metadata",
+      {
+        type: "object",
+        properties: new Map([
+          ["name", STRING],
+          ["namespace", STRING],
+        ]),
+      },
+    ],
+  ]),
+};
+
+/** All that kro checks in a node without running it. Its dependencies are recorded in `scope`. */
+export function checkNode(node: Node, scope: Scope, context: CheckContext): void {
+  for (const role of ["includeWhen", "readyWhen"] as const) {
+    for (const expression of node[role]) checkCondition(expression, { site: { role, node }, scope, context });
+  }
+  const iterators = new Map<string, Type>();
+  for (const { iterator, list } of node.forEach) {
+    iterators.set(
+      iterator,
+      list ? checkList(list, { site: { role: "forEach", node }, scope, context }) : Types.dyn,
+    );
+  }
+
+  const { payload } = node;
+  if (payload.type === "graph" || payload.type === "unreadable") return;
+  const schema = payload.type === "ref" ? REF_SCHEMA : schemaOf(node, context.schemas);
+  checkFields(payload.body, schema, { site: { role: "payload", node }, scope, context, iterators });
+  if (payload.type === "def") return;
+  if (schema && payload.type !== "ref") checkLiterals(payload.body, schema, context.source);
+  checkIdentity(node, payload, context);
+}
+
+function checkCondition(expression: Expression, setting: Setting): void {
+  const { source } = setting.context;
+  const type = checkExpression(expression, setting);
+  const { kind } = type.kind === "optional" ? type.value : type;
+  if (kind === "bool" || kind === "dyn") return;
+  source.diagnostics.error(modifierProblem(setting.site.role, formatType(type), source.at(expression.path)));
+}
+
+/** Gives the type of the list's elements. */
+function checkList(expression: Expression, setting: Setting): Type {
+  const { source } = setting.context;
+  const type = checkExpression(expression, setting);
+  if (type.kind === "list") return type.element;
+  if (type.kind !== "dyn")
+    source.diagnostics.error(modifierProblem("forEach", formatType(type), source.at(expression.path)));
+  return Types.dyn;
+}
+
+function checkFields(body: Template, schema: Schema | undefined, setting: Setting): void {
+  const { source } = setting.context;
+  for (const expression of expressionsIn(body)) {
+    const type = checkExpression(expression, setting);
+    const path = expression.path.slice(body.path.length);
+    const field = schemaAt(schema, path);
+    const misfit = field && findMisfit(type, celTypeOf(field));
+    if (!misfit) continue;
+    source.diagnostics.error({
+      code: "result-type",
+      message: `The expression for ${formatPath(path)} ${misfit.reason}.`,
+      at: source.at(expression.path),
+      hint:
+        expression.whole || field.type === "string"
+          ? misfit.hint
+          : "With text around it, an expression gives a string. Make the field one ${...}.",
+    });
+  }
+}
+
+function checkLiterals(body: Template, schema: Schema, source: Source): void {
+  const written = {
+    value: skeletonOf(body) as ValueMap,
+    origin: originAt(source.resource.origin, body.path),
+  };
+  reportViolations(written, findViolations(written.value, schema, "shape"), source.diagnostics);
+}

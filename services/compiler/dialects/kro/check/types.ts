@@ -1,0 +1,47 @@
+import { joinTypes, listOf, structOf, type Type, Types } from "../../../cel/index.ts";
+import { isList, isMap, type Value } from "../../../model/value.ts";
+import type { SchemaCatalog } from "../../../schema/catalog.ts";
+import { celTypeOf } from "../../../schema/cel-types.ts";
+import type { Schema } from "../../../schema/schema.ts";
+import { isCollection, type Node } from "../graph.ts";
+import { skeletonOf } from "../read/template.ts";
+
+/** The schema of a node's objects, if their kind is written out and known. */
+export function schemaOf({ payload }: Node, schemas: SchemaCatalog): Schema | undefined {
+  const objectType = "objectType" in payload ? payload.objectType : undefined;
+  return objectType && schemas.find(objectType.apiVersion, objectType.kind)?.schema;
+}
+
+/** The type of a node's value, for the nodes of its own scope. */
+export function nodeType(node: Node, schemas: SchemaCatalog): Type {
+  // A faulty modifier may have been meant as a forEach.
+  if (node.isFaulty && !isCollection(node)) return Types.dyn;
+  const item = itemType(node, schemas);
+  return isCollection(node) ? listOf(item) : item;
+}
+
+const defTypes = new WeakMap<Node, Type>();
+
+/** The type of a node's value, or of each item if it is a collection. */
+export function itemType(node: Node, schemas: SchemaCatalog): Type {
+  if (node.payload.type !== "def") {
+    return celTypeOf(schemaOf(node, schemas), node.id);
+  }
+  const type = defTypes.get(node) ?? literalType(skeletonOf(node.payload.body), node.id);
+  defTypes.set(node, type);
+  return type;
+}
+
+function literalType(value: Value, name: string): Type {
+  if (isMap(value)) {
+    return structOf(
+      name,
+      new Map([...value].map(([key, field]) => [key, literalType(field, `${name}.${key}`)])),
+    );
+  }
+  if (isList(value)) return listOf(joinTypes(value.map((item) => literalType(item, `An item of ${name}`))));
+  if (typeof value === "string") return Types.string;
+  if (typeof value === "boolean") return Types.bool;
+  if (typeof value === "bigint") return Types.int;
+  return typeof value === "number" && !Number.isInteger(value) ? Types.double : Types.dyn;
+}

@@ -1,0 +1,79 @@
+import { type Diagnostic, Diagnostics } from "../../model/diagnostic.ts";
+import { describeIdentity } from "../../model/identity.ts";
+import type { Origin } from "../../model/origin.ts";
+import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
+import type { ValueMap } from "../../model/value.ts";
+import type { SchemaCatalog } from "../../schema/catalog.ts";
+import type { Expansion, World } from "../dialect.ts";
+import { type Plan, planNodes } from "./check/plan.ts";
+import { checkHeader } from "./read/header.ts";
+import { readGraphNodes } from "./read/nodes.ts";
+import { Source } from "./read/source.ts";
+import { Frame } from "./run/frame.ts";
+import { startRun } from "./run/run.ts";
+import { runSteps } from "./run/steps.ts";
+
+const MAX_OBJECTS = 5000;
+const ACCOUNT_PATH = ["spec", "serviceAccountName"];
+
+interface CompiledGraph {
+  readonly plan: Plan;
+  readonly serviceAccount: string | undefined;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Expands Graphs. One that comes back in a later round is not compiled again. */
+export class GraphExpander {
+  readonly #schemas: SchemaCatalog;
+  readonly #compiled = new WeakMap<ValueMap, { readonly origin: Origin; readonly graph: CompiledGraph }>();
+
+  constructor(schemas: SchemaCatalog) {
+    this.#schemas = schemas;
+  }
+
+  expand(graph: Resource, world: World, diagnostics: Diagnostics): Expansion {
+    const { plan, serviceAccount, diagnostics: found } = this.#compile(graph);
+    const run = startRun(
+      {
+        api: "Graph",
+        source: graph,
+        component: { ...addressOf(graph.value), namespace: world.namespace },
+        world,
+      },
+      diagnostics,
+    );
+    run.diagnostics.addAll(found);
+    runSteps(plan.steps, new Frame(), run);
+
+    const { products, patches } = run;
+    if (products.length > MAX_OBJECTS) {
+      diagnostics.error({
+        code: "too-many-items",
+        message: `${describeIdentity(run.component)} has ${products.length} objects, and kro allows ${MAX_OBJECTS}.`,
+        at: placeIn(graph, ["spec", "nodes"]),
+        hint: "Split it into several Graphs.",
+      });
+    }
+    return { products, patches, edges: [...plan.edges, ...run.edges], serviceAccount };
+  }
+
+  #compile(resource: Resource): CompiledGraph {
+    const cached = this.#compiled.get(resource.value);
+    if (cached?.origin === resource.origin) return cached.graph;
+    const graph = compileGraph(resource, this.#schemas);
+    this.#compiled.set(resource.value, { origin: resource.origin, graph });
+    return graph;
+  }
+}
+
+function compileGraph(resource: Resource, schemas: SchemaCatalog): CompiledGraph {
+  const source = new Source("Graph", resource, new Diagnostics());
+  const nodes = checkHeader(["nodes", "serviceAccountName"], source)
+    ? readGraphNodes(["spec"], "", source)
+    : [];
+  return {
+    plan: planNodes(nodes, { source, schemas, needsNamespaces: false }),
+    serviceAccount: source.get(ACCOUNT_PATH) ? source.string(ACCOUNT_PATH) : undefined,
+    diagnostics: source.diagnostics.all,
+  };
+}

@@ -1,0 +1,86 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { Address } from "../../model/identity.ts";
+import { deleteIn, getIn, setIn } from "../../model/path.ts";
+import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { containsUnknown, type Value, type ValueMap } from "../../model/value.ts";
+import { MapView } from "../../model/view.ts";
+import { admit } from "../../schema/admit.ts";
+import type { KindSchema } from "../../schema/catalog.ts";
+import type { Expansion, World } from "../dialect.ts";
+import type { CheckedDefinition } from "./check/definition.ts";
+import { INSTANCE, NAMESPACE_PATH, SERVER_METADATA } from "./graph.ts";
+import { readingBinding } from "./run/bindings.ts";
+import { Frame } from "./run/frame.ts";
+import { startRun } from "./run/run.ts";
+import { withStatus } from "./run/status.ts";
+import { runSteps } from "./run/steps.ts";
+
+/** Admits an instance as the API server would, and runs its definition as a Graph. */
+export function expandInstance(
+  written: Resource,
+  { definition, plan, status, readsServerMetadata }: CheckedDefinition,
+  world: World,
+  diagnostics: Diagnostics,
+): Expansion {
+  const component = {
+    ...addressOf(written.value),
+    namespace: definition.isNamespaced ? world.namespace : "",
+  };
+  const { group, version } = definition.declares ?? {};
+  if (component.apiVersion !== `${group}/${version}`) {
+    diagnostics.error({
+      code: "unsupported-version",
+      message: `The definition "${definition.name}" has ${component.kind} only in ${group}/${version}.`,
+      at: placeIn(written, ["apiVersion"]),
+      hint: `Write "apiVersion: ${group}/${version}".`,
+    });
+    return { products: [], published: withFailedStatus(written) };
+  }
+
+  const { schema } = world.schemas.find(component.apiVersion, component.kind) as KindSchema;
+  const admitted = admit(
+    { value: asSubmitted(written.value, component), origin: written.origin },
+    schema,
+    diagnostics,
+  );
+  const value = readsServerMetadata ? withServerMetadata(admitted.value, component, world) : admitted.value;
+  const lacksServerMetadata = readsServerMetadata && containsUnknown(value.get("metadata") ?? null);
+  const run = startRun(
+    { api: "ResourceGraphDefinition", source: definition.resource, component, world, lacksServerMetadata },
+    diagnostics,
+  );
+
+  const frame = new Frame();
+  frame.bind(INSTANCE, readingBinding({ value, origin: admitted.origin, address: component }, schema));
+  const outcomes = runSteps(plan.steps, frame, run);
+  return {
+    products: run.products,
+    edges: run.edges.length > 0 ? [...plan.edges, ...run.edges] : plan.edges,
+    published: status ? withStatus(admitted, status, outcomes, frame, run) : withFailedStatus(admitted),
+  };
+}
+
+/** Whoever reads the status then stays silent about a mistake that has been reported. */
+function withFailedStatus({ value, origin }: Resource): Resource {
+  return { value: setIn(value, ["status"], Unknown.FAILED), origin };
+}
+
+/** The server drops a status that comes with an object, and the namespace of a cluster-scoped one. */
+function asSubmitted(manifest: ValueMap, { namespace }: Address): ValueMap {
+  const stripped = deleteIn(manifest, ["status"]);
+  if (namespace === "") return deleteIn(stripped, NAMESPACE_PATH);
+  return getIn(stripped, NAMESPACE_PATH) === namespace
+    ? stripped
+    : setIn(stripped, NAMESPACE_PATH, namespace);
+}
+
+/** The world has `uid` and its kin from the source or from `observed`, and otherwise gives an unknown. */
+function withServerMetadata(manifest: ValueMap, component: Address, world: World): ValueMap {
+  const { value } = world.read(component);
+  const metadata = value instanceof MapView ? value.field("metadata") : value.select("metadata");
+  return SERVER_METADATA.reduce((result, key) => {
+    const field = metadata instanceof MapView ? metadata.field(key) : (metadata as Unknown).select(key);
+    return field === undefined ? result : setIn(result, ["metadata", key], field as Value);
+  }, manifest);
+}

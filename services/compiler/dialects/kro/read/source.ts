@@ -1,0 +1,120 @@
+import { type Diagnostics, hasErrors } from "../../../model/diagnostic.ts";
+import { formatPath, getIn } from "../../../model/path.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
+import type { Focus, Place } from "../../../model/source.ts";
+import { didYouMean } from "../../../model/suggest.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import {
+  describeType,
+  isList,
+  isMap,
+  type Path,
+  type Value,
+  type ValueList,
+  type ValueMap,
+} from "../../../model/value.ts";
+import type { Api } from "../graph.ts";
+
+/** A Graph or a definition being compiled. Its readers report a field of the wrong shape and give undefined. */
+export class Source {
+  readonly api: Api;
+  readonly resource: Resource;
+  readonly diagnostics: Diagnostics;
+  #silentFaults = 0;
+
+  constructor(api: Api, resource: Resource, diagnostics: Diagnostics) {
+    this.api = api;
+    this.resource = resource;
+    this.diagnostics = diagnostics;
+  }
+
+  at(path: Path, focus?: Focus): Place {
+    return placeIn(this.resource, path, focus);
+  }
+
+  /** As for the API server, a null field is absent. */
+  get(path: Path): Value | undefined {
+    return getIn(this.resource.value, path) ?? undefined;
+  }
+
+  has(path: Path): boolean {
+    return this.get(path) !== undefined;
+  }
+
+  map(path: Path): ValueMap | undefined {
+    const value = this.get(path);
+    return isMap(value) ? value : this.#reportShape(path, "a map");
+  }
+
+  list(path: Path): ValueList | undefined {
+    const value = this.get(path);
+    return isList(value) ? value : this.#reportShape(path, "a list");
+  }
+
+  string(path: Path): string | undefined {
+    const value = this.get(path);
+    return typeof value === "string" && value !== "" ? value : this.#reportShape(path, "a string");
+  }
+
+  /** The paths of the items of a list that may be absent. */
+  items(path: Path): Path[] {
+    const items = this.has(path) ? this.list(path) : undefined;
+    return (items ?? []).map((_, index) => [...path, index]);
+  }
+
+  /** Reports the keys of a map that are not among `allowed`. */
+  checkKeys(path: Path, allowed: readonly string[]): void {
+    const map = this.get(path);
+    for (const key of isMap(map) ? map.keys() : []) {
+      if (allowed.includes(key)) continue;
+      this.diagnostics.error({
+        code: "unknown-graph-field",
+        message: `A ${this.api} has no field ${formatPath([...path, key])}.`,
+        at: this.at([...path, key], "key"),
+        hint: didYouMean(key, allowed, `The fields here are ${allowed.join(", ")}.`),
+      });
+    }
+  }
+
+  /** Gives a function that says whether a fault was found since this call. */
+  watchForFaults(): () => boolean {
+    const reported = this.diagnostics.all.length;
+    const silent = this.#silentFaults;
+    return () => this.#silentFaults > silent || hasErrors(this.diagnostics.all.slice(reported));
+  }
+
+  #reportShape(path: Path, expected: string): undefined {
+    const value = getIn(this.resource.value, path);
+    if (value instanceof Unknown) {
+      this.#reportUnknown(path, value);
+    } else if (value === undefined || value === null || value === "") {
+      this.diagnostics.error({
+        code: "invalid-graph",
+        message: `${formatPath(path)} is ${value === undefined ? "required" : "empty"}.`,
+        at: this.at(path),
+        hint: `Set it to ${expected}.`,
+      });
+    } else {
+      this.diagnostics.error({
+        code: "invalid-graph",
+        message: `${formatPath(path)} must be ${expected}, but it is ${describeType(value)}.`,
+        at: this.at(path),
+        hint: `Write ${expected} here. Expressions can give the fields inside it, but not its structure.`,
+      });
+    }
+    return undefined;
+  }
+
+  #reportUnknown(path: Path, unknown: Unknown): void {
+    if (unknown.failed || unknown.pending) {
+      this.#silentFaults++;
+      return;
+    }
+    this.diagnostics.error({
+      code: "graph-structure-unknown",
+      message: `${formatPath(path)} of this Graph depends on a value that only a cluster has, so its nodes cannot be listed.`,
+      at: this.at(path),
+      hint: "Write the nodes out, and use the live value inside a template, includeWhen or forEach.",
+    });
+  }
+}

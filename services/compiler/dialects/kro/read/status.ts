@@ -1,0 +1,56 @@
+import { formatPath } from "../../../model/path.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { isList, isMap, type Path, type Value } from "../../../model/value.ts";
+import type { Expression } from "./expression.ts";
+import { readExpressionList } from "./modifiers.ts";
+import type { Source } from "./source.ts";
+import { readTemplate, type Template } from "./template.ts";
+
+/** What a definition says about its instances' `status`. */
+export interface Status {
+  readonly fields: ReadonlyMap<string, Template>;
+  /** They are checked, but never computed: a controller stamps each condition with the time. */
+  readonly conditions: readonly Expression[];
+}
+
+export function readStatus(path: Path, source: Source): Status {
+  const fields = new Map<string, Template>();
+  let conditions: readonly Expression[] = [];
+  for (const [key, value] of (source.has(path) && source.map(path)) || []) {
+    if (key === "conditions") {
+      conditions = readExpressionList([...path, key], source);
+      continue;
+    }
+    const template = readTemplate(value, [...path, key], source);
+    checkLeaves(template, source);
+    fields.set(key, template);
+  }
+  return { fields, conditions };
+}
+
+function checkLeaves(template: Template, source: Source): void {
+  if (template.type === "constant") {
+    for (const path of literalLeaves(template.value, template.path)) reportConstant(path, source);
+  } else if (template.type === "expression") {
+    if (template.expression.references.length === 0) reportConstant(template.path, source);
+  } else {
+    const parts = template.type === "map" ? template.entries.values() : template.items;
+    for (const part of parts) checkLeaves(part, source);
+  }
+}
+
+function literalLeaves(value: Value, path: Path): Path[] {
+  // It stands for an expression that could not be read.
+  if (value instanceof Unknown) return [];
+  if (!isMap(value) && !isList(value)) return [path];
+  return [...value.entries()].flatMap(([step, child]) => literalLeaves(child, [...path, step]));
+}
+
+function reportConstant(path: Path, source: Source): void {
+  source.diagnostics.error({
+    code: "constant-status",
+    message: `${formatPath(path.slice(2))} must be an expression that reads a resource or "schema".`,
+    at: source.at(path),
+    hint: "Write an expression such as ${deployment.status.readyReplicas}. A status field's type follows from it.",
+  });
+}

@@ -1,0 +1,112 @@
+import type { CelValue } from "../../../cel/index.ts";
+import type { Origin, Read } from "../../../model/origin.ts";
+import { formatPath } from "../../../model/path.ts";
+import { addressOf, type Resource } from "../../../model/resource.ts";
+import type { Unknown } from "../../../model/unknown.ts";
+import type { Path } from "../../../model/value.ts";
+import type { Readable } from "../../../model/view.ts";
+import { readTyped } from "../../../schema/cel-values.ts";
+import type { Schema } from "../../../schema/schema.ts";
+import type { Product, Reading, World } from "../../dialect.ts";
+
+/** What a name stands for in expressions. */
+export interface Binding {
+  value(): CelValue;
+  /** Where the field at `path` of the value came from. */
+  read(label: string, path: Path): Read;
+}
+
+/** A value that is no Kubernetes object, such as a def's. `prefix` is its path in what `origin` describes. */
+export function valueBinding(value: CelValue, origin: Origin | undefined, prefix: Path = []): Binding {
+  return { value: () => value, read: (label, path) => ({ label, origin, path: [...prefix, ...path] }) };
+}
+
+/** An object that the world has found, read through its schema. */
+export function readingBinding(
+  { value, origin, address }: Omit<Reading, "value"> & { value: Readable },
+  schema: Schema | undefined,
+): Binding {
+  const typed = readTyped(value, schema);
+  return { value: () => typed, read: (label, path) => ({ label, origin, path, object: address }) };
+}
+
+/** One of the Graph's own objects. The world is asked for it only if an expression reads it. */
+export class ProductBinding implements Binding {
+  readonly #product: Product;
+  readonly #schema: Schema | undefined;
+  readonly #world: World;
+  #origin: Origin | undefined;
+  #value: CelValue | undefined;
+
+  constructor(product: Product, schema: Schema | undefined, world: World) {
+    this.#product = product;
+    this.#schema = schema;
+    this.#world = world;
+  }
+
+  value(): CelValue {
+    if (this.#value === undefined) {
+      const reading = this.#world.view(this.#product);
+      this.#origin = reading.origin;
+      this.#value = readTyped(reading.value, this.#schema);
+    }
+    return this.#value;
+  }
+
+  read(label: string, path: Path): Read {
+    const { origin, value } = this.#product;
+    return { label, origin: this.#origin ?? origin, path, object: addressOf(value) };
+  }
+}
+
+/** Stands for `binding` where its value cannot be had, and keeps its origins. */
+export function unknownBinding(unknown: Unknown, binding: Binding): Binding {
+  return { value: () => unknown, read: (label, path) => binding.read(label, path) };
+}
+
+/** Where a node with several parts is declared. */
+export interface Declared {
+  readonly source: Resource;
+  readonly path: Path;
+}
+
+export function collectionBinding(items: readonly Binding[], declared: Declared): Binding {
+  let values: CelValue | undefined;
+  return {
+    value: () => (values ??= items.map((item) => item.value())),
+    read: (label, path) => readPart(new Map(items.entries()), label, path, declared),
+  };
+}
+
+export function subgraphBinding(children: ReadonlyMap<string, Binding>, declared: Declared): Binding {
+  let values: CelValue | undefined;
+  return {
+    value: () => (values ??= new Map([...children].map(([id, child]) => [id, child.value()]))),
+    read: (label, path) => readPart(children, label, path, declared),
+  };
+}
+
+/** A read of one part is that part's. A read of the whole leads to each, or to the one asked about later. */
+function readPart(
+  parts: ReadonlyMap<string | number, Binding>,
+  label: string,
+  path: Path,
+  declared: Declared,
+): Read {
+  const [step, ...rest] = path;
+  const part = step === undefined ? undefined : parts.get(step);
+  if (part) return part.read(label, rest);
+
+  const origin: Origin = {
+    trace(within) {
+      const asked = [...parts].filter(([key]) => within.length === 0 || key === within[0]);
+      const reads = asked.map(([key, binding]) => {
+        const inside = within.slice(1);
+        return binding.read(formatPath([label, key, ...inside]), inside);
+      });
+      const { place } = declared.source.origin.trace([...declared.path, "id"]);
+      return { type: "generated", place, detail: `the parts of ${label}`, reads };
+    },
+  };
+  return { label, origin, path };
+}

@@ -1,0 +1,37 @@
+import { derive, residual, residualOf } from "../../../cel/index.ts";
+import { type Residual, Unknown } from "../../../model/unknown.ts";
+import type { Value } from "../../../model/value.ts";
+import type { Undecided } from "../../dialect.ts";
+import type { DefPayload, Node } from "../graph.ts";
+import { type Binding, collectionBinding, valueBinding } from "./bindings.ts";
+import type { Evaluator } from "./evaluator.ts";
+import { iterate } from "./loops.ts";
+import { renderTemplate } from "./render.ts";
+
+export function runDef(node: Node, { body }: DefPayload, evaluator: Evaluator): Binding {
+  function bindingOf(item: Evaluator): Binding {
+    const { value, origin } = renderTemplate(body, item);
+    return valueBinding(value, origin);
+  }
+
+  if (node.forEach.length === 0) return bindingOf(evaluator);
+  const iteration = iterate(node, evaluator);
+  if (iteration === "failed") return valueBinding(Unknown.FAILED, undefined);
+  if ("items" in iteration) {
+    return collectionBinding(iteration.items.map(bindingOf), {
+      source: evaluator.run.source,
+      path: node.path,
+    });
+  }
+
+  const { value, origin } = renderTemplate(body, iteration.sample);
+  const items = derive([iteration.doubt, value], () => comprehension(iteration.loops, value));
+  return valueBinding(items, { trace: (path) => origin.trace(path.slice(1)) });
+}
+
+/** A def yields no object for a residual Graph to loop over, so its loops are spelt out in CEL. */
+function comprehension([loop, ...inner]: Undecided["forEach"], item: Value): Residual {
+  if (!loop) return residualOf(item);
+  const mapped = residual`${residualOf(loop.list)}.map(${loop.variable}, ${comprehension(inner, item)})`;
+  return inner.length > 0 ? residual`${mapped}.flatten()` : mapped;
+}

@@ -1,0 +1,166 @@
+import {
+  CelError,
+  type CelValue,
+  derive,
+  kindOf,
+  OmitMarker,
+  Optional,
+  type Range,
+  type Result,
+  residual,
+  residualOf,
+  toValue,
+} from "../../../cel/index.ts";
+import type { Diagnostics, Problem } from "../../../model/diagnostic.ts";
+import type { Origin } from "../../../model/origin.ts";
+import { placeIn } from "../../../model/resource.ts";
+import type { Place } from "../../../model/source.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { isList, type Value, type ValueList } from "../../../model/value.ts";
+import { celProblem, interpolationProblem, modifierProblem } from "../cel-problem.ts";
+import type { Node } from "../graph.ts";
+import { type Expression, type Part, rangeIn } from "../read/expression.ts";
+import type { Frame } from "./frame.ts";
+import { serverMetadataProblem, unsetInputProblem } from "./instance-problems.ts";
+import { asJson } from "./json.ts";
+import type { Run } from "./run.ts";
+
+/** Evaluates the expressions of one node or item. What fails is reported here, and gives `Unknown.FAILED`. */
+export class Evaluator {
+  readonly run: Run;
+  readonly frame: Frame;
+  /** Absent for an instance's status. */
+  readonly node: Node | undefined;
+  readonly #item: number | undefined;
+
+  constructor(run: Run, frame: Frame, node?: Node, item?: number) {
+    this.run = run;
+    this.frame = frame;
+    this.node = node;
+    this.#item = item;
+  }
+
+  get source(): Origin {
+    return this.run.source.origin;
+  }
+
+  forItem(frame: Frame, index?: number): Evaluator {
+    return new Evaluator(this.run, frame, this.node, index);
+  }
+
+  /** A collector whose messages say what was being rendered. */
+  diagnostics(): Diagnostics {
+    const node = this.node ? `node "${this.node.name}"` : "status";
+    return this.run.diagnostics.within(this.#item === undefined ? node : `item ${this.#item} of ${node}`);
+  }
+
+  /** Undefined leaves the field out. */
+  field(expression: Expression): Value | undefined {
+    return this.#usable(this.#output(this.#evaluate(expression), expression), expression);
+  }
+
+  /** As `field`, but missing data leaves the field out too. */
+  statusField(expression: Expression): Value | undefined {
+    const result = this.#evaluate(expression);
+    const isMissing = result instanceof CelError && MISSING_DATA.includes(result.kind);
+    return isMissing ? undefined : this.#output(result, expression);
+  }
+
+  condition(expression: Expression): boolean | Unknown {
+    const result = this.#evaluate(expression);
+    const verdict = result instanceof Optional ? (result.value ?? false) : result;
+    if (typeof verdict === "boolean") return verdict;
+    if (verdict instanceof Unknown) return this.#usable(verdict, expression) as Unknown;
+    if (verdict instanceof CelError) return this.#failWith(verdict, expression);
+    return this.#fail(expression, modifierProblem("includeWhen", kindOf(verdict), this.#at(expression)));
+  }
+
+  list(expression: Expression): ValueList | Unknown {
+    const value = this.field(expression);
+    if (isList(value) || value instanceof Unknown) return value;
+    const type = value === undefined ? "optional" : kindOf(value);
+    return this.#fail(expression, modifierProblem("forEach", type, this.#at(expression)));
+  }
+
+  /** The range of an error is within the expression's text. */
+  #evaluate(expression: Expression): Result {
+    if (expression.whole) return this.#evaluatePart(expression.whole);
+    let text = "";
+    let operands: CelValue[] | undefined;
+    for (const piece of expression.pieces) {
+      const value = typeof piece === "string" ? piece : this.#evaluatePart(piece);
+      if (typeof value === "string") {
+        text += value;
+      } else if (value instanceof Unknown) {
+        operands = [...(operands ?? []), text, value];
+        text = "";
+      } else {
+        if (value instanceof CelError) return value;
+        return this.#fail(
+          expression,
+          interpolationProblem(kindOf(value), this.#at(expression, (piece as Part).range)),
+        );
+      }
+    }
+    if (text.length > this.run.world.limits.celStringLength) return tooLong(expression, this.run);
+    return operands ? concatenation([...operands, text].filter((operand) => operand !== "")) : text;
+  }
+
+  #evaluatePart(part: Part): Result {
+    const result = part.program.evaluate(this.frame, this.run.world);
+    if (!(result instanceof CelError)) return result;
+    const { kind, message, hint, key, range } = result;
+    return new CelError(kind, message, { hint, key, range: rangeIn(part, range) });
+  }
+
+  #output(result: Result, expression: Expression): Value | undefined {
+    if (typeof result === "string") return result;
+    const value = toValue(result, this.run.world);
+    if (value instanceof OmitMarker) return undefined;
+    if (value instanceof CelError)
+      return this.#failWith(value.at({ start: 0, end: expression.text.length }), expression);
+    return asJson(value);
+  }
+
+  #usable(value: Value | undefined, expression: Expression): Value | undefined {
+    if (!this.run.lacksServerMetadata || value === undefined) return value;
+    const problem = serverMetadataProblem(value, expression, this.run);
+    return problem ? this.#fail(expression, problem) : value;
+  }
+
+  #failWith(error: CelError, expression: Expression): Unknown {
+    const at = this.#at(expression, error.range);
+    return this.#fail(
+      expression,
+      unsetInputProblem(error, expression, this.run, at) ?? celProblem(error, at),
+    );
+  }
+
+  #fail(expression: Expression, problem: Problem): Unknown {
+    if (!this.run.failed.includes(expression)) {
+      this.run.failed.push(expression);
+      this.diagnostics().error(problem);
+    }
+    return Unknown.FAILED;
+  }
+
+  #at({ path }: Expression, range?: Range): Place {
+    return placeIn(this.run.source, path, range);
+  }
+}
+
+const MISSING_DATA: readonly CelError["kind"][] = ["missing-key", "out-of-range", "undeclared"];
+
+function concatenation(operands: readonly CelValue[]): Unknown {
+  return derive(operands, () => {
+    const sum = operands
+      .map((operand) => residualOf(operand))
+      .reduce((left, right) => residual`${left} + ${right}`);
+    return residual`(${sum})`;
+  });
+}
+
+function tooLong({ text }: Expression, { world }: Run): CelError {
+  const message = `The string is longer than the limit of ${world.limits.celStringLength} (celStringLength).`;
+  return new CelError("limit", message, { range: { start: 0, end: text.length } });
+}

@@ -1,0 +1,55 @@
+import type { CelError } from "../../../cel/index.ts";
+import type { Problem } from "../../../model/diagnostic.ts";
+import { identityKey } from "../../../model/identity.ts";
+import { formatPath } from "../../../model/path.ts";
+import { placeIn } from "../../../model/resource.ts";
+import type { Place } from "../../../model/source.ts";
+import { findUnknowns, type Value } from "../../../model/value.ts";
+import { schemaAt } from "../../../schema/schema.ts";
+import { INSTANCE } from "../graph.ts";
+import type { Expression } from "../read/expression.ts";
+import type { Run } from "./run.ts";
+
+/** A plain read of a field that the instance may set and does not. kro would wait for it for ever. */
+export function unsetInputProblem(
+  error: CelError,
+  { references }: Expression,
+  run: Run,
+  at: Place,
+): Problem | undefined {
+  if (run.api === "Graph" || error.kind !== "missing-key") return undefined;
+  const reference = references.find(({ name, range }) => {
+    return name === INSTANCE && range.start <= error.range.start && error.range.end <= range.end;
+  });
+  const path = reference?.path.slice(0, reference.path.indexOf(error.key ?? "") + 1) ?? [];
+  const { schema } = run.world.schemas.find(run.component.apiVersion, run.component.kind) ?? {};
+  if (path[0] !== "spec" || !schemaAt(schema, path.slice(0, -1))?.properties) return undefined;
+  const field = formatPath(path);
+  return {
+    code: "unset-input",
+    message: `The instance does not set ${field}, and the field has no default.`,
+    at,
+    hint: `Set it in the instance, give it a default in the definition's schema, or test for it with has(${INSTANCE}.${field}).`,
+  };
+}
+
+/** A use of the instance's `uid` or its kin. An owner reference may have one, since the world drops it. */
+export function serverMetadataProblem(value: Value, expression: Expression, run: Run): Problem | undefined {
+  if (expression.path.includes("ownerReferences")) return undefined;
+  const instance = identityKey(run.component);
+  const [field] = findUnknowns(value)
+    .flatMap(({ unknown }) => unknown.waits)
+    .flatMap((wait) =>
+      wait.reason === "live" && identityKey(wait.object) === instance ? [formatPath(wait.path)] : [],
+    );
+  if (field === undefined) return undefined;
+  const reference = expression.references.find(
+    ({ name, path }) => name === INSTANCE && formatPath(path) === field,
+  );
+  return {
+    code: "instance-metadata",
+    message: `The instance has no ${field}, since it is expanded here and never reaches a cluster.`,
+    at: placeIn(run.source, expression.path, reference?.range),
+    hint: `State ${field} in the instance or in \`observed\`, or use its name and namespace instead.`,
+  };
+}

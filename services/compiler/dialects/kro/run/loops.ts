@@ -1,0 +1,83 @@
+import type { Origin } from "../../../model/origin.ts";
+import { placeIn } from "../../../model/resource.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { isList, type ValueList } from "../../../model/value.ts";
+import type { Undecided } from "../../dialect.ts";
+import type { Node } from "../graph.ts";
+import type { Expression } from "../read/expression.ts";
+import { valueBinding } from "./bindings.ts";
+import type { Evaluator } from "./evaluator.ts";
+import { Frame } from "./frame.ts";
+import { traceExpression } from "./origin.ts";
+
+const MAX_ITEMS = 1000;
+
+export type Iteration =
+  /** One evaluator for each combination of the lists' elements, the first list outermost. */
+  | { readonly items: readonly Evaluator[] }
+  /** A list is not known. In `sample`, which stands for every item, neither are the iterators. */
+  | { readonly sample: Evaluator; readonly loops: Undecided["forEach"]; readonly doubt: Unknown }
+  | "failed";
+
+interface EvaluatedLoop {
+  readonly variable: string;
+  readonly list: ValueList | Unknown;
+  readonly origin: Origin;
+}
+
+export function iterate(node: Node, evaluator: Evaluator): Iteration {
+  const loops = node.forEach.map(({ iterator, list }) =>
+    evaluateLoop(iterator, list as Expression, evaluator),
+  );
+  const unknowns = loops.map(({ list }) => list).filter((list) => list instanceof Unknown);
+  if (unknowns.some((unknown) => unknown.failed)) return "failed";
+
+  const count = loops.reduce((product, { list }) => product * (isList(list) ? list.length : 1), 1);
+  if (count === 0) return { items: [] };
+  if (count > MAX_ITEMS) {
+    evaluator.diagnostics().error({
+      code: "too-many-items",
+      message: `Node "${node.name}" has ${count} items, and kro allows ${MAX_ITEMS}.`,
+      at: placeIn(evaluator.run.source, [...node.path, "forEach"], "key"),
+      hint: "Split the list over several nodes, or over several instances.",
+    });
+    return "failed";
+  }
+  if (unknowns.length > 0) return sampleOf(loops, Unknown.merge(unknowns), evaluator);
+  return { items: Array.from({ length: count }, (_, index) => itemAt(index, loops, evaluator)) };
+}
+
+function evaluateLoop(variable: string, expression: Expression, evaluator: Evaluator): EvaluatedLoop {
+  const origin = { trace: () => traceExpression(expression, evaluator) };
+  return { variable, list: evaluator.list(expression), origin };
+}
+
+function itemAt(index: number, loops: readonly EvaluatedLoop[], evaluator: Evaluator): Evaluator {
+  const frame = new Frame(evaluator.frame);
+  let rest = index;
+  for (const { variable, list, origin } of loops.toReversed()) {
+    const elements = list as ValueList;
+    const position = rest % elements.length;
+    frame.bind(variable, valueBinding(elements[position] ?? null, origin, [position]));
+    rest = Math.floor(rest / elements.length);
+  }
+  return evaluator.forItem(frame, index);
+}
+
+function sampleOf(loops: readonly EvaluatedLoop[], doubt: Unknown, evaluator: Evaluator): Iteration {
+  const frame = new Frame(evaluator.frame);
+  for (const { variable, origin } of loops) {
+    frame.bind(
+      variable,
+      valueBinding(
+        doubt.withResidual(() => ({ parts: [variable] })),
+        origin,
+      ),
+    );
+  }
+  return {
+    sample: evaluator.forItem(frame),
+    loops: loops.map(({ variable, list }) => ({ variable, list })),
+    doubt,
+  };
+}

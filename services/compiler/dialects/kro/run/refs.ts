@@ -1,0 +1,45 @@
+import { originAt } from "../../../model/origin.ts";
+import { getIn } from "../../../model/path.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import type { Reading } from "../../dialect.ts";
+import type { Step } from "../check/plan.ts";
+import { NAME_PATH, NAMESPACE_PATH, type RefPayload, SELECTOR_PATH } from "../graph.ts";
+import { type Binding, collectionBinding, readingBinding, valueBinding } from "./bindings.ts";
+import type { Evaluator } from "./evaluator.ts";
+import { renderIdentified } from "./identity.ts";
+
+/** Asks the world for the object or objects that a ref names, and orders its readers after them. */
+export function runRef({ node, schema }: Step, payload: RefPayload, evaluator: Evaluator): Binding {
+  const { world, edges, source } = evaluator.run;
+  const { value, origin } = renderIdentified(payload, evaluator);
+  const apiVersion = value.get("apiVersion") as string | Unknown;
+  const kind = value.get("kind") as string | Unknown;
+  const namespace = (getIn(value, NAMESPACE_PATH) ?? "") as string | Unknown;
+  if (apiVersion instanceof Unknown || kind instanceof Unknown) {
+    const doubt = Unknown.merge([apiVersion, kind].filter((part) => part instanceof Unknown));
+    return valueBinding(
+      doubt.withResidual(() => ({ refusal: "it reads a ref whose kind is not known" })),
+      undefined,
+    );
+  }
+
+  function bindingOf(reading: Reading): Binding {
+    if (reading.address) edges.push({ node: node.name, after: reading.address });
+    return readingBinding(reading, schema);
+  }
+
+  if (!payload.hasSelector) {
+    const name = getIn(value, NAME_PATH) as string | Unknown;
+    return bindingOf(world.read({ apiVersion, kind, namespace, name, origin: originAt(origin, NAME_PATH) }));
+  }
+  const selector = getIn(value, SELECTOR_PATH) ?? null;
+  const found = world.select({
+    apiVersion,
+    kind,
+    namespace,
+    selector,
+    origin: originAt(origin, SELECTOR_PATH),
+  });
+  if (found instanceof Unknown) return valueBinding(found, undefined);
+  return collectionBinding(found.map(bindingOf), { source, path: node.path });
+}

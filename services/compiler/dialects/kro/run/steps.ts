@@ -1,0 +1,124 @@
+import { Unknown } from "../../../model/unknown.ts";
+import type { Step } from "../check/plan.ts";
+import type { Node } from "../graph.ts";
+import { type Binding, subgraphBinding, unknownBinding, valueBinding } from "./bindings.ts";
+import { runDef } from "./defs.ts";
+import { Evaluator } from "./evaluator.ts";
+import { Frame } from "./frame.ts";
+import { runObjects } from "./objects.ts";
+import { runRef } from "./refs.ts";
+import type { Run } from "./run.ts";
+
+export type Outcome =
+  | "excluded"
+  /** An error was reported, so nobody can tell whether the node or its dependents are included. */
+  | "failed"
+  | Included;
+
+interface Included {
+  /** Absent for a patch. */
+  readonly binding: Binding | undefined;
+  /** Booleans that must still turn out true: the node's own, and those of all that it depends on. */
+  readonly conditions: readonly Unknown[];
+}
+
+const FAILED_BINDING = valueBinding(Unknown.FAILED, undefined);
+
+/** Runs the nodes of one scope in order, binding each in `frame`. `inherited` are the subgraph's conditions. */
+export function runSteps(
+  steps: readonly Step[],
+  frame: Frame,
+  run: Run,
+  inherited: readonly Unknown[] = [],
+): ReadonlyMap<Node, Outcome> {
+  const outcomes = new Map<Node, Outcome>();
+  for (const step of steps) {
+    const evaluator = new Evaluator(run, frame, step.node);
+    const conditions = decideInclusion(step, outcomes, inherited, evaluator);
+    if (typeof conditions === "string") {
+      outcomes.set(step.node, conditions);
+      continue;
+    }
+    const binding = runNode(step, conditions, evaluator);
+    if (binding) frame.bind(step.node.id, binding);
+    outcomes.set(step.node, { binding, conditions });
+  }
+  return outcomes;
+}
+
+/** Exclusion is contagious, and so is a doubt about it. */
+function decideInclusion(
+  { node, dependencies, isFaulty }: Step,
+  outcomes: ReadonlyMap<Node, Outcome>,
+  inherited: readonly Unknown[],
+  evaluator: Evaluator,
+): "excluded" | "failed" | readonly Unknown[] {
+  let conditions = inherited;
+  let hasFailed = isFaulty;
+  for (const dependency of dependencies) {
+    const outcome = outcomes.get(dependency) ?? "failed";
+    if (outcome === "excluded") return outcome;
+    if (outcome === "failed") hasFailed = true;
+    else if (outcome.conditions.length > 0) conditions = [...new Set([...conditions, ...outcome.conditions])];
+  }
+  if (hasFailed) return "failed";
+
+  for (const expression of node.includeWhen) {
+    const verdict = evaluator.condition(expression);
+    if (verdict === false) return "excluded";
+    if (verdict === true) continue;
+    if (verdict.failed) return "failed";
+    conditions = [...conditions, verdict];
+  }
+  return conditions;
+}
+
+function runNode(step: Step, conditions: readonly Unknown[], evaluator: Evaluator): Binding | undefined {
+  const { payload } = step.node;
+  switch (payload.type) {
+    case "template":
+    case "patch":
+      return runObjects(step, payload, conditions, evaluator);
+    case "ref":
+      return runRef(step, payload, evaluator);
+    case "def":
+      return runDef(step.node, payload, evaluator);
+    case "graph":
+      return runSubgraph(step, conditions, evaluator);
+    case "unreadable":
+      return FAILED_BINDING;
+  }
+}
+
+function runSubgraph(
+  { node, steps }: Step,
+  conditions: readonly Unknown[],
+  { run, frame }: Evaluator,
+): Binding {
+  const children = new Map<string, Binding>();
+  for (const [child, outcome] of runSteps(steps, new Frame(frame), run, conditions)) {
+    const binding = seenFromOutside(child, outcome, conditions);
+    if (binding) children.set(child.id, binding);
+  }
+  return subgraphBinding(children, { source: run.source, path: node.path });
+}
+
+/**
+ * A node as those read it who are not excluded with it: the readers of its subgraph, and an instance's
+ * status. Undefined if it is not there. `shared` are the conditions that the reader has too.
+ */
+export function seenFromOutside(
+  node: Node,
+  outcome: Outcome,
+  shared: readonly Unknown[],
+): Binding | undefined {
+  if (outcome === "excluded") return undefined;
+  if (outcome === "failed") return FAILED_BINDING;
+  const doubts = outcome.conditions.filter((condition) => !shared.includes(condition));
+  if (!outcome.binding || doubts.length === 0) return outcome.binding;
+  const refusal = `it reads "${node.name}" from outside, and only a cluster knows whether that node is included`;
+  return unknownBinding(
+    Unknown.merge(doubts).withResidual(() => ({ refusal })),
+    outcome.binding,
+  );
+}
