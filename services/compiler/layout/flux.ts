@@ -1,11 +1,10 @@
 import { mapFromPlain } from "../model/json.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
-import { CLAIM, isKind } from "../native/kinds.ts";
-import { startsPods } from "../order/argocd/waves.ts";
 import { type Dependencies, findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
 import { groupBy } from "../order/group-by.ts";
+import { mountersByClaim } from "../order/mounts.ts";
 import { deploymentName } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
@@ -50,13 +49,9 @@ export function fluxFiles(render: Render): Map<string, string> {
 }
 
 /** Claims that no workload of their own app mounts. They may never be bound, and the app never ready. */
-function idleClaims({ objects, links, at }: Dependencies): Set<RenderedObject> {
-  const idle = new Set(objects.filter(({ address }) => isKind(address, CLAIM)));
-  for (const { before, after, reason } of links) {
-    if (reason !== "need" || !idle.has(at(before))) continue;
-    if (at(before).app === at(after).app && startsPods(at(after))) idle.delete(at(before));
-  }
-  return idle;
+function idleClaims(dependencies: Dependencies): Set<RenderedObject> {
+  const idle = [...mountersByClaim(dependencies)].filter(([, workloads]) => workloads.length === 0);
+  return new Set(idle.map(([claim]) => dependencies.at(claim)));
 }
 
 function appKustomization(

@@ -23,6 +23,13 @@ export function podTemplateOf(manifest: ValueMap): PodTemplate | undefined {
   return { spec, path: isPod ? ["spec"] : [...at, "spec"], labels };
 }
 
+/** Whether a workload runs its pods as soon as it is applied. */
+export function startsAtOnce(workload: ValueMap): boolean {
+  const spec = mapAt(workload, "spec") ?? EMPTY_MAP;
+  const isIdle = spec.get("replicas") === 0n || spec.get("suspend") === true || spec.get("paused") === true;
+  return !isIdle && workload.get("kind") !== "CronJob";
+}
+
 /** Finds the workloads whose pods a Service selects, without comparing every Service with every workload. */
 export class PodIndex<Workload> {
   readonly #byLabel = new Map<string, { labels: ValueMap; workload: Workload }[]>();

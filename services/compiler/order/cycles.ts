@@ -5,8 +5,8 @@ export interface Arrow {
 }
 
 /** For each of `count` positions, the arrows that end at it. */
-export function arrowsInto<A extends Arrow>(count: number, arrows: readonly A[]): A[][] {
-  const into = Array.from({ length: count }, (): A[] => []);
+function arrowsInto(count: number, arrows: readonly Arrow[]): Arrow[][] {
+  const into = Array.from({ length: count }, (): Arrow[] => []);
   for (const arrow of arrows) into[arrow.after]?.push(arrow);
   return into;
 }

@@ -3,8 +3,18 @@ import { mapAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
 import { addressOf } from "../model/resource.ts";
 import { EMPTY_MAP, type ValueMap } from "../model/value.ts";
-import { ACCOUNT, CONFIG_MAP, CRD, isKind, NAMESPACE, SECRET, SERVICE, typeName } from "../native/kinds.ts";
-import { hostsCalledBy, PodIndex, type PodTemplate, podTemplateOf } from "../native/pods.ts";
+import {
+  ACCOUNT,
+  CLAIM,
+  CONFIG_MAP,
+  CRD,
+  isKind,
+  NAMESPACE,
+  SECRET,
+  SERVICE,
+  typeName,
+} from "../native/kinds.ts";
+import { hostsCalledBy, PodIndex, type PodTemplate, podTemplateOf, startsAtOnce } from "../native/pods.ts";
 import {
   comesFromProvider,
   installsPackage,
@@ -23,10 +33,11 @@ import { residualReads, residualTemplates } from "./residual.ts";
  * - `crd`: it is the CRD of the other's kind.
  * - `controller`: a controller makes that CRD from it.
  * - `need`: the other names it, and is not healthy without it.
+ * - `mount`: it is a claim that the other's pods mount as soon as it is applied.
  * - `call`: it is a Service whose address the other has.
  * - `likely`: the other probably needs it, as it is behind a Service it calls or grants it a role.
  */
-export type Reason = "edge" | "namespace" | "crd" | "controller" | "need" | "call" | "likely";
+export type Reason = "edge" | "namespace" | "crd" | "controller" | "need" | "mount" | "call" | "likely";
 
 export interface Link extends Arrow {
   readonly reason: Reason;
@@ -116,7 +127,7 @@ class Linker {
     }
     for (const { target } of referencesOf(manifest)) {
       const found = this.#find(target);
-      this.#add(found, member, "need");
+      this.#add(found, member, isKind(target, CLAIM) ? claimUse(member) : "need");
       if (found && CALLERS.has(address.kind)) this.#linkServers(found, member);
       if (pod && isKind(target, ACCOUNT)) {
         for (const binding of this.#bindings.get(identityKey(target)) ?? [])
@@ -125,7 +136,7 @@ class Linker {
     }
     if (!pod) return;
     const claims = address.kind === "StatefulSet" ? claimsOfStatefulSet(manifest, address) : [];
-    for (const claim of claims) this.#add(this.#find(claim), member, "need");
+    for (const claim of claims) this.#add(this.#find(claim), member, claimUse(member));
     this.#linkCalls(member, pod);
   }
 
@@ -181,6 +192,10 @@ class Linker {
     if (!before || before.position === after.position) return;
     this.links.push({ before: before.position, after: after.position, reason });
   }
+}
+
+function claimUse({ pod, manifest }: Member): Reason {
+  return pod && startsAtOnce(manifest) ? "mount" : "need";
 }
 
 /** A Job may carry its application's labels, but nobody waits for it to answer. */

@@ -4,9 +4,9 @@ import { annotationOf } from "../model/resource.ts";
 import { CLAIM, CRD, isKind, NAMESPACE } from "../native/kinds.ts";
 import { type Annotation, annotate, commaList, unlessAuthored } from "./annotate.ts";
 import { applyOrder } from "./apply-order.ts";
-import { startsPods } from "./argocd/waves.ts";
-import { type Arrow, arrowsInto, rankByArrows } from "./cycles.ts";
+import { type Arrow, rankByArrows } from "./cycles.ts";
 import type { Dependencies } from "./dependencies.ts";
+import { mountersByClaim } from "./mounts.ts";
 
 const DEPENDS_ON = "config.kubernetes.io/depends-on";
 
@@ -60,15 +60,12 @@ function authoredArrows({ objects }: Dependencies): Arrow[] {
   );
 }
 
-function mountArrows({ objects, links, at }: Dependencies, arrows: readonly Arrow[]): Arrow[] {
-  const mounts = links
-    .filter(({ before, after, reason }) => reason === "need" && at(before).app === at(after).app)
-    .filter(({ before, after }) => isKind(at(before).address, CLAIM) && startsPods(at(after)))
-    .map(({ before, after }) => ({ before: after, after: before }));
-  const rankOf = rankByArrows(objects.length, arrows);
-  return arrowsInto(objects.length, mounts).flatMap((users) =>
-    users.sort((left, right) => rankOf(left.before) - rankOf(right.before)).slice(0, 1),
-  );
+function mountArrows(dependencies: Dependencies, arrows: readonly Arrow[]): Arrow[] {
+  const rankOf = rankByArrows(dependencies.objects.length, arrows);
+  return [...mountersByClaim(dependencies)].flatMap(([claim, workloads]) => {
+    const [first] = workloads.toSorted((left, right) => rankOf(left) - rankOf(right));
+    return first === undefined ? [] : { before: first, after: claim };
+  });
 }
 
 /** An object that names no namespace may get one when it is applied, so its spelling is not certain. */

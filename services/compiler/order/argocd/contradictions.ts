@@ -4,10 +4,11 @@ import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
-import { podTemplateOf } from "../../native/pods.ts";
 import type { Dependencies } from "../dependencies.ts";
+import { groupBy } from "../group-by.ts";
 import { HELM_HOOK, HOOK, SYNC_WAVE } from "./authored.ts";
-import type { WavePlan, WaveRule } from "./waves.ts";
+import { isGate, type WaveRule } from "./rules.ts";
+import type { WavePlan } from "./waves.ts";
 
 /** Warns where the waves could not follow a dependency, once for each pair of objects. */
 export function reportContradictions(
@@ -21,19 +22,26 @@ export function reportContradictions(
     // Argo CD pulls a Namespace or a CRD forward by itself.
     if (order < 0 || rule.reason === "likely" || rule.reason === "namespace" || rule.reason === "crd")
       continue;
-    if (order === 0 && !isLostWait(rule, dependencies)) continue;
+    if (order === 0 && !isGate(rule, dependencies)) continue;
     const pair = `${rule.before} ${rule.after}`;
     if (reported.has(pair)) continue;
     reported.add(pair);
     if (order > 0) reportReversal(rule, dependencies, plan, diagnostics);
     else reportSharedWave(rule, dependencies, plan, diagnostics);
   }
+  const unmet = plan.doubts.filter(({ before, after }) => plan.compare(before, after) > 0);
+  for (const [, [doubt]] of groupBy(unmet, ({ after }) => after))
+    reportDoubt(doubt, dependencies, diagnostics);
 }
 
-/** Between two workloads an edge usually means that one must finish, or be up, first. */
-function isLostWait({ before, after, gap }: WaveRule, { at }: Dependencies): boolean {
-  if (gap === 0 || !podTemplateOf(at(after).manifest)) return false;
-  return podTemplateOf(at(before).manifest) !== undefined;
+function reportDoubt({ before, after }: WaveRule, { at }: Dependencies, diagnostics: Diagnostics): void {
+  const [later, earlier] = [at(before), at(after)].map(({ address }) => describeIdentity(address));
+  diagnostics.note({
+    code: "wave-may-block",
+    message: `${earlier} may need ${later}, which your dependencies put in a later wave. If it does, the sync will hang.`,
+    at: placeOf(at(after).origin, ["metadata", "name"]),
+    hint: "It has the address of a Service in front of that workload, or an account that this binding empowers. If it does not use that to start, ignore this.",
+  });
 }
 
 function reportReversal(
@@ -49,7 +57,7 @@ function reportReversal(
     return `${describeIdentity(at(position).address)} (${step})`;
   }
   const consequence =
-    reason === "mount"
+    reason === "binding"
       ? "which mounts it. If its class binds volumes only for a pod, the sync will hang"
       : "which it depends on";
   const isEncrypted = at(after).form === "encrypted" || at(before).form === "encrypted";

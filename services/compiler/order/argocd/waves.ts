@@ -1,24 +1,18 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
-import { getIn, stringAt } from "../../model/path.ts";
 import type { RenderedObject } from "../../model/render.ts";
-import { CLAIM, CRON_JOB, isKind } from "../../native/kinds.ts";
-import { podTemplateOf } from "../../native/pods.ts";
-import { rankByArrows } from "../cycles.ts";
-import type { Dependencies, Link, Reason } from "../dependencies.ts";
+import type { Dependencies } from "../dependencies.ts";
+import { groupBy } from "../group-by.ts";
+import { mountersByClaim } from "../mounts.ts";
 import { authoredPlace, PHASES, type Phase } from "./authored.ts";
-import { type Constraint, type Slot, solveWaves } from "./solve.ts";
-
-/** `mount` leads from a workload back to a claim that may stay unbound until the workload runs. */
-export interface WaveRule extends Constraint {
-  readonly reason: Reason | "mount";
-}
+import { mayStayUnhealthy } from "./health.ts";
+import { type WaveRule, type WaveRules, waveRules } from "./rules.ts";
+import { type Slot, solveWaves } from "./solve.ts";
 
 export interface WaveSlot extends Slot {
   readonly phase: Phase;
 }
 
-export interface WavePlan {
-  readonly rules: readonly WaveRule[];
+export interface WavePlan extends WaveRules {
   slotAt(position: number): WaveSlot;
   waveAt(position: number): number;
   /** Negative if Argo CD applies `left` at an earlier step of its app's sync than `right`. */
@@ -31,11 +25,10 @@ export interface WavePlan {
  */
 export function planWaves(dependencies: Dependencies, diagnostics: Diagnostics): WavePlan {
   const slots = dependencies.objects.map((object) => slotFor(object, diagnostics));
-  const stated = dependencies.links.flatMap((link) => ruleFor(link, dependencies, slots) ?? []);
-  const rules = withoutDoubtfulCycles(slots.length, stated);
-  const draft = solve(slots, rules);
-  const mounts = mountRules(dependencies, draft);
-  return mounts.length === 0 ? draft : solve(slots, [...rules, ...mounts]);
+  const { rules, doubts } = waveRules(dependencies);
+  const draft = solve(slots, { rules, doubts });
+  const bindings = bindingRules(dependencies, draft);
+  return bindings.length === 0 ? draft : solve(slots, { rules: [...rules, ...bindings], doubts });
 }
 
 function slotFor(object: RenderedObject, diagnostics: Diagnostics): WaveSlot {
@@ -49,89 +42,47 @@ function slotFor(object: RenderedObject, diagnostics: Diagnostics): WaveSlot {
   };
 }
 
-/** Whether health depends on something outside the sync, such as a load balancer, metrics or a person. */
-function mayStayUnhealthy({ address, manifest }: RenderedObject): boolean {
-  switch (address.kind) {
-    case "PersistentVolumeClaim":
-    case "Ingress":
-    case "HorizontalPodAutoscaler":
-    case "ScaledObject":
-    case "CronJob":
-      return true;
-    case "Service":
-      return stringAt(manifest, "spec", "type") === "LoadBalancer";
-    case "Job":
-      return getIn(manifest, ["spec", "suspend"]) === true;
-    case "Deployment":
-      return getIn(manifest, ["spec", "paused"]) === true;
-    default:
-      return (
-        address.kind.endsWith("Route") &&
-        /^(?:gateway\.networking\.k8s|route\.openshift)\.io$/.test(address.group)
-      );
-  }
-}
-
-function ruleFor(link: Link, { at }: Dependencies, slots: readonly WaveSlot[]): WaveRule | undefined {
-  const { before, after, reason } = link;
-  const first = at(before);
-  if (first.app !== at(after).app) return undefined;
-  if (reason === "crd" || reason === "controller") return { before, after, reason, gap: 1 };
-  const isRisky = mayStayUnhealthy(first);
-  if (reason === "likely" && isRisky) return undefined;
-  if (reason !== "edge") return { before, after, reason, gap: 0 };
-  if (!isRisky || (first.readyWhen && !isKind(first.address, CLAIM)))
-    return { before, after, reason, gap: 1 };
-
-  // What was read from it is a literal by now, so the edge is kept only where that costs nothing.
-  const canFollow = slots[after]?.isLate && !isKind(at(after).address, CLAIM);
-  return canFollow ? { before, after, reason, gap: 0 } : undefined;
-}
-
-/** What we only suspect must not undo a wait that the author asked for. */
-function withoutDoubtfulCycles(count: number, rules: readonly WaveRule[]): readonly WaveRule[] {
-  if (!rules.some(({ reason }) => reason === "likely")) return rules;
-  const rankOf = rankByArrows(count, rules);
-  const onCycles = new Set(rules.filter(({ before, after }) => rankOf(before) === rankOf(after)));
-  const undone = new Set([...onCycles].filter(({ gap }) => gap > 0).map(({ after }) => rankOf(after)));
-  return rules.filter(
-    (rule) => !(rule.reason === "likely" && onCycles.has(rule) && undone.has(rankOf(rule.after))),
+/**
+ * Ties each claim to the first workload that mounts it. One that none mounts goes last by itself, unless a
+ * residual Graph reads it: then the Graph, and all that needs the Graph, must go along.
+ */
+function bindingRules(dependencies: Dependencies, draft: WavePlan): WaveRule[] {
+  const { objects, at } = dependencies;
+  const mounters = mountersByClaim(dependencies);
+  if (mounters.size === 0) return [];
+  const readByGraph = new Set(
+    draft.rules.filter(({ after }) => at(after).form === "residual").map(({ before }) => before),
   );
-}
+  const sequences = groupBy(objects.keys(), (position) => draft.slotAt(position).sequence);
 
-/** Ties each claim to the first workload that mounts it. */
-function mountRules({ at }: Dependencies, draft: WavePlan): WaveRule[] {
   function compareMounters(left: number, right: number): number {
     const deferredLast = Number(at(left).form === "residual") - Number(at(right).form === "residual");
     return deferredLast || draft.compare(left, right);
   }
-  const firstMounters = new Map<number, number>();
-  for (const { before: claim, after: user, reason } of draft.rules) {
-    if (reason !== "need" || !isKind(at(claim).address, CLAIM) || !startsPods(at(user))) continue;
-    const first = firstMounters.get(claim);
-    if (first === undefined || compareMounters(user, first) < 0) firstMounters.set(claim, user);
+  function notLaterThan(claim: number, workloads: readonly number[]): readonly number[] {
+    if (workloads.length > 0) return workloads.toSorted(compareMounters).slice(0, 1);
+    const { pin, sequence } = draft.slotAt(claim);
+    return readByGraph.has(claim) && pin === undefined ? (sequences.get(sequence) ?? []) : [];
   }
-  return [...firstMounters].map(([claim, user]) => ({ before: user, after: claim, reason: "mount", gap: 0 }));
+  return [...mounters].flatMap(([claim, workloads]) =>
+    notLaterThan(claim, workloads).map(
+      (before): WaveRule => ({ before, after: claim, reason: "binding", gap: 0 }),
+    ),
+  );
 }
 
-/** Whether applying this object starts its pods. For a residual Graph we can only hope so. */
-export function startsPods(object: RenderedObject): boolean {
-  if (object.form === "residual") return true;
-  const isIdle = isKind(object.address, CRON_JOB) || getIn(object.manifest, ["spec", "replicas"]) === 0n;
-  return !isIdle && !mayStayUnhealthy(object) && podTemplateOf(object.manifest) !== undefined;
-}
-
-function solve(slots: readonly WaveSlot[], rules: readonly WaveRule[]): WavePlan {
+function solve(slots: readonly WaveSlot[], { rules, doubts }: WaveRules): WavePlan {
   const slotAt = (position: number): WaveSlot => slots[position] as WaveSlot;
   // Pulling a workload forward to a pinned claim would carry it past the author's other waves.
   const solvable = rules.filter(
     ({ before, after, reason }) =>
-      slotAt(before).phase === slotAt(after).phase && (reason !== "mount" || slotAt(after).pin === undefined),
+      slotAt(before).phase === slotAt(after).phase &&
+      (reason !== "binding" || slotAt(after).pin === undefined),
   );
   const waves = solveWaves(slots, solvable);
   const phases = slots.map(({ phase }) => PHASES.indexOf(phase));
   const waveAt = (position: number): number => waves[position] as number;
   const compare = (left: number, right: number): number =>
     (phases[left] as number) - (phases[right] as number) || waveAt(left) - waveAt(right);
-  return { rules, slotAt, waveAt, compare };
+  return { rules, doubts, slotAt, waveAt, compare };
 }

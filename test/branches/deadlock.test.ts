@@ -1,0 +1,70 @@
+import { describe, expect, it } from "vitest";
+import { layOut } from "../../services/compiler/layout/lay-out.ts";
+import { readPublication } from "../../services/compiler/layout/read-publication.ts";
+import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
+import { address, identityKey } from "../../services/compiler/model/identity.ts";
+import { toPlain } from "../../services/compiler/model/json.ts";
+import { findDeadlock } from "./argocd-model.ts";
+import { asBytes, ordered } from "./objects.ts";
+import { randomApp } from "./random-app.ts";
+
+const generated = Array.from({ length: 500 }, (_, seed) => ({ seed, ...randomApp(seed) }));
+/** In the others a workload calls one that the author's own edges put after it, and the render says so. */
+const apps = generated.filter(({ objects }) => !ordered(objects).codes.includes("wave-may-block"));
+
+function manifestsOf({ objects }) {
+  return objects.map(({ manifest }) => toPlain(manifest));
+}
+
+/** Replaces every other object by its published version, as holding does. */
+function withHeld(objects, files) {
+  const published = readPublication(asBytes(files), new Diagnostics()).objects;
+  return objects.map((object, index) => {
+    const held = published.find(({ address }) => address.name === object.address.name);
+    return index % 2 === 0 ? { ...object, manifest: held.manifest() } : object;
+  });
+}
+
+describe("a model of Argo CD's health waits, on seeded random apps", () => {
+  it("finds no deadlock in our waves", () => {
+    expect(apps.length).toBeGreaterThan(generated.length * 0.95);
+    for (const { seed, objects, provisioned } of apps) {
+      expect(findDeadlock(manifestsOf(ordered(objects)), provisioned), `seed ${seed}`).toEqual([]);
+    }
+  });
+
+  it("finds none when objects are held from a publication with other waves", () => {
+    for (const { seed, objects, provisioned } of apps) {
+      const before = layOut(ordered(objects.map((object) => ({ ...object, dependsOn: [] }))));
+      expect(
+        findDeadlock(manifestsOf(ordered(withHeld(objects, before))), provisioned),
+        `seed ${seed}`,
+      ).toEqual([]);
+    }
+  });
+
+  it("finds many when waves are plain graph depth", () => {
+    const stuck = apps.flatMap(({ objects, depths, provisioned }) => {
+      const depthOf = ({ apiVersion, kind, metadata }) =>
+        depths.get(identityKey(address(apiVersion, kind, metadata.namespace, metadata.name)));
+      return findDeadlock(manifestsOf({ objects }), provisioned, depthOf);
+    });
+    const kinds = new Set(stuck.map((name) => name.split("/")[0]));
+    expect(stuck.length).toBeGreaterThan(apps.length / 2);
+    expect([...kinds]).toEqual(
+      expect.arrayContaining(["PersistentVolumeClaim", "Deployment", "StatefulSet", "Ingress"]),
+    );
+  });
+});
+
+describe.each(["argocd", "flux", "kpt", "none"])("with ordering: %s, a branch", (ordering) => {
+  it("is the same whatever the order of the sources, and whichever objects are held", () => {
+    for (const { seed, objects } of apps.slice(0, 60)) {
+      const render = ordered(objects, { ordering });
+      const files = layOut(render);
+      const again = ordered(withHeld(objects, files).toReversed(), { ordering });
+      expect(again.names, `seed ${seed}`).toEqual(render.names);
+      expect(layOut(again), `seed ${seed}`).toEqual(files);
+    }
+  });
+});
