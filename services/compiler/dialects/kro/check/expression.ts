@@ -28,42 +28,42 @@ export interface Setting {
 /** Checks an expression's names, calls and types, and gives the type of its result. */
 export function checkExpression(expression: Expression, setting: Setting): Type {
   const { site, scope, context } = setting;
-  const declarations = declarationsOf(expression, setting);
-  const errors: CelError[] = [];
+  const variables = new Set<string>();
+  const declarations: Declarations = {
+    get(name) {
+      variables.add(name);
+      return typeOfName(name, expression, setting);
+    },
+  };
   let result = Types.string;
   for (const part of expression.pieces) {
     if (typeof part === "string") continue;
     const checked = part.program.check(declarations);
     for (const error of checked.errors) reportTypeError(error, part, expression, context);
-    errors.push(...checked.errors);
+
     if (expression.whole) result = checked.type;
     else checkInterpolated(checked.type, part, expression, context.source);
   }
-  // The prefix and the arguments of a function that does not exist only look like names.
-  if (!errors.some(({ kind }) => kind === "undeclared"))
-    checkReferences(expression, site, scope, context.source);
+  // The prefix and the arguments of a function that does not exist only look like variables.
+  const references = expression.references.filter(({ name }) => variables.has(name));
+  checkReferences({ ...expression, references }, site, scope, context.source);
   checkCalls(expression, site, context.source);
   return result;
 }
 
 /** A name that may not be used here is dyn, so that the check of references is the only one to report it. */
-function declarationsOf(
-  { references }: Expression,
-  { site, scope, context, iterators }: Setting,
-): Declarations {
-  return {
-    get(name) {
-      const iterator = iterators?.get(name);
-      if (iterator) return iterator;
-      if (name === INSTANCE && context.instanceType) return context.instanceType;
-      if (name === EACH && site.role === "readyWhen") return itemType(site.node, context.schemas);
-      const declared = scope.find(name);
-      if (declared?.scope === scope && declared.node.payload.type !== "patch")
-        return nodeType(declared.node, context.schemas);
-      const isVariable = references.some((reference) => reference.name === name && !reference.isTypeName);
-      return declared || isVariable ? Types.dyn : undefined;
-    },
-  };
+function typeOfName(name: string, { references }: Expression, setting: Setting): Type | undefined {
+  const { site, scope, context, iterators } = setting;
+  const iterator = iterators?.get(name);
+  if (iterator) return iterator;
+  if (name === INSTANCE && context.instanceType) return context.instanceType;
+  if (name === EACH && site.role === "readyWhen") return itemType(site.node, context.schemas);
+  const declared = scope.find(name);
+  if (declared?.scope === scope && declared.node.payload.type !== "patch") {
+    return nodeType(declared.node, context.schemas);
+  }
+  const isVariable = references.some((reference) => reference.name === name && !reference.isTypeName);
+  return declared || isVariable ? Types.dyn : undefined;
 }
 
 function reportTypeError(

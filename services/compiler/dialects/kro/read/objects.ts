@@ -12,9 +12,10 @@ const IDENTITY_KEYS = ["apiVersion", "kind", "metadata"];
 const PROTECTED_METADATA = ["ownerReferences", "finalizers", "deletionTimestamp", "uid"];
 const KRO_KEY = /^(internal\.)?kro\.run\//;
 
-export function readTemplateNode(value: ValueMap, path: Path, source: Source): ObjectPayload {
+export function readTemplateNode(value: ValueMap, path: Path, source: Source): ObjectPayload | undefined {
   const objectType = readObjectType(path, source);
-  if (source.map([...path, "metadata"])) requireText([...path, "metadata", "name"], source);
+  if (!source.map([...path, "metadata"])) return undefined;
+  requireText([...path, "metadata", "name"], source);
   const body = readTemplate(value, path, source);
   if (source.api === "ResourceGraphDefinition") checkKroKeys([...path, "metadata"], source);
   if (objectType && isCrd(objectType)) checkCrdExpressions(body, source);
@@ -24,7 +25,8 @@ export function readTemplateNode(value: ValueMap, path: Path, source: Source): O
 export function readPatch(value: ValueMap, path: Path, source: Source): ObjectPayload | undefined {
   const objectType = readObjectType(path, source);
   const metadata = source.map([...path, "metadata"]);
-  if (metadata) requireText([...path, "metadata", "name"], source);
+  if (!metadata) return undefined;
+  requireText([...path, "metadata", "name"], source);
 
   const draftKey = ["subresource", "body"].find((key) => value.has(key));
   if (draftKey) {
@@ -36,7 +38,7 @@ export function readPatch(value: ValueMap, path: Path, source: Source): ObjectPa
     });
     return undefined;
   }
-  if (metadata) checkPatchFields(value, metadata, path, source);
+  checkPatchFields(value, metadata, path, source);
   return { type: "patch", objectType, body: readTemplate(value, path, source) };
 }
 
