@@ -1,4 +1,91 @@
-import type { Command } from "commander";
+import { type Command, type CommanderError, InvalidArgumentError, Option } from "commander";
+import { VERSION } from "../../../services/version.ts";
+import { Exit } from "../../exit.ts";
 import type { Terminal } from "../../terminal.ts";
+import { KNOT8_USAGE_STATUS } from "./options.ts";
 
-export function addFieldsCommands(_program: Command, _terminal: Terminal): void {}
+export function addFieldsCommands(program: Command, terminal: Terminal): void {
+  const fields = program
+    .command("fields")
+    .description("Read and edit the knot8 fields of manifests, keeping every other byte")
+    .version(VERSION)
+    .exitOverride(exitAsKnot8)
+    .addHelpText("after", example("fields set -f app.yaml replicas=3"));
+  addEditingCommands(fields, terminal);
+  addReadingCommands(fields, terminal);
+  addPullCommand(fields, terminal);
+}
+
+function addEditingCommands(fields: Command, terminal: Terminal): void {
+  function editing(name: string, description: string, sample: string): Command {
+    return manifestCommand(fields, name, description, sample)
+      .argument("[assignments...]", "NAME=VALUE, or NAME=@PATH for a file's content")
+      .option("--from <files>", "take values from these files; later ones win", collectList)
+      .option("--freeze", "record the resulting values as the baseline for diff and pull")
+      .option("--stdout", "print the manifests instead of editing them");
+  }
+  editing("set", "Set fields in place", "-f app.yaml replicas=3 motd=@motd.txt").action(async (assignments, options) => {
+    const { setFields } = await import("./set.ts");
+    await setFields(assignments, options, terminal);
+  });
+  editing("cat", "Print manifests with fields set", "-f . --from staging.yaml").action(async (assignments, options) => {
+    const { setFields } = await import("./set.ts");
+    await setFields(assignments, { ...options, stdout: true }, terminal);
+  });
+}
+
+function addReadingCommands(fields: Command, terminal: Terminal): void {
+  manifestCommand(fields, "values", "Print the fields and their values", "-f app.yaml")
+    .argument("[name]", "print only this field's value, unquoted")
+    .option("-k, --names-only", "print only the names")
+    .action(async (name, options) => (await import("./read.ts")).printValues(name, options, terminal));
+  manifestCommand(fields, "diff", "Print the fields that differ from the baseline", "-f app.yaml").action(
+    async (options) => (await import("./read.ts")).printChanges(options, terminal),
+  );
+  manifestCommand(fields, "lint", "Check that every pointer works and each field has one value", "-f .").action(
+    async (options) => (await import("./read.ts")).lint(options, terminal),
+  );
+  manifestCommand(fields, "schema", "Print the field declarations as a schema file", "-f app.yaml").action(
+    async (options) => (await import("./read.ts")).printSchema(options, terminal),
+  );
+}
+
+function addPullCommand(fields: Command, terminal: Terminal): void {
+  const description = "Replace a manifest file with a new version, keeping the fields that you changed";
+  manifestCommand(fields, "pull", description, "-f app.yaml https://example.com/v2/app.yaml")
+    .argument("<upstream>", "a path, or an http or https address")
+    .option("--base <version>", "the path or address of the version that you started from")
+    .option("--strict", "fail if a field changed on both sides, or if anything of yours would be dropped")
+    .option("--max-size <MiB>", "the most to download", positiveNumber, 32)
+    .option("--timeout <seconds>", "the longest that a download may take", positiveNumber, 60)
+    .action(async (upstream, options) => (await import("./pull.ts")).pull(upstream, options, terminal));
+}
+
+function manifestCommand(fields: Command, name: string, description: string, sample: string): Command {
+  return fields
+    .command(name)
+    .description(description)
+    .version(VERSION)
+    .option("-f, --filename <paths>", "files, folders or globs, with commas between (default: stdin)", collectList)
+    .addOption(new Option("--file <paths>").argParser(collectList).hideHelp())
+    .option("--schema <file>", "stubs that declare fields for manifests that do not (default: ./Knot8file)")
+    .addHelpText("after", example(`fields ${name} ${sample}`));
+}
+
+function example(commandLine: string): string {
+  return `\nExample:\n  preapply ${commandLine}`;
+}
+
+function collectList(text: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, ...text.split(",")];
+}
+
+function positiveNumber(text: string): number {
+  const number = Number(text);
+  if (number > 0 && number <= 1_000_000) return number;
+  throw new InvalidArgumentError("Give a number above 0, up to a million.");
+}
+
+function exitAsKnot8(error: CommanderError): never {
+  throw error.exitCode === 0 ? error : new Exit(KNOT8_USAGE_STATUS);
+}

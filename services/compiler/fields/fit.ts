@@ -14,11 +14,10 @@ import {
   type ValueMap,
 } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
-import type { Schema } from "../schema/schema.ts";
+import { childSchema, type Schema } from "../schema/schema.ts";
 import { readYaml } from "../yaml/read.ts";
 import { resolvePlainScalar } from "../yaml/scalars.ts";
 import { type Given, spellingIn } from "./given.ts";
-import { childSchema } from "./schema-at.ts";
 
 export interface ValuesContext {
   readonly schemas: SchemaCatalog;
@@ -216,9 +215,13 @@ function convert(value: Scalar, type: Type | undefined, spell: () => string): Sc
   return type === "number" && Number.isFinite(meaning) ? meaning : undefined;
 }
 
-/** A port of "8080" would be taken for a port's name, so digits are a number unless they replace quoted digits. */
-function intOrString(value: Scalar, text: string, { replaced }: Mould): Scalar {
+/** A port of "8080" would be taken for a port's name, so digits are a number unless they are meant as text. */
+function intOrString(value: Scalar, text: string, { schema, replaced }: Mould): Scalar {
   const isInteger = /^(?:0|-?[1-9]\d{0,17})$/.test(text);
-  const staysText = typeof value === "string" && typeof replaced === "string" && /^\d+$/.test(replaced);
+  const isQuoted = typeof value === "string";
+  const staysText =
+    schema?.format === "quantity"
+      ? typeof replaced === "string" || (isQuoted && replaced === undefined)
+      : isQuoted && typeof replaced === "string" && /^\d+$/.test(replaced);
   return isInteger && !staysText ? BigInt(text) : text;
 }

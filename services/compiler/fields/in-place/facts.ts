@@ -1,3 +1,4 @@
+import { describeIdentity } from "../../model/identity.ts";
 import type { Span } from "../../model/source.ts";
 import { BASELINE, fieldNameOf } from "../annotations.ts";
 import { attempt, FieldError } from "../field-error.ts";
@@ -17,12 +18,19 @@ export interface Fact {
   readonly at: Span;
 }
 
-export function factsOf(set: FieldSet): Fact[] {
-  const [parsed] = set.files;
-  return parsed ? [...scalarFacts(set, parsed), ...commentFacts(parsed)] : [];
+/** The facts of each version of a file. An object that is alone of its kind is the same one even if renamed. */
+export function factsOf(versions: readonly FieldSet[]): Fact[][] {
+  const repeatedKinds = new Set(
+    versions.flatMap(({ manifests }) =>
+      manifests.map(({ address }) => address.kind).filter((kind, index, kinds) => kinds.indexOf(kind) < index),
+    ),
+  );
+  return versions.map((set) =>
+    set.files.flatMap((parsed) => [...scalarFacts(set, parsed, repeatedKinds), ...commentFacts(parsed)]),
+  );
 }
 
-function scalarFacts(set: FieldSet, { file, text }: YamlFile): Fact[] {
+function scalarFacts(set: FieldSet, { file, text }: YamlFile, repeatedKinds: ReadonlySet<string>): Fact[] {
   const targets = [...set.fields.values()]
     .flat()
     .flatMap(({ name, target }) => (target instanceof FieldError ? [] : [{ ...target, field: name }]));
@@ -64,8 +72,9 @@ function scalarFacts(set: FieldSet, { file, text }: YamlFile): Fact[] {
   }
 
   return text.documents.flatMap((root) => {
-    const { kind, name } = set.manifests.find((manifest) => manifest.root === root)?.address ?? {};
-    return within(root, kind ? `${kind} ${name}` : "a document", "", spanIn(file, root));
+    const address = set.manifests.find((manifest) => manifest.root === root)?.address;
+    const owner = address && repeatedKinds.has(address.kind) ? describeIdentity(address) : `the ${address?.kind ?? "document"}`;
+    return within(root, owner, "", spanIn(file, root));
   });
 }
 

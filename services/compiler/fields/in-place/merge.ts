@@ -78,7 +78,7 @@ function fieldLosses(
 
 /** Without the base, an edit of ours and a change of upstream's look the same, so both are listed. */
 function droppedEdits(local: FieldSet, merged: FieldSet, base: FieldSet | undefined): Problem[] {
-  const [ours, result, original] = [factsOf(local), factsOf(merged), base ? factsOf(base) : []];
+  const [ours = [], result = [], original = []] = factsOf(base ? [local, merged, base] : [local, merged]);
   const overwritten = without(ours, [...result, ...original]);
   const named = new Set(overwritten.map(({ description }) => description));
   const restored = without(without(original, ours), without(original, result)).filter(

@@ -1,10 +1,10 @@
 import { getIn, stringAt } from "../model/path.ts";
 import type { Path, Value, ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
-import type { Schema } from "../schema/schema.ts";
+import { childSchema, type Schema } from "../schema/schema.ts";
 
 /** The schema of a field. An object embedded in another, such as a node's template, follows its own kind. */
-export function schemaAt(manifest: ValueMap, path: Path, schemas: SchemaCatalog): Schema | undefined {
+export function fieldSchema(manifest: ValueMap, path: Path, schemas: SchemaCatalog): Schema | undefined {
   let value: Value | undefined = manifest;
   let schema = embeddedSchema(manifest, undefined, schemas);
   for (const step of path) {
@@ -12,11 +12,6 @@ export function schemaAt(manifest: ValueMap, path: Path, schemas: SchemaCatalog)
     schema = embeddedSchema(value, childSchema(schema, step), schemas);
   }
   return schema;
-}
-
-export function childSchema(schema: Schema | undefined, step: string | number): Schema | undefined {
-  if (typeof step === "number") return schema?.items;
-  return schema?.properties?.get(step) ?? schema?.additionalProperties;
 }
 
 function embeddedSchema(

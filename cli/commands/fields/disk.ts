@@ -1,0 +1,68 @@
+import { randomUUID } from "node:crypto";
+import { accessSync, chmodSync, constants, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import type { InputFile } from "../../../services/compiler/model/source.ts";
+import { Exit, failure } from "../../exit.ts";
+import { realPathOf, statOf } from "./find-files.ts";
+
+export function readInput(path: string, cwd: string, status = 1): InputFile {
+  try {
+    return { path, bytes: readFileSync(resolve(cwd, path)) };
+  } catch (error) {
+    throw new Exit(status, `Cannot read ${path}: ${reasonOf(error)}.`);
+  }
+}
+
+interface Staged {
+  readonly target: string;
+  readonly temporary: string;
+  readonly old: Uint8Array | undefined;
+}
+
+/** Replaces all the files or none. Each is written in full beside its target before any is moved into place. */
+export function writeAll(files: readonly InputFile[], cwd: string): void {
+  const staged: Staged[] = [];
+  const moved: Staged[] = [];
+  const newFolders: string[] = [];
+  let current = "";
+  try {
+    for (const { path, bytes } of files) {
+      current = path;
+      const target = realPathOf(resolve(cwd, path));
+      const stats = statOf(cwd, target);
+      if (stats && !stats.isFile()) throw new Error("it is not a regular file");
+      // Renaming needs no permission on the file itself, but a read-only one is meant to stay as it is.
+      if (stats) accessSync(target, constants.W_OK);
+      const newFolder = mkdirSync(dirname(target), { recursive: true });
+      if (newFolder) newFolders.push(newFolder);
+
+      const temporary = join(dirname(target), `.preapply-${randomUUID()}`);
+      staged.push({ target, temporary, old: stats && readFileSync(target) });
+      writeFileSync(temporary, bytes, { flag: "wx", flush: true, mode: stats?.mode });
+      if (stats) chmodSync(temporary, stats.mode);
+    }
+    for (const file of staged) {
+      current = file.target;
+      renameSync(file.temporary, file.target);
+      moved.push(file);
+    }
+  } catch (error) {
+    undo(staged, moved, newFolders);
+    throw failure(`Cannot write ${current}: ${reasonOf(error)}. No file was changed.`);
+  }
+}
+
+function undo(staged: readonly Staged[], moved: readonly Staged[], newFolders: readonly string[]): void {
+  for (const { temporary } of staged) rmSync(temporary, { force: true });
+  for (const { target, old } of moved) {
+    if (old) writeFileSync(target, old);
+    else rmSync(target);
+  }
+  for (const folder of newFolders) rmSync(folder, { recursive: true, force: true });
+}
+
+function reasonOf(error: unknown): string {
+  const { errno = 0, message } = error as NodeJS.ErrnoException;
+  return getSystemErrorMap().get(errno)?.[1] ?? message;
+}

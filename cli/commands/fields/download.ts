@@ -1,0 +1,78 @@
+import { Buffer } from "node:buffer";
+import type { InputFile } from "../../../services/compiler/model/source.ts";
+import { Exit, failure } from "../../exit.ts";
+
+export interface DownloadLimits {
+  /** In MiB, after any decompression. */
+  readonly maxSize: number;
+  /** In seconds, for the whole download. */
+  readonly timeout: number;
+}
+
+const MOST_REDIRECTS = 10;
+const MEBIBYTE = 2 ** 20;
+
+export async function download(address: string, limits: DownloadLimits): Promise<InputFile> {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !isHttp(url)) {
+    throw failure("pull takes a path, or an http or https address. Fetch any other source first, and give its path.");
+  }
+  // knot8 would act on these, so sending them to the server would quietly skip a check.
+  const directive = ["checksum", "archive"].find((name) => url.searchParams.has(name));
+  if (directive) throw failure(`The "${directive}" parameter is not supported. Fetch the file first, and give its path.`);
+
+  // The query and the user's name may be credentials, so messages leave them out.
+  const path = url.origin + url.pathname;
+  const signal = AbortSignal.timeout(Math.ceil(limits.timeout * 1000));
+  try {
+    return { path, bytes: await readBody(await follow(url, signal), limits.maxSize) };
+  } catch (error) {
+    const reason = signal.aborted ? `it took more than ${limits.timeout} s (--timeout)` : reasonOf(error);
+    throw failure(`Cannot download ${path}: ${reason}.`);
+  }
+}
+
+function isHttp({ protocol }: URL): boolean {
+  return protocol === "http:" || protocol === "https:";
+}
+
+async function follow(first: URL, signal: AbortSignal): Promise<Response> {
+  let url = first;
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    const headers = url.origin === first.origin ? authorization(first) : {};
+    const response = await fetch(url.origin + url.pathname + url.search, { headers, signal, redirect: "manual" });
+    if (response.status === 200) return response;
+    await response.body?.cancel();
+    const location = response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
+    if (location === null) throw failure(`the server answered ${response.status}`);
+    const next = new URL(location, url);
+    if (!isHttp(next) || (url.protocol === "https:" && next.protocol !== "https:")) {
+      throw failure(`it redirects from ${url.protocol.slice(0, -1)} to ${next.protocol.slice(0, -1)}`);
+    }
+    url = next;
+  }
+  throw failure(`it redirects more than ${MOST_REDIRECTS} times`);
+}
+
+function authorization({ username, password }: URL): Record<string, string> {
+  if (!username && !password) return {};
+  const credentials = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
+  return { authorization: `Basic ${Buffer.from(credentials).toString("base64")}` };
+}
+
+async function readBody(response: Response, maxSize: number): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > maxSize * MEBIBYTE) throw failure(`it is larger than ${maxSize} MiB (--max-size)`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function reasonOf(error: unknown): string {
+  if (error instanceof Exit) return error.message;
+  const { cause, message } = error as Error;
+  return cause instanceof Error ? cause.message || String((cause as NodeJS.ErrnoException).code) : message;
+}

@@ -1,0 +1,48 @@
+import { bytesOfText } from "../../../services/compiler/fields/bytes.ts";
+import { changedFields, readBaseline } from "../../../services/compiler/fields/in-place/baseline.ts";
+import { checkDeclared, readFields } from "../../../services/compiler/fields/in-place/field-set.ts";
+import { writeStubs } from "../../../services/compiler/fields/in-place/stubs.ts";
+import { writeValueMap } from "../../../services/compiler/fields/in-place/value-map.ts";
+import { compareText } from "../../../services/compiler/model/identity.ts";
+import type { Terminal } from "../../terminal.ts";
+import type { ManifestOptions } from "./options.ts";
+import { openWorkspace, report } from "./workspace.ts";
+
+interface ValuesOptions extends ManifestOptions {
+  readonly namesOnly?: boolean;
+}
+
+export async function printValues(name: string | undefined, options: ValuesOptions, terminal: Terminal): Promise<void> {
+  const { set, diagnostics } = await openWorkspace(options, terminal);
+  let text: string;
+  if (options.namesOnly) {
+    text = [...set.fields.keys()].sort(compareText).map((field) => `${field}\n`).join("");
+  } else if (name === undefined) {
+    text = writeValueMap(readFields(set, diagnostics));
+  } else {
+    checkDeclared(set, name, undefined, diagnostics);
+    text = `${readFields(set, diagnostics, [name]).get(name)}\n`;
+  }
+  report(diagnostics, terminal);
+  terminal.out(bytesOfText(text));
+}
+
+export async function printChanges(options: ManifestOptions, terminal: Terminal): Promise<void> {
+  const { set, diagnostics } = await openWorkspace(options, terminal);
+  const changed = changedFields(readFields(set, diagnostics), readBaseline(set, diagnostics));
+  report(diagnostics, terminal);
+  terminal.out(writeValueMap(changed));
+}
+
+export async function lint(options: ManifestOptions, terminal: Terminal): Promise<void> {
+  const { set, diagnostics } = await openWorkspace(options, terminal);
+  readFields(set, diagnostics);
+  report(diagnostics, terminal);
+}
+
+export async function printSchema(options: ManifestOptions, terminal: Terminal): Promise<void> {
+  const { set, diagnostics } = await openWorkspace(options, terminal);
+  readFields(set, diagnostics);
+  report(diagnostics, terminal);
+  terminal.out(writeStubs(set));
+}

@@ -1,0 +1,91 @@
+import { encodeLike } from "../../../services/compiler/fields/encode.ts";
+import { assign } from "../../../services/compiler/fields/in-place/assign.ts";
+import type { FieldSet } from "../../../services/compiler/fields/in-place/field-set.ts";
+import { freeze } from "../../../services/compiler/fields/in-place/freeze.ts";
+import { readSettings, type Setting } from "../../../services/compiler/fields/in-place/value-map.ts";
+import { lineEnding } from "../../../services/compiler/fields/yaml-text/lines.ts";
+import type { InputFile, SourceFile } from "../../../services/compiler/model/source.ts";
+import { decodeFile } from "../../../services/compiler/yaml/decode.ts";
+import type { Terminal } from "../../terminal.ts";
+import { parseAssignments } from "./assignments.ts";
+import { readInput, writeAll } from "./disk.ts";
+import { KNOT8_USAGE_STATUS, type ManifestOptions } from "./options.ts";
+import { openWorkspace, report, type Workspace } from "./workspace.ts";
+
+interface SetOptions extends ManifestOptions {
+  readonly from?: readonly string[];
+  readonly freeze?: boolean;
+  readonly stdout?: boolean;
+}
+
+export async function setFields(texts: readonly string[], options: SetOptions, terminal: Terminal): Promise<void> {
+  const assignments = parseAssignments(texts, terminal.cwd, KNOT8_USAGE_STATUS);
+  const workspace = await openWorkspace(options, terminal);
+  const { set, diagnostics, knot8File } = workspace;
+  function settingsIn(path: string): Setting[] {
+    const file = decodeFile(readInput(path, terminal.cwd), diagnostics);
+    return file ? readSettings(file, diagnostics) : [];
+  }
+  const defaults = knot8File ? settingsIn(knot8File) : [];
+  const given = [...(options.from ?? []).flatMap(settingsIn), ...assignments];
+  const isPrinted = options.stdout || workspace.isStdin;
+  if (!isPrinted) reportReapplied(workspace, defaults, given);
+
+  const assigned = assign(set, [...defaults, ...given], diagnostics);
+  const edited = options.freeze ? freeze(assigned, diagnostics) : assigned;
+  if (isPrinted) reportLeftOut(workspace);
+  report(diagnostics, terminal);
+  if (isPrinted) terminal.out(joined(workspace, edited));
+  else writeAll(changedFiles(workspace, edited), terminal.cwd);
+}
+
+function changedFiles({ inputs, set }: Workspace, edited: FieldSet): InputFile[] {
+  return inputs.flatMap(({ path, bytes }, index) => {
+    const text = edited.files[index]?.file.text;
+    return text === undefined || text === set.files[index]?.file.text ? [] : { path, bytes: encodeLike(bytes, text) };
+  });
+}
+
+/** One input comes out as it went in. Of several, only those with manifests do, which `kubectl apply` can take. */
+function joined({ inputs }: Workspace, edited: FieldSet): string | Uint8Array {
+  const [only, ...others] = inputs;
+  if (only && others.length === 0) return encodeLike(only.bytes, edited.files[0]?.file.text ?? "");
+  return filesWithManifests(edited)
+    .map(({ text }, index, all) => {
+      const next = all[index + 1];
+      if (!next) return text;
+      // A directive such as %YAML may only follow the end of a document.
+      const separator = /^(?:[ \t]*(?:#.*)?\r?\n)*%/.test(next.text) ? "..." : "---";
+      const ending = lineEnding(text, 0);
+      return text + (text.endsWith("\n") ? "" : ending) + separator + ending;
+    })
+    .join("");
+}
+
+function filesWithManifests({ manifests }: FieldSet): SourceFile[] {
+  return [...new Set(manifests.map(({ file }) => file))];
+}
+
+function reportLeftOut({ set, diagnostics }: Workspace): void {
+  const printed = filesWithManifests(set);
+  const leftOut = set.files.filter(({ file }) => !printed.includes(file)).map(({ file }) => file.path);
+  if (set.files.length === 1 || leftOut.length === 0) return;
+  diagnostics.note({
+    code: "no-manifest",
+    message: `No manifest is in ${leftOut.join(", ")}, so it is not printed.`,
+    hint: "A manifest has an apiVersion or a kind.",
+  });
+}
+
+function reportReapplied({ set, diagnostics }: Workspace, defaults: readonly Setting[], given: readonly Setting[]): void {
+  for (const { name, value, at } of defaults) {
+    const places = given.some((setting) => setting.name === name) ? [] : (set.fields.get(name) ?? []);
+    if (!places.some(({ target }) => "value" in target && target.value !== value)) continue;
+    diagnostics.warning({
+      code: "knot8file-applied",
+      message: `The Knot8file's value of "${name}" is written too, over the one in the manifests.`,
+      at,
+      hint: 'Keep that value up to date in the Knot8file, or remove it there. "fields cat" leaves the manifests alone.',
+    });
+  }
+}
