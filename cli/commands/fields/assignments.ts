@@ -12,7 +12,8 @@ export function parseAssignments(texts: readonly string[], cwd: string, usageSta
   return texts.map((text, index) => {
     const equals = text.indexOf("=");
     // The argument is not repeated, since it may be a secret that the shell split off.
-    if (equals < 0) throw new Exit(usageStatus, `Assignment ${index + 1} has no "=". Quote a value that holds spaces.`);
+    if (equals < 0)
+      throw new Exit(usageStatus, `Assignment ${index + 1} has no "=". Quote a value that holds spaces.`);
     const [name, written] = [text.slice(0, equals), text.slice(equals + 1)];
     if (!written.startsWith("@")) return { name, value: written.replace(/^\\@/, "@") };
     return { name, value: textOfBytes(readInput(written.slice(1), cwd, usageStatus).bytes) };

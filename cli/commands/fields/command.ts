@@ -14,6 +14,25 @@ export function addFieldsCommands(program: Command, terminal: Terminal): void {
   addEditingCommands(fields, terminal);
   addReadingCommands(fields, terminal);
   addPullCommand(fields, terminal);
+  addProjectCommands(program, terminal);
+}
+
+function addProjectCommands(program: Command, terminal: Terminal): void {
+  program
+    .command("set")
+    .description("Write values into an environment's values files")
+    .argument("<assignments...>", "APP:FIELD=VALUE, or APP:FIELD=@PATH for a file's content")
+    .option("-e, --env <name>", "the environment")
+    .addHelpText("after", example("set --env staging web:tag=v42"))
+    .action(async (assignments, options) => (await import("./set-values.ts")).setValues(assignments, options, terminal));
+  program
+    .command("promote")
+    .description("Copy values from one environment to another's values files")
+    .argument("<fields...>", "APP:FIELD, or APP for all the values that only the first environment's files give it")
+    .requiredOption("--from <name>", "the environment to copy from")
+    .requiredOption("--to <name>", "the environment to copy to")
+    .addHelpText("after", example("promote --from staging --to prod web:tag"))
+    .action(async (fields, options) => (await import("./promote.ts")).promote(fields, options, terminal));
 }
 
 function addEditingCommands(fields: Command, terminal: Terminal): void {
@@ -24,27 +43,39 @@ function addEditingCommands(fields: Command, terminal: Terminal): void {
       .option("--freeze", "record the resulting values as the baseline for diff and pull")
       .option("--stdout", "print the manifests instead of editing them");
   }
-  editing("set", "Set fields in place", "-f app.yaml replicas=3 motd=@motd.txt").action(async (assignments, options) => {
-    const { setFields } = await import("./set.ts");
-    await setFields(assignments, options, terminal);
-  });
-  editing("cat", "Print manifests with fields set", "-f . --from staging.yaml").action(async (assignments, options) => {
-    const { setFields } = await import("./set.ts");
-    await setFields(assignments, { ...options, stdout: true }, terminal);
-  });
+  editing("set", "Set fields in place", "-f app.yaml replicas=3 motd=@motd.txt").action(
+    async (assignments, options) => {
+      const { setFields } = await import("./set.ts");
+      await setFields(assignments, options, terminal);
+    },
+  );
+  editing("cat", "Print manifests with fields set", "-f . --from staging.yaml").action(
+    async (assignments, options) => {
+      const { setFields } = await import("./set.ts");
+      await setFields(assignments, { ...options, stdout: true }, terminal);
+    },
+  );
 }
 
 function addReadingCommands(fields: Command, terminal: Terminal): void {
+  const inProject = new Option("-e, --env <name>", "print a project's merged values, and the file that set each");
   manifestCommand(fields, "values", "Print the fields and their values", "-f app.yaml")
-    .argument("[name]", "print only this field's value, unquoted")
+    .argument("[name]", "print only this field's value, unquoted; with --env, APP or APP:FIELD")
     .option("-k, --names-only", "print only the names")
-    .action(async (name, options) => (await import("./read.ts")).printValues(name, options, terminal));
+    .addOption(inProject.conflicts(["filename", "file", "schema"]))
+    .action(async (name, options) => {
+      if (options.env === undefined) await (await import("./read.ts")).printValues(name, options, terminal);
+      else await (await import("./merged-values.ts")).printMergedValues(name, options, terminal);
+    });
   manifestCommand(fields, "diff", "Print the fields that differ from the baseline", "-f app.yaml").action(
     async (options) => (await import("./read.ts")).printChanges(options, terminal),
   );
-  manifestCommand(fields, "lint", "Check that every pointer works and each field has one value", "-f .").action(
-    async (options) => (await import("./read.ts")).lint(options, terminal),
-  );
+  manifestCommand(
+    fields,
+    "lint",
+    "Check that every pointer works and each field has one value",
+    "-f .",
+  ).action(async (options) => (await import("./read.ts")).lint(options, terminal));
   manifestCommand(fields, "schema", "Print the field declarations as a schema file", "-f app.yaml").action(
     async (options) => (await import("./read.ts")).printSchema(options, terminal),
   );
@@ -66,7 +97,11 @@ function manifestCommand(fields: Command, name: string, description: string, sam
     .command(name)
     .description(description)
     .version(VERSION)
-    .option("-f, --filename <paths>", "files, folders or globs, with commas between (default: stdin)", collectList)
+    .option(
+      "-f, --filename <paths>",
+      "files, folders or globs, with commas between (default: stdin)",
+      collectList,
+    )
     .addOption(new Option("--file <paths>").argParser(collectList).hideHelp())
     .option("--schema <file>", "stubs that declare fields for manifests that do not (default: ./Knot8file)")
     .addHelpText("after", example(`fields ${name} ${sample}`));

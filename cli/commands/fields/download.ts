@@ -15,11 +15,14 @@ const MEBIBYTE = 2 ** 20;
 export async function download(address: string, limits: DownloadLimits): Promise<InputFile> {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   if (!url || !isHttp(url)) {
-    throw failure("pull takes a path, or an http or https address. Fetch any other source first, and give its path.");
+    throw failure(
+      "pull takes a path, or an http or https address. Fetch any other source first, and give its path.",
+    );
   }
   // knot8 would act on these, so sending them to the server would quietly skip a check.
   const directive = ["checksum", "archive"].find((name) => url.searchParams.has(name));
-  if (directive) throw failure(`The "${directive}" parameter is not supported. Fetch the file first, and give its path.`);
+  if (directive)
+    throw failure(`The "${directive}" parameter is not supported. Fetch the file first, and give its path.`);
 
   // The query and the user's name may be credentials, so messages leave them out.
   const path = url.origin + url.pathname;
@@ -40,10 +43,15 @@ async function follow(first: URL, signal: AbortSignal): Promise<Response> {
   let url = first;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     const headers = url.origin === first.origin ? authorization(first) : {};
-    const response = await fetch(url.origin + url.pathname + url.search, { headers, signal, redirect: "manual" });
+    const response = await fetch(url.origin + url.pathname + url.search, {
+      headers,
+      signal,
+      redirect: "manual",
+    });
     if (response.status === 200) return response;
     await response.body?.cancel();
-    const location = response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
+    const location =
+      response.status >= 300 && response.status < 400 ? response.headers.get("location") : null;
     if (location === null) throw failure(`the server answered ${response.status}`);
     const next = new URL(location, url);
     if (!isHttp(next) || (url.protocol === "https:" && next.protocol !== "https:")) {

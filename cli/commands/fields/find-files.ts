@@ -14,7 +14,8 @@ export function findFiles(entries: readonly string[], cwd: string): string[] {
     if (matches.length === 0) throw failure(`-f "${entry}" matches no file. Check the path.`);
     return matches.flatMap((path) => (statOf(cwd, path)?.isDirectory() ? yamlFilesIn(path, cwd) : path));
   });
-  if (paths.length === 0) throw failure(`${entries.join(", ")} holds no .yaml or .yml file. Name the files themselves.`);
+  if (paths.length === 0)
+    throw failure(`${entries.join(", ")} holds no .yaml or .yml file. Name the files themselves.`);
 
   const byRealPath = new Map(paths.map((path) => [realPathOf(resolve(cwd, path)), path]));
   return [...byRealPath.values()].sort(compareText);
@@ -41,7 +42,9 @@ function expandGlob(glob: string, cwd: string): string[] {
   if (!WILDCARD.test(glob)) return [];
   let paths = [glob.startsWith("/") ? "/" : "."];
   for (const segment of glob.split("/").filter(Boolean)) {
-    const matches = WILDCARD.test(segment) ? picomatch(segment.replace(/[()|+]/g, "\\$&"), ONLY_WILDCARDS) : undefined;
+    const matches = WILDCARD.test(segment)
+      ? picomatch(segment.replace(/[()|+]/g, "\\$&"), ONLY_WILDCARDS)
+      : undefined;
     paths = paths.flatMap((folder) => {
       const names = matches ? namesIn(folder, cwd).filter((name) => matches(name)) : [segment];
       return names.map((name) => join(folder, name));

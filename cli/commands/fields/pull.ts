@@ -28,7 +28,8 @@ export async function pull(source: string, options: PullOptions, terminal: Termi
     const input = ADDRESS.test(from) ? await download(from, options) : readInput(from, terminal.cwd);
     const set = loadInputs([input], local.schema, diagnostics);
     stopOnErrors(diagnostics, terminal);
-    if (set.manifests.length === 0) throw failure(`${input.path} holds no manifest. Check that it is the raw YAML.`);
+    if (set.manifests.length === 0)
+      throw failure(`${input.path} holds no manifest. Check that it is the raw YAML.`);
     return { input, set };
   }
   const upstream = await fetchVersion(source);
@@ -38,5 +39,6 @@ export async function pull(source: string, options: PullOptions, terminal: Termi
 
   const bytes = encodeLike(upstream.input.bytes, merged.files.map(({ file }) => file.text).join(""));
   if (isStdin) terminal.out(bytes);
-  else if (Buffer.compare(bytes, current.bytes) !== 0) writeAll([{ path: current.path, bytes }], terminal.cwd);
+  else if (Buffer.compare(bytes, current.bytes) !== 0)
+    writeAll([{ path: current.path, bytes }], terminal.cwd);
 }

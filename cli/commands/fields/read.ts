@@ -12,11 +12,18 @@ interface ValuesOptions extends ManifestOptions {
   readonly namesOnly?: boolean;
 }
 
-export async function printValues(name: string | undefined, options: ValuesOptions, terminal: Terminal): Promise<void> {
+export async function printValues(
+  name: string | undefined,
+  options: ValuesOptions,
+  terminal: Terminal,
+): Promise<void> {
   const { set, diagnostics } = await openWorkspace(options, terminal);
   let text: string;
   if (options.namesOnly) {
-    text = [...set.fields.keys()].sort(compareText).map((field) => `${field}\n`).join("");
+    text = [...set.fields.keys()]
+      .sort(compareText)
+      .map((field) => `${field}\n`)
+      .join("");
   } else if (name === undefined) {
     text = writeValueMap(readFields(set, diagnostics));
   } else {

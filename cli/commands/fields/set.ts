@@ -18,7 +18,11 @@ interface SetOptions extends ManifestOptions {
   readonly stdout?: boolean;
 }
 
-export async function setFields(texts: readonly string[], options: SetOptions, terminal: Terminal): Promise<void> {
+export async function setFields(
+  texts: readonly string[],
+  options: SetOptions,
+  terminal: Terminal,
+): Promise<void> {
   const assignments = parseAssignments(texts, terminal.cwd, KNOT8_USAGE_STATUS);
   const workspace = await openWorkspace(options, terminal);
   const { set, diagnostics, knot8File } = workspace;
@@ -42,7 +46,9 @@ export async function setFields(texts: readonly string[], options: SetOptions, t
 function changedFiles({ inputs, set }: Workspace, edited: FieldSet): InputFile[] {
   return inputs.flatMap(({ path, bytes }, index) => {
     const text = edited.files[index]?.file.text;
-    return text === undefined || text === set.files[index]?.file.text ? [] : { path, bytes: encodeLike(bytes, text) };
+    return text === undefined || text === set.files[index]?.file.text
+      ? []
+      : { path, bytes: encodeLike(bytes, text) };
   });
 }
 
@@ -77,7 +83,11 @@ function reportLeftOut({ set, diagnostics }: Workspace): void {
   });
 }
 
-function reportReapplied({ set, diagnostics }: Workspace, defaults: readonly Setting[], given: readonly Setting[]): void {
+function reportReapplied(
+  { set, diagnostics }: Workspace,
+  defaults: readonly Setting[],
+  given: readonly Setting[],
+): void {
   for (const { name, value, at } of defaults) {
     const places = given.some((setting) => setting.name === name) ? [] : (set.fields.get(name) ?? []);
     if (!places.some(({ target }) => "value" in target && target.value !== value)) continue;

@@ -1,5 +1,9 @@
 import { type FieldSet, loadFieldSet } from "../../../services/compiler/fields/in-place/field-set.ts";
-import { type Manifest, manifestsIn, parseFile } from "../../../services/compiler/fields/in-place/manifests.ts";
+import {
+  type Manifest,
+  manifestsIn,
+  parseFile,
+} from "../../../services/compiler/fields/in-place/manifests.ts";
 import { Diagnostics, hasErrors } from "../../../services/compiler/model/diagnostic.ts";
 import type { InputFile } from "../../../services/compiler/model/source.ts";
 import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
@@ -27,8 +31,11 @@ export async function openWorkspace(options: ManifestOptions, terminal: Terminal
   const { cwd } = terminal;
   const entries = [...(options.filename ?? []), ...(options.file ?? [])];
   const isStdin = entries.every((entry) => entry === "-");
-  if (!isStdin && entries.includes("-")) throw failure("-f - reads stdin, and cannot be combined with files.");
-  const inputs = isStdin ? [await readStdin(terminal)] : findFiles(entries, cwd).map((path) => readInput(path, cwd));
+  if (!isStdin && entries.includes("-"))
+    throw failure("-f - reads stdin, and cannot be combined with files.");
+  const inputs = isStdin
+    ? [await readStdin(terminal)]
+    : findFiles(entries, cwd).map((path) => readInput(path, cwd));
 
   const diagnostics = new Diagnostics();
   const knot8File = statOf(cwd, KNOT8_FILE) ? KNOT8_FILE : undefined;
@@ -39,7 +46,11 @@ export async function openWorkspace(options: ManifestOptions, terminal: Terminal
   return { inputs, isStdin, set, knot8File, diagnostics };
 }
 
-export function loadInputs(inputs: readonly InputFile[], schema: readonly Manifest[], diagnostics: Diagnostics): FieldSet {
+export function loadInputs(
+  inputs: readonly InputFile[],
+  schema: readonly Manifest[],
+  diagnostics: Diagnostics,
+): FieldSet {
   const files = inputs.flatMap((input) => decodeFile(input, diagnostics) ?? []);
   return loadFieldSet(files, schema, diagnostics);
 }
@@ -55,7 +66,8 @@ export function report(diagnostics: Diagnostics, terminal: Terminal): void {
 }
 
 async function readStdin(terminal: Terminal): Promise<InputFile> {
-  if (terminal.isInteractive.stdin) terminal.err("Reading manifests from the terminal. Use -f to name files.\n");
+  if (terminal.isInteractive.stdin)
+    terminal.err("Reading manifests from the terminal. Use -f to name files.\n");
   return { path: "<stdin>", bytes: await terminal.readStdin() };
 }
 

@@ -72,7 +72,7 @@ export function fitValue(
 ): Fitted {
   const fitter = new Fitter(request, context, diagnostics);
   const value = fitter.fitWhole(mould);
-  const { reads } = fitter;
+  const reads = fitter.reads.length > 0 ? fitter.reads : undefined;
   const detail = request.given.field;
   return {
     value,
@@ -182,7 +182,8 @@ function isRef(map: ValueMap, path: Path): boolean {
   );
 }
 
-function parseCollection(text: string): Place | undefined {
+/** The list or map that a command line's text spells, if it spells one. */
+export function parseCollection(text: string): Place | undefined {
   const problems = new Diagnostics();
   const [document] = readYaml({ path: "--set", text }, problems, { keysAsText: true });
   return document && !hasErrors(problems.all) && !isScalar(document.value)

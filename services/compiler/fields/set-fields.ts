@@ -9,11 +9,11 @@ import { isBinary } from "./bytes.ts";
 import { type Declaration, placeOfDeclaration } from "./declarations.ts";
 import { expressionFinderFor } from "./expressions.ts";
 import { attempt, FieldError } from "./field-error.ts";
+import { fieldSchema } from "./field-schema.ts";
 import type { Target } from "./field-use.ts";
 import { type Fitted, fitValue, type Mould, type ValuesContext } from "./fit.ts";
 import type { Given } from "./given.ts";
 import { editThrough, overlapError } from "./lenses/chain.ts";
-import { fieldSchema } from "./field-schema.ts";
 
 /** A value and one place that it goes to. */
 export interface Assignment {
@@ -72,7 +72,10 @@ function mouldOf({ value: manifest }: Resource, target: Target, { schemas }: Val
   // A string that is one expression says nothing about the type of its result.
   const isExpression =
     typeof replaced === "string" && expressionFinderFor(manifest)?.(replaced)[0] === replaced;
-  return { schema: fieldSchema(manifest, target.path, schemas), replaced: isExpression ? undefined : replaced };
+  return {
+    schema: fieldSchema(manifest, target.path, schemas),
+    replaced: isExpression ? undefined : replaced,
+  };
 }
 
 /** An assignment inside the value of another joins that one's group, where it is found to overlap. */

@@ -22,7 +22,9 @@ export interface Fact {
 export function factsOf(versions: readonly FieldSet[]): Fact[][] {
   const repeatedKinds = new Set(
     versions.flatMap(({ manifests }) =>
-      manifests.map(({ address }) => address.kind).filter((kind, index, kinds) => kinds.indexOf(kind) < index),
+      manifests
+        .map(({ address }) => address.kind)
+        .filter((kind, index, kinds) => kinds.indexOf(kind) < index),
     ),
   );
   return versions.map((set) =>
@@ -73,7 +75,10 @@ function scalarFacts(set: FieldSet, { file, text }: YamlFile, repeatedKinds: Rea
 
   return text.documents.flatMap((root) => {
     const address = set.manifests.find((manifest) => manifest.root === root)?.address;
-    const owner = address && repeatedKinds.has(address.kind) ? describeIdentity(address) : `the ${address?.kind ?? "document"}`;
+    const owner =
+      address && repeatedKinds.has(address.kind)
+        ? describeIdentity(address)
+        : `the ${address?.kind ?? "document"}`;
     return within(root, owner, "", spanIn(file, root));
   });
 }

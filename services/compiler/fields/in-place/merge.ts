@@ -56,8 +56,10 @@ function fieldLosses(
         at,
         hint: "See whether upstream renamed it, and set the new field.",
       });
-    } else if (upstreamValue === value || upstreamValue === baseline?.get(name)) {
-    } else if (baseline?.has(name)) {
+      continue;
+    }
+    if (upstreamValue === value || upstreamValue === baseline?.get(name)) continue;
+    if (baseline?.has(name)) {
       losses.push({
         code: "field-conflict",
         message: `The field "${name}" was changed both here and upstream. Your value wins.`,

@@ -1,0 +1,56 @@
+import { compile } from "../../../services/compiler/compile.ts";
+import { type AppField, type AppFields, appFieldsOf } from "../../../services/compiler/fields/project/app-fields.ts";
+import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
+import type { Render } from "../../../services/compiler/model/render.ts";
+import type { EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
+import { didYouMean } from "../../../services/compiler/model/suggest.ts";
+import { type Exit, failure } from "../../exit.ts";
+import type { LocalProject } from "../../local-project.ts";
+import { inputOf } from "../../local-render.ts";
+import { printDiagnostics } from "../../print-diagnostics.ts";
+
+/** An environment, rendered to learn its fields. */
+export interface Surveyed {
+  readonly project: LocalProject;
+  readonly settings: EnvironmentSettings;
+  readonly render: Render;
+  readonly fields: AppFields;
+}
+
+export async function survey(project: LocalProject, settings: EnvironmentSettings): Promise<Surveyed> {
+  const input = await inputOf(project, settings);
+  const render = compile(input);
+  return { project, settings, render, fields: appFieldsOf(input, render) };
+}
+
+export function errorsOf({ render }: Surveyed): ReportedDiagnostic[] {
+  return render.diagnostics.filter(({ severity }) => severity === "error");
+}
+
+export function fieldsOfApp(surveyed: Surveyed, app: string): ReadonlyMap<string, AppField> {
+  const fields = surveyed.fields.get(app);
+  if (fields) return fields;
+  throw notFound(surveyed, `The environment "${surveyed.settings.name}" has no app "${app}".`, app, surveyed.fields);
+}
+
+export function fieldOfApp(surveyed: Surveyed, app: string, name: string): AppField {
+  const fields = fieldsOfApp(surveyed, app);
+  const field = fields.get(name);
+  if (field) return field;
+  throw notFound(surveyed, `The app "${app}" has no field "${name}" in ${surveyed.settings.name}.`, name, fields);
+}
+
+function notFound(surveyed: Surveyed, message: string, name: string, known: ReadonlyMap<string, unknown>): Exit {
+  const names = [...known.keys()];
+  printDiagnostics(errorsOf(surveyed), surveyed.project.terminal);
+  const otherwise = hasErrors(surveyed.render.diagnostics)
+    ? "The errors above may be why."
+    : `It has ${names.join(", ") || "none"}.`;
+  return failure(`${message} ${didYouMean(name, names, otherwise)}`);
+}
+
+/** Splits `APP` or `APP:FIELD`. */
+export function splitName(text: string): { readonly app: string; readonly field: string | undefined } {
+  const colon = text.indexOf(":");
+  return colon < 0 ? { app: text, field: undefined } : { app: text.slice(0, colon), field: text.slice(colon + 1) };
+}

@@ -1,0 +1,41 @@
+import type { Render } from "../../model/render.ts";
+import { getIn } from "../../model/path.ts";
+import { isCredentialName } from "../../secrecy/names.ts";
+import { HIDDEN } from "../../secrecy/redactor.ts";
+import { Secrets } from "../../secrecy/secrets.ts";
+import { inNaturalOrder } from "../in-place/value-map.ts";
+import { canonicalInline } from "../yaml-text/canonical.ts";
+import { type Draft, entryLines } from "../yaml-text/draft.ts";
+import { type AppField, type AppFields, currentValue, describeSource } from "./app-fields.ts";
+import { draftOfValue } from "./drafts.ts";
+
+const INDENT = 2;
+
+/** Tells which fields may not be printed, since a terminal or a CI log is no place for a secret. */
+export function secretFieldTest(render: Render): (app: string, field: AppField) => boolean {
+  const rendered = [...render.objects, ...render.components].map(({ manifest, origin }) => ({ value: manifest, origin }));
+  const declaring = [...render.fields.values()].flat().map(({ object }) => object);
+  const secrets = new Secrets([...rendered, ...declaring]);
+  // Nothing records what a withheld Secret was made from, so any field of its app may be in it.
+  const untraced = new Set(render.withheld.filter(({ address }) => address.kind === "Secret").map(({ app }) => app));
+
+  return (app, { uses }) =>
+    untraced.has(app) ||
+    uses.some(({ name, object, path }) => {
+      const value = getIn(object.value, path) ?? null;
+      return (isCredentialName(name) && typeof value === "string") || secrets.conceal(object, path, value) !== value;
+    });
+}
+
+/** YAML that maps each app to its fields, with the place that set each in a comment. */
+export function writeAppFields(apps: AppFields, isSecret: (app: string, field: AppField) => boolean): string {
+  const lines = [...apps].flatMap(([app, fields]) => [
+    `${canonicalInline(app)}:${fields.size === 0 ? " {}" : ""}`,
+    ...[...inNaturalOrder(fields)].flatMap(([name, field]) => {
+      const draft: Draft = isSecret(app, field) ? HIDDEN : draftOfValue(currentValue(field) ?? null);
+      const [first, ...rest] = entryLines(name, draft, INDENT, INDENT);
+      return [`${first} # ${canonicalInline(describeSource(field))}`, ...rest];
+    }),
+  ]);
+  return lines.map((line) => `${line}\n`).join("");
+}
