@@ -24,11 +24,16 @@ function addProjectCommands(program: Command, terminal: Terminal): void {
     .argument("<assignments...>", "APP:FIELD=VALUE, or APP:FIELD=@PATH for a file's content")
     .option("-e, --env <name>", "the environment")
     .addHelpText("after", example("set --env staging web:tag=v42"))
-    .action(async (assignments, options) => (await import("./set-values.ts")).setValues(assignments, options, terminal));
+    .action(async (assignments, options) =>
+      (await import("./set-values.ts")).setValues(assignments, options, terminal),
+    );
   program
     .command("promote")
     .description("Copy values from one environment to another's values files")
-    .argument("<fields...>", "APP:FIELD, or APP for all the values that only the first environment's files give it")
+    .argument(
+      "<fields...>",
+      "APP:FIELD, or APP for all the values that only the first environment's files give it",
+    )
     .requiredOption("--from <name>", "the environment to copy from")
     .requiredOption("--to <name>", "the environment to copy to")
     .addHelpText("after", example("promote --from staging --to prod web:tag"))
@@ -58,7 +63,10 @@ function addEditingCommands(fields: Command, terminal: Terminal): void {
 }
 
 function addReadingCommands(fields: Command, terminal: Terminal): void {
-  const inProject = new Option("-e, --env <name>", "print a project's merged values, and the file that set each");
+  const inProject = new Option(
+    "-e, --env <name>",
+    "print a project's merged values, and the file that set each",
+  );
   manifestCommand(fields, "values", "Print the fields and their values", "-f app.yaml")
     .argument("[name]", "print only this field's value, unquoted; with --env, APP or APP:FIELD")
     .option("-k, --names-only", "print only the names")

@@ -1,5 +1,9 @@
 import { compile } from "../../../services/compiler/compile.ts";
-import { type AppField, type AppFields, appFieldsOf } from "../../../services/compiler/fields/project/app-fields.ts";
+import {
+  type AppField,
+  type AppFields,
+  appFieldsOf,
+} from "../../../services/compiler/fields/project/app-fields.ts";
 import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
 import type { Render } from "../../../services/compiler/model/render.ts";
 import type { EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
@@ -30,17 +34,32 @@ export function errorsOf({ render }: Surveyed): ReportedDiagnostic[] {
 export function fieldsOfApp(surveyed: Surveyed, app: string): ReadonlyMap<string, AppField> {
   const fields = surveyed.fields.get(app);
   if (fields) return fields;
-  throw notFound(surveyed, `The environment "${surveyed.settings.name}" has no app "${app}".`, app, surveyed.fields);
+  throw notFound(
+    surveyed,
+    `The environment "${surveyed.settings.name}" has no app "${app}".`,
+    app,
+    surveyed.fields,
+  );
 }
 
 export function fieldOfApp(surveyed: Surveyed, app: string, name: string): AppField {
   const fields = fieldsOfApp(surveyed, app);
   const field = fields.get(name);
   if (field) return field;
-  throw notFound(surveyed, `The app "${app}" has no field "${name}" in ${surveyed.settings.name}.`, name, fields);
+  throw notFound(
+    surveyed,
+    `The app "${app}" has no field "${name}" in ${surveyed.settings.name}.`,
+    name,
+    fields,
+  );
 }
 
-function notFound(surveyed: Surveyed, message: string, name: string, known: ReadonlyMap<string, unknown>): Exit {
+function notFound(
+  surveyed: Surveyed,
+  message: string,
+  name: string,
+  known: ReadonlyMap<string, unknown>,
+): Exit {
   const names = [...known.keys()];
   printDiagnostics(errorsOf(surveyed), surveyed.project.terminal);
   const otherwise = hasErrors(surveyed.render.diagnostics)
@@ -52,5 +71,7 @@ function notFound(surveyed: Surveyed, message: string, name: string, known: Read
 /** Splits `APP` or `APP:FIELD`. */
 export function splitName(text: string): { readonly app: string; readonly field: string | undefined } {
   const colon = text.indexOf(":");
-  return colon < 0 ? { app: text, field: undefined } : { app: text.slice(0, colon), field: text.slice(colon + 1) };
+  return colon < 0
+    ? { app: text, field: undefined }
+    : { app: text.slice(0, colon), field: text.slice(colon + 1) };
 }

@@ -27,7 +27,9 @@ export async function printMergedValues(
   const { app, field } = name === undefined ? { app: undefined, field: undefined } : splitName(name);
   const apps = app === undefined ? surveyed.fields : new Map([[app, fieldsOfApp(surveyed, app)]]);
   if (namesOnly) {
-    const names = [...apps].flatMap(([owner, fields]) => [...fields.keys()].map((own) => `${owner}:${own}\n`));
+    const names = [...apps].flatMap(([owner, fields]) =>
+      [...fields.keys()].map((own) => `${owner}:${own}\n`),
+    );
     terminal.out(names.sort(compareText).join(""));
   } else if (app !== undefined && field !== undefined) {
     terminal.out(`${rawValue(surveyed, app, field)}\n`);
@@ -40,7 +42,9 @@ export async function printMergedValues(
 function rawValue(surveyed: Surveyed, app: string, name: string): string {
   const field = fieldOfApp(surveyed, app, name);
   if (secretFieldTest(surveyed.render)(app, field)) {
-    throw failure(`${app}:${name} may be a secret, so it is not printed. Read it from its file, or from a render.`);
+    throw failure(
+      `${app}:${name} may be a secret, so it is not printed. Read it from its file, or from a render.`,
+    );
   }
   const draft = draftOfValue(currentValue(field) ?? null);
   return typeof draft === "string" ? draft : flowText(draft);

@@ -17,7 +17,11 @@ interface PromoteOptions {
   readonly to: string;
 }
 
-export async function promote(names: readonly string[], options: PromoteOptions, terminal: Terminal): Promise<void> {
+export async function promote(
+  names: readonly string[],
+  options: PromoteOptions,
+  terminal: Terminal,
+): Promise<void> {
   if (options.from === options.to) throw usageError("--from and --to name the same environment.");
   const project = await openProject(terminal);
   const [from, to] = [chosenEnvironment(project, options.from), chosenEnvironment(project, options.to)];
@@ -42,13 +46,20 @@ async function ownFields(source: Surveyed, target: Surveyed, app: string): Promi
   const fields = [...fieldsOfApp(source, app)];
   const targetFields = fieldsOfApp(target, app);
   const common = valuesPathsOf(await planOf(project, target.settings), app);
-  const own = valuesPathsOf(await planOf(project, source.settings), app).filter((path) => !common.includes(path));
-  const names = fields.filter(([, { given }]) => own.includes(given?.place?.document.file.path ?? "")).map(([name]) => name);
+  const own = valuesPathsOf(await planOf(project, source.settings), app).filter(
+    (path) => !common.includes(path),
+  );
+  const names = fields
+    .filter(([, { given }]) => own.includes(given?.place?.document.file.path ?? ""))
+    .map(([name]) => name);
 
   for (const name of names.filter((field) => !targetFields.has(field))) {
-    project.terminal.err(`warning: ${app}:${name} is not promoted, since ${target.settings.name} has no such field.\n`);
+    project.terminal.err(
+      `warning: ${app}:${name} is not promoted, since ${target.settings.name} has no such field.\n`,
+    );
   }
-  if (names.length === 0) project.terminal.err(`No values file of ${source.settings.name} alone sets a field of ${app}.\n`);
+  if (names.length === 0)
+    project.terminal.err(`No values file of ${source.settings.name} alone sets a field of ${app}.\n`);
   return names.filter((field) => targetFields.has(field));
 }
 
@@ -60,6 +71,9 @@ function copyOf(source: Surveyed, app: string, name: string): ValueEdit {
   const draft = draftOfValue(value);
   const text = typeof draft === "string" ? draft : flowText(draft);
   const expressions = expressionFinderFor(field.uses[0].object.value)?.(text) ?? [];
-  if (value !== null && !containsUnknown(value) && expressions.length === 0) return { app, field: name, draft };
-  throw failure(`${source.settings.name} gives ${app}:${name} no value, and its manifest has none that could be copied.`);
+  if (value !== null && !containsUnknown(value) && expressions.length === 0)
+    return { app, field: name, draft };
+  throw failure(
+    `${source.settings.name} gives ${app}:${name} no value, and its manifest has none that could be copied.`,
+  );
 }

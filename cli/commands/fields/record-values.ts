@@ -28,7 +28,9 @@ interface PlacedEdit extends ValueEdit {
 /** The environment as the working tree has it, which is what an edit there can change. */
 export function surveyForEditing(project: LocalProject, settings: EnvironmentSettings): Promise<Surveyed> {
   if (settings.pin !== undefined) {
-    project.terminal.err(`warning: ${settings.name} is pinned to ${settings.pin}, so edits take effect only once its pin moves.\n`);
+    project.terminal.err(
+      `warning: ${settings.name} is pinned to ${settings.pin}, so edits take effect only once its pin moves.\n`,
+    );
   }
   return survey(project, { ...settings, pin: undefined });
 }
@@ -52,7 +54,9 @@ export async function recordValues(before: Surveyed, edits: readonly ValueEdit[]
   for (const { app, field } of edits) {
     const path = placed.find((edit) => edit.app === app && edit.field === field)?.path;
     const isChanged = path !== undefined && changed.some((file) => file.path === path);
-    const outcome = isChanged ? `set in ${pathFrom(project.terminal.cwd, resolve(project.root, path))}` : "unchanged";
+    const outcome = isChanged
+      ? `set in ${pathFrom(project.terminal.cwd, resolve(project.root, path))}`
+      : "unchanged";
     project.terminal.out(`${app}:${field} ${outcome}\n`);
   }
 }
@@ -83,7 +87,13 @@ function editFiles(project: LocalProject, edits: readonly PlacedEdit[]): Map<str
   for (const { app, field, draft, path } of edits) {
     const bytes = files.get(path) ?? bytesOf(project, path);
     const text = checkedText(project, path, bytes) || (path.endsWith(".json") ? "{}\n" : "");
-    files.set(path, encodeLike(bytes, orFail(`Cannot set ${app}:${field} in ${path}`, () => withEntry(text, field, draft))));
+    files.set(
+      path,
+      encodeLike(
+        bytes,
+        orFail(`Cannot set ${app}:${field} in ${path}`, () => withEntry(text, field, draft)),
+      ),
+    );
   }
   return files;
 }
@@ -103,7 +113,8 @@ function checkedText({ terminal }: LocalProject, path: string, bytes: Uint8Array
 /** An error that the environment had already does not stand in the way, since the edit may be part of its cure. */
 function checkErrors(before: Surveyed, after: Surveyed): void {
   const { terminal } = before.project;
-  const keyOf = ({ code, file, message }: ReportedDiagnostic): string => JSON.stringify([code, file, message]);
+  const keyOf = ({ code, file, message }: ReportedDiagnostic): string =>
+    JSON.stringify([code, file, message]);
   const old = new Set(errorsOf(before).map(keyOf));
   const added = errorsOf(after).filter((error) => !old.has(keyOf(error)));
   if (added.length > 0) {
@@ -111,7 +122,9 @@ function checkErrors(before: Surveyed, after: Surveyed): void {
     throw failure(`With this edit ${before.settings.name} would not render. No file was changed.`);
   }
   if (errorsOf(after).length === 0) return;
-  terminal.err(`warning: ${before.settings.name} has errors from before this edit. "preapply check" lists them.\n`);
+  terminal.err(
+    `warning: ${before.settings.name} has errors from before this edit. "preapply check" lists them.\n`,
+  );
 }
 
 function checkInEffect(after: Surveyed, { app, field: name, path }: PlacedEdit): void {

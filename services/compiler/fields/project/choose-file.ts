@@ -38,14 +38,23 @@ export function chooseFile(edit: ValueEdit, surroundings: Surroundings): string 
   );
 }
 
-function bystanderOf(path: string, edit: ValueEdit, { plan, others, fields, edits }: Surroundings): string | undefined {
+function bystanderOf(
+  path: string,
+  edit: ValueEdit,
+  { plan, others, fields, edits }: Surroundings,
+): string | undefined {
   for (const [environment, { apps }] of others) {
-    if (apps.some(({ values }) => values.some((file) => file.path === path))) return `the environment "${environment}"`;
+    if (apps.some(({ values }) => values.some((file) => file.path === path)))
+      return `the environment "${environment}"`;
   }
-  const alike = edits.filter(({ field, draft }) => field === edit.field && flowText(draft) === flowText(edit.draft));
+  const alike = edits.filter(
+    ({ field, draft }) => field === edit.field && flowText(draft) === flowText(edit.draft),
+  );
   const app = plan.apps.find(
     ({ name }) =>
-      !alike.some((other) => other.app === name) && fields.get(name)?.has(edit.field) && valuesPathsOf(plan, name).includes(path),
+      !alike.some((other) => other.app === name) &&
+      fields.get(name)?.has(edit.field) &&
+      valuesPathsOf(plan, name).includes(path),
   );
   return app && `the app "${app.name}"`;
 }

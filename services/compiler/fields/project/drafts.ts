@@ -5,7 +5,10 @@ import { parseCollection } from "../fit.ts";
 import { type Given, spellingIn } from "../given.ts";
 import type { Draft } from "../yaml-text/draft.ts";
 
-export function draftOfValue(value: Value, spell: (path: Path) => string | undefined = () => undefined): Draft {
+export function draftOfValue(
+  value: Value,
+  spell: (path: Path) => string | undefined = () => undefined,
+): Draft {
   function draftAt(part: Value, path: Path): Draft {
     if (typeof part === "string") return part;
     if (isList(part)) return part.map((item, index) => draftAt(item, [...path, index]));

@@ -55,7 +55,8 @@ function writeEntry(text: YamlText, root: YamlNode | undefined, field: string, d
 /** The text to write over the old scalar in its own style, unless that would blur a string with a number. */
 function textInOldStyle(old: YamlNode, draft: Draft): string | undefined {
   if (old.type !== "scalar" || isNull(old)) return undefined;
-  if (typeof draft === "string") return typeof old.meaning === "string" || old.text === draft ? draft : undefined;
+  if (typeof draft === "string")
+    return typeof old.meaning === "string" || old.text === draft ? draft : undefined;
   return isBare(draft) && resolvePlainScalar(old.text) !== old.text ? draft.bare : undefined;
 }
 
@@ -64,7 +65,8 @@ function says(written: YamlNode | undefined, draft: Draft): boolean {
   const node = resolved(written);
   if (typeof draft === "string") return node?.type === "scalar" && node.text === draft;
   if (isBare(draft)) return node?.type === "scalar" && node.text === draft.bare;
-  const parts: ReadonlyMap<string | number, YamlNode> = node?.type === "list" ? new Map(node.items.entries()) : entriesOf(node);
+  const parts: ReadonlyMap<string | number, YamlNode> =
+    node?.type === "list" ? new Map(node.items.entries()) : entriesOf(node);
   const wanted = [...draft.entries()];
   return parts.size === wanted.length && wanted.every(([step, part]) => says(parts.get(step), part));
 }

@@ -1,5 +1,5 @@
-import type { Render } from "../../model/render.ts";
 import { getIn } from "../../model/path.ts";
+import type { Render } from "../../model/render.ts";
 import { isCredentialName } from "../../secrecy/names.ts";
 import { HIDDEN } from "../../secrecy/redactor.ts";
 import { Secrets } from "../../secrecy/secrets.ts";
@@ -13,17 +13,25 @@ const INDENT = 2;
 
 /** Tells which fields may not be printed, since a terminal or a CI log is no place for a secret. */
 export function secretFieldTest(render: Render): (app: string, field: AppField) => boolean {
-  const rendered = [...render.objects, ...render.components].map(({ manifest, origin }) => ({ value: manifest, origin }));
+  const rendered = [...render.objects, ...render.components].map(({ manifest, origin }) => ({
+    value: manifest,
+    origin,
+  }));
   const declaring = [...render.fields.values()].flat().map(({ object }) => object);
   const secrets = new Secrets([...rendered, ...declaring]);
   // Nothing records what a withheld Secret was made from, so any field of its app may be in it.
-  const untraced = new Set(render.withheld.filter(({ address }) => address.kind === "Secret").map(({ app }) => app));
+  const untraced = new Set(
+    render.withheld.filter(({ address }) => address.kind === "Secret").map(({ app }) => app),
+  );
 
   return (app, { uses }) =>
     untraced.has(app) ||
     uses.some(({ name, object, path }) => {
       const value = getIn(object.value, path) ?? null;
-      return (isCredentialName(name) && typeof value === "string") || secrets.conceal(object, path, value) !== value;
+      return (
+        (isCredentialName(name) && typeof value === "string") ||
+        secrets.conceal(object, path, value) !== value
+      );
     });
 }
 
