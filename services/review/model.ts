@@ -100,6 +100,8 @@ export interface SourceLine {
   readonly line: number;
   /** The revision in which the line is. */
   readonly side: "base" | "head";
+  /** Set if that revision pins the environment, so that the line is in this branch, tag or commit instead. */
+  readonly pin?: string;
 }
 
 export interface Cause extends SourceLine {
@@ -110,11 +112,11 @@ export interface Cause extends SourceLine {
 }
 
 /**
- * - `refused`: preapply or the API server will not accept the change.
+ * - `blocked`: preapply or the API server will not accept the change as it stands.
  * - `danger`: it deletes data, breaks something that runs, or grants access.
  * - `notice`: an effect that the diff alone does not show.
  */
-export type HazardLevel = "refused" | "danger" | "notice";
+export type HazardLevel = "blocked" | "danger" | "notice";
 
 export interface Hazard {
   readonly code: string;
@@ -130,7 +132,8 @@ export interface Hazard {
 export interface ImageChange {
   readonly app: string;
   readonly object: ObjectName;
+  /** Empty for an image that is not a container's. */
   readonly container: string;
-  readonly before?: string;
-  readonly after?: string;
+  readonly before: string;
+  readonly after: string;
 }

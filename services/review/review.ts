@@ -1,24 +1,41 @@
 import { createHash } from "node:crypto";
-import { hasErrors } from "../compiler/model/diagnostic.ts";
-import { identityKey } from "../compiler/model/identity.ts";
+import { hasErrors, type ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
 import type { Publication } from "../compiler/model/publication.ts";
-import type { Render, RenderedObject } from "../compiler/model/render.ts";
-import { valuesEqual } from "../compiler/model/value.ts";
-import type { Action, EnvironmentReview, ObjectChange, Review } from "./model.ts";
+import type { Render } from "../compiler/model/render.ts";
+import { Secrets } from "../compiler/secrecy/secrets.ts";
+import { describeMatch } from "./diff/describe.ts";
+import { matchObjects } from "./diff/match.ts";
+import { removedEnvironmentHazard } from "./hazards/environment.ts";
+import { findHazards } from "./hazards/find-hazards.ts";
+import type { EnvironmentReview, ObjectChange, Review, ReviewDiagnostic } from "./model.ts";
+import { authoredManifest, publishedRender, resourcesOf, Side } from "./side.ts";
 
 /** One environment before and after. A side is absent if that revision has no such environment. */
 export interface RenderPair {
   readonly base?: Render;
   readonly head?: Render;
-  /** What the deploy branch holds now. */
+  /** True if there is no base render because its preapply.yaml has errors. */
+  readonly isBaseBroken?: boolean;
+  /** What the deploy branch holds now. It stands in for a base that does not render. */
   readonly previous?: Publication;
   /** What the commits under review allow to be deleted. */
   readonly allowDelete?: readonly string[];
 }
 
+type Outcome = Pick<EnvironmentReview, "state"> & Partial<EnvironmentReview>;
+
+/** A pair in which the base is one that can be compared with. */
+interface Sides extends RenderPair {
+  readonly baseline: EnvironmentReview["baseline"];
+  readonly baseDiagnostics: readonly ReportedDiagnostic[];
+}
+
 /** Pass all environments at once where possible, so that each one's secrets are hidden in the others too. */
 export function reviewEnvironments(pairs: readonly RenderPair[]): EnvironmentReview[] {
-  return pairs.map(reviewEnvironment);
+  const sides = pairs.map(chooseBaseline);
+  const renders = sides.flatMap(({ base, head }) => [base ?? [], head ?? []].flat());
+  const secrets = new Secrets(renders.flatMap(resourcesOf));
+  return sides.map((pair) => reviewEnvironment(pair, secrets));
 }
 
 export function createReview(parts: Pick<Review, "base" | "head"> & Partial<Review>): Review {
@@ -26,40 +43,85 @@ export function createReview(parts: Pick<Review, "base" | "head"> & Partial<Revi
   return { version: 1, base, head, conflicts, diagnostics, environments, ...(preview && { preview }) };
 }
 
-function reviewEnvironment({ base, head }: RenderPair): EnvironmentReview {
-  const { name, branch } = ((head ?? base) as Render).environment;
-  const failed = hasErrors(head?.diagnostics ?? []);
-  const changes = failed ? [] : changesBetween(base?.objects ?? [], head?.objects ?? []);
-  const counts = { added: 0, changed: 0, removed: 0, renamed: 0, moved: 0, reordered: 0 };
-  for (const { action } of changes) counts[action]++;
-  const state = changes.length > 0 ? "changed" : "unchanged";
+function chooseBaseline(pair: RenderPair): Sides {
+  const { base, head, previous } = pair;
+  const baseDiagnostics = base?.diagnostics ?? [];
+  const isBroken = pair.isBaseBroken === true || hasErrors(baseDiagnostics);
+  if (!isBroken) return { ...pair, baseline: "base", baseDiagnostics };
+  const baseline = previous ? "published" : "nothing";
+  // A publication is read without its ordering annotations, so the head must do without them too.
+  const objects = head?.objects.map((object) => ({ ...object, manifest: authoredManifest(object) })) ?? [];
+  const unordered = head && previous ? { ...head, objects } : head;
   return {
-    name,
-    branch,
-    state: failed ? "failed" : state,
-    baseline: "base",
-    counts,
-    digest: createHash("sha256").update(JSON.stringify(changes)).digest("hex").slice(0, 16),
-    hazards: [],
-    images: [],
-    changes,
-    diagnostics: (head?.diagnostics ?? []).map((diagnostic) => ({ ...diagnostic, isNew: true })),
+    ...pair,
+    base: publishedRender(previous, (base ?? head) as Render),
+    head: unordered,
+    baseline,
+    baseDiagnostics,
   };
 }
 
-function changesBetween(base: readonly RenderedObject[], head: readonly RenderedObject[]): ObjectChange[] {
-  const left = new Map(base.map((object) => [identityKey(object.address), object]));
-  const changes: ObjectChange[] = [];
-  for (const object of head) {
-    const before = left.get(identityKey(object.address));
-    left.delete(identityKey(object.address));
-    if (!valuesEqual(before?.manifest, object.manifest))
-      changes.push(change(before ? "changed" : "added", object));
-  }
-  return [...changes, ...[...left.values()].map((object) => change("removed", object))];
+function reviewEnvironment(sides: Sides, secrets: Secrets): EnvironmentReview {
+  const { base, head, baseline } = sides;
+  const { name, branch, pin } = ((head ?? base) as Render).environment;
+  const diagnostics = markNew(head?.diagnostics ?? [], sides.baseDiagnostics, secrets);
+  const { state, hazards = [], images = [], changes = [] } = outcomeOf(sides, diagnostics, secrets);
+
+  const counts = { added: 0, changed: 0, removed: 0, renamed: 0, moved: 0, reordered: 0 };
+  for (const { action } of changes) counts[action]++;
+  const digest = digestOf(state, changes);
+  const settings = { name, branch, ...(pin !== undefined && { pin }) };
+  return { ...settings, state, baseline, counts, digest, hazards, images, changes, diagnostics };
 }
 
-function change(action: Action, { app, address }: RenderedObject): ObjectChange {
-  const { apiVersion, kind, namespace, name } = address;
-  return { action, app, object: { apiVersion, kind, namespace, name }, fields: [], diff: [] };
+function outcomeOf(sides: Sides, diagnostics: readonly ReviewDiagnostic[], secrets: Secrets): Outcome {
+  const { base, head, allowDelete = [] } = sides;
+  if (!head)
+    return { state: "removed", hazards: base ? [removedEnvironmentHazard(base.environment.branch)] : [] };
+  if (hasErrors(diagnostics)) return { state: "failed" };
+
+  const before = base ?? publishedRender(undefined, head);
+  const comparison = { base: new Side("base", before), head: new Side("head", head), secrets };
+  const matches = matchObjects(before.objects, head.objects);
+  const described = matches.map((match) => describeMatch(match, comparison));
+  const state = matches.length > 0 ? "changed" : "unchanged";
+  return {
+    state: base ? state : "added",
+    hazards: findHazards(matches, diagnostics, comparison, allowDelete),
+    images: described.flatMap(({ images }) => images),
+    changes: described.map(({ change }) => change),
+  };
+}
+
+/** A render hid its own secrets from its messages. Those of the base and of other environments go now. */
+function markNew(
+  head: readonly ReportedDiagnostic[],
+  base: readonly ReportedDiagnostic[],
+  secrets: Secrets,
+): ReviewDiagnostic[] {
+  const keyOf = ({ code, file, message }: ReportedDiagnostic): string => [code, file, message].join("\n");
+  const known = new Set(base.map(keyOf));
+  return head.map((diagnostic) => {
+    const isNew = !known.has(keyOf(diagnostic));
+    if (!isNew && diagnostic.severity !== "error") return { ...diagnostic, isNew };
+    const { excerpt, message, hint, ...rest } = diagnostic;
+    const isSafe = excerpt && secrets.redact(excerpt.text) === excerpt.text;
+    return {
+      ...rest,
+      message: secrets.redact(message),
+      hint: secrets.redact(hint),
+      ...(isSafe && { excerpt }),
+      isNew,
+    };
+  });
+}
+
+/** Of what is shown, since a digest of a secret would let anyone test guesses. Waves may shift harmlessly. */
+function digestOf(state: EnvironmentReview["state"], changes: readonly ObjectChange[]): string {
+  const hash = createHash("sha256").update(state === "failed" ? state : "");
+  for (const { action, app, object, diff } of changes) {
+    const edits = diff.filter((line) => /^[-+]|^#\s*new order/.test(line));
+    if (action !== "reordered") hash.update(JSON.stringify([action, app, object, edits]));
+  }
+  return hash.digest("hex").slice(0, 16);
 }

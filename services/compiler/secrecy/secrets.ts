@@ -73,6 +73,12 @@ export class Secrets {
     return readsSecretData(step) || this.#feedOf(step) !== undefined;
   }
 
+  /** The text of a step's expression, unless it spells part of a secret. */
+  expressionOf(step: Step): string | undefined {
+    const text = textOf(step.written) ?? step.trace?.detail;
+    return text === undefined || this.#feedOf(step) ? undefined : this.redact(text);
+  }
+
   #concealText(resource: Resource, path: Path, text: string): string {
     if (secretParts(resource.value).some((part) => startsWith(path, part))) return HIDDEN;
     if (isIdentityField(path)) return text;

@@ -1,22 +1,63 @@
-import { describeIdentity } from "../../compiler/model/identity.ts";
 import type { Review } from "../model.ts";
-import { reviewStatus } from "../status.ts";
+import { bytesOf, changeSection } from "./changes.ts";
+import { digestLines } from "./digests.ts";
+import { errorSection, hazardSection, imageSection, warningSection } from "./findings.ts";
+import type { CommentOptions, Detail, Page } from "./page.ts";
+import { conflictSection, environmentSection, previewSection, titleSection } from "./summary.ts";
 
-/** The first line of every comment. */
+export type { CommentOptions };
+
+/** The first line of every review comment. */
 export const COMMENT_MARKER = "<!-- preapply:review -->";
 
-export interface CommentOptions {
-  /** The address of a source line. */
-  readonly sourceUrl?: (commit: string, file: string, line: number) => string;
-  /** The page that shows the whole review. */
-  readonly detailsUrl?: string;
+/** GitHub allows 65,536 characters, and a check run's summary one fewer. Bytes are never fewer than either. */
+const MOST_BYTES = 65_000;
+/** What must be left for the diffs before the other sections may have more detail. */
+const DIFF_BYTES = 20_000;
+
+const LEAST_DETAIL: Detail = { names: 1, entries: 1 };
+const DETAILS: readonly Detail[] = [
+  { names: 10, entries: 200 },
+  { names: 10, entries: 40 },
+  { names: 5, entries: 15 },
+  { names: 3, entries: 5 },
+  { names: 2, entries: 2 },
+];
+
+/** Gives blocks of Markdown. */
+type Section = (page: Page) => string[];
+
+/** The pull-request comment. It always fits, and counts and points to whatever it leaves out. */
+export function formatComment(review: Review, options: CommentOptions = {}): string {
+  const marker = [COMMENT_MARKER, ...digestLines(review)].join("\n");
+  return composeComment(review, options, (page) => [marker, ...titleSection(page)]);
 }
 
-export function formatComment(review: Review, _options: CommentOptions = {}): string {
-  const lines = review.environments.flatMap(({ name, changes }) =>
-    changes.map(
-      ({ action, object }) => `    ${name}: ${action} ${describeIdentity({ ...object, group: "" })}`,
-    ),
-  );
-  return [COMMENT_MARKER, `    ${reviewStatus(review).description}`, ...lines.slice(0, 200)].join("\n");
+/** A review under any opening. */
+export function composeComment(review: Review, options: CommentOptions, opening: Section): string {
+  const { page, before, after, room } = fittingFrame(review, options, opening);
+  return `${[...before, ...changeSection(page, room), ...after].join("\n\n")}\n`;
+}
+
+interface Frame {
+  readonly page: Page;
+  readonly before: readonly string[];
+  readonly after: readonly string[];
+  /** The bytes left for the diffs. */
+  readonly room: number;
+}
+
+function fittingFrame(review: Review, options: CommentOptions, opening: Section): Frame {
+  for (const detail of DETAILS) {
+    const draft = frame({ ...options, ...detail, review }, opening);
+    if (draft.room >= DIFF_BYTES) return draft;
+  }
+  return frame({ ...options, ...LEAST_DETAIL, review }, opening);
+}
+
+function frame(page: Page, opening: Section): Frame {
+  const leading = [opening, conflictSection, environmentSection, errorSection, hazardSection, imageSection];
+  const before = leading.flatMap((section) => section(page));
+  const after = [previewSection, warningSection].flatMap((section) => section(page));
+  return { page, before, after, room: MOST_BYTES - bytesOf(before) - bytesOf(after) };
 }

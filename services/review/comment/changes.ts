@@ -1,0 +1,129 @@
+import { Buffer } from "node:buffer";
+import {
+  countKinds,
+  environmentsOf,
+  type Group,
+  groupChanges,
+  type Occurrence,
+  objectsOf,
+  type Reason,
+  reasonsOf,
+  titleOf,
+} from "../groups.ts";
+import type { ObjectChange } from "../model.ts";
+import { clip, countOf, formatCount, listOf } from "../text.ts";
+import { describeAction, describeCause } from "../wording.ts";
+import { code, details, fenced, htmlCode } from "./markdown.ts";
+import { environmentList, type Page, placeList, pointToRest, sourceLink } from "./page.ts";
+
+/** Bytes of diff for each object, tried in turn until all objects fit. So no one crowds out the rest. */
+const DIFF_SIZES = [16_000, 6_000, 2_000, 800];
+const LONGEST_LINE = 500;
+const MOST_REASONS = 8;
+/** Kept free for the line that counts what did not fit. */
+const CLOSING_BYTES = 2_500;
+/** Up to this many lines in all are unfolded. */
+const OPEN_LINES = 80;
+
+/** The diffs, in at most `room` bytes. */
+export function changeSection(page: Page, room: number): string[] {
+  const all = groupChanges(page.review);
+  if (all.length === 0) return [];
+  const groups = all.filter(([{ item }]) => item.action !== "reordered");
+  const reordered = describeReordered(page, all.filter(([{ item }]) => item.action === "reordered").flat());
+  const free = room - CLOSING_BYTES - bytesOf(reordered);
+
+  let blocks: string[] = [];
+  for (const diffSize of DIFF_SIZES) {
+    blocks = fill(page, groups, diffSize, free);
+    if (blocks.length === groups.length) break;
+  }
+  return ["#### Changes", ...blocks, ...describeRest(page, groups.slice(blocks.length).flat()), ...reordered];
+}
+
+export function bytesOf(blocks: readonly string[]): number {
+  return blocks.reduce((sum, block) => sum + Buffer.byteLength(block) + "\n\n".length, 0);
+}
+
+function fill(page: Page, groups: readonly Group<ObjectChange>[], diffSize: number, room: number): string[] {
+  const blocks: string[] = [];
+  let left = room;
+  let lines = 0;
+  for (const group of groups) {
+    const { action, diff } = group[0].item;
+    const isWhole = action === "added" || action === "removed";
+    if (!isWhole) lines += diff.length;
+    const block = describeGroup(page, group, diffSize, !isWhole && lines <= OPEN_LINES);
+    left -= bytesOf([block]);
+    if (left < 0) break;
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+function describeGroup(page: Page, group: Group<ObjectChange>, diffSize: number, isOpen: boolean): string {
+  const { item } = group[0];
+  const objects = group.map((occurrence) => occurrence.item.object);
+  const title = titleOf(group);
+  const subject = title === undefined ? countKinds(objects, htmlCode) : htmlCode(title);
+  const environments = listOf(environmentsOf(group).map(htmlCode), Math.max(page.names, 3));
+  const summary = `${subject} ${describeAction(item, htmlCode)} in ${environments}`;
+
+  const { lines, omitted } = shorten(item.diff, diffSize);
+  const body = [
+    objectsOf(group).length > 1 && `${placeList(page, group)}.`,
+    lines.length > 0 && fenced("diff", lines),
+    omitted > 0 && `${countOf(omitted, "line")} cut short or left out: ${pointToRest(page)}.`,
+    item.source &&
+      `${item.action === "added" ? "Written" : "Was written"} at ${sourceLink(page, item.source)}.`,
+    describeReasons(page, reasonsOf(group)),
+  ];
+  return details(summary, body.filter(Boolean).join("\n\n") || "Its manifest stays the same.", isOpen);
+}
+
+function shorten(diff: readonly string[], size: number): { lines: string[]; omitted: number } {
+  const lines: string[] = [];
+  let whole = 0;
+  let left = size;
+  for (const line of diff) {
+    const clipped = clip(line, LONGEST_LINE);
+    left -= Buffer.byteLength(clipped) + 1;
+    if (left < 0) break;
+    lines.push(clipped);
+    if (clipped === line) whole++;
+  }
+  return { lines, omitted: diff.length - whole };
+}
+
+function describeReasons(page: Page, reasons: readonly Reason[]): string {
+  const most = Math.min(page.names, 3);
+  const lines = reasons.slice(0, MOST_REASONS).map(({ fields, causes }) => {
+    const links = listOf(
+      causes.map((cause) => sourceLink(page, cause)),
+      most,
+    );
+    return `- ${listOf(fields.map(code), most)}: ${describeCause(causes[0], code)} ${links}`;
+  });
+  const rest = reasons.length - lines.length;
+  return [...lines, ...(rest > 0 ? [`- And ${countOf(rest, "more edit")}: ${pointToRest(page)}.`] : [])].join(
+    "\n",
+  );
+}
+
+function describeRest(page: Page, rest: readonly Occurrence<ObjectChange>[]): string[] {
+  if (rest.length === 0) return [];
+  const kinds = countKinds(
+    rest.map(({ item }) => item.object),
+    (kind) => code(clip(kind, 60)),
+  );
+  return [`**${formatCount(rest.length)} more did not fit here** (${kinds}): ${pointToRest(page)}.`];
+}
+
+function describeReordered(page: Page, all: readonly Occurrence<ObjectChange>[]): string[] {
+  const [first, ...others] = all;
+  if (!first) return [];
+  const where = environmentList(page, environmentsOf([first, ...others]));
+  return [
+    `Only the apply order changes for ${countOf(all.length, "object")} in ${where}: ${pointToRest(page)}.`,
+  ];
+}

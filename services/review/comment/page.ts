@@ -1,0 +1,52 @@
+import { type Group, placesOf } from "../groups.ts";
+import type { ObjectName, Review, SourceLine } from "../model.ts";
+import { formatCount, listOf } from "../text.ts";
+import { shortCommit } from "../wording.ts";
+import { code, link } from "./markdown.ts";
+
+export interface CommentOptions {
+  /** The address of a line of a file, at a commit or at whatever an environment is pinned to. */
+  readonly sourceUrl?: (revision: string, file: string, line: number) => string;
+  /** The page that shows the whole review. */
+  readonly detailsUrl?: string;
+}
+
+/** How much a comment says. It says less of each thing before it leaves any out. */
+export interface Detail {
+  /** Names in one list. */
+  readonly names: number;
+  /** Rows in one table, or entries of one kind in a section. */
+  readonly entries: number;
+}
+
+/** What every section of a comment is written from. */
+export interface Page extends CommentOptions, Detail {
+  readonly review: Review;
+}
+
+export function sourceLink({ review, sourceUrl }: Page, { file, line, side, pin }: SourceLine): string {
+  const revision = pin ?? review[side].commit;
+  return link(code(`${file}:${line}`), revision === null ? undefined : sourceUrl?.(revision, file, line));
+}
+
+/** Where to find what the comment leaves out. */
+export function pointToRest({ review, detailsUrl }: Page): string {
+  if (detailsUrl !== undefined) return `see ${link("the full review", detailsUrl)}`;
+  const revisions = [review.base, review.head].flatMap((revision) => shortCommit(revision) ?? []);
+  return `run ${code(["preapply diff", ...revisions].join(" "))}`;
+}
+
+export function environmentList(page: Page, names: readonly string[]): string {
+  return listOf(names.map(code), Math.max(page.names, 3));
+}
+
+/** `A and B in staging and prod; C in staging`. */
+export function placeList(page: Page, group: Group<{ readonly object?: ObjectName }>): string {
+  const places = placesOf(group);
+  const shown = places.slice(0, page.names).map(({ objects, environments }) => {
+    const where = `in ${environmentList(page, environments)}`;
+    return objects.length === 0 ? where : `${listOf(objects.map(code), page.names)} ${where}`;
+  });
+  const rest = places.slice(page.names).reduce((sum, { objects }) => sum + objects.length, 0);
+  return [...shown, ...(rest > 0 ? [`and ${formatCount(rest)} more`] : [])].join("; ");
+}

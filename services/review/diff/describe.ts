@@ -1,0 +1,94 @@
+import { deleteIn } from "../../compiler/model/path.ts";
+import type { RenderedObject } from "../../compiler/model/render.ts";
+import type { ValueMap } from "../../compiler/model/value.ts";
+import type { Secrets } from "../../compiler/secrecy/secrets.ts";
+import { writeYaml } from "../../compiler/yaml/write.ts";
+import type { FieldChange, ImageChange, ObjectChange } from "../model.ts";
+import { resourceOf, type Side } from "../side.ts";
+import { objectName } from "../text.ts";
+import { causesOf } from "./causes.ts";
+import { compareManifests, type Difference } from "./compare.ts";
+import { diffLines, wholeLines } from "./lines.ts";
+import type { Match } from "./match.ts";
+import { formatSteps, type ShownDifference, showDifference } from "./shown.ts";
+
+/** What all parts of one environment's review look at. */
+export interface Comparison {
+  readonly base: Side;
+  readonly head: Side;
+  readonly secrets: Secrets;
+}
+
+export interface DescribedMatch {
+  readonly change: ObjectChange;
+  readonly images: readonly ImageChange[];
+}
+
+export function describeMatch(match: Match, comparison: Comparison): DescribedMatch {
+  const { base, head, secrets } = comparison;
+  if (match.action === "added") return describeWhole("added", match.after, head, secrets);
+  if (match.action === "removed") return describeWhole("removed", match.before, base, secrets);
+
+  const { action, before, after } = match;
+  const schema = head.render.schemas.find(after.address.apiVersion, after.address.kind)?.schema;
+  const differences = compareManifests(before.manifest, after.manifest, schema);
+  const shown = differences.map((each) =>
+    showDifference(each, resourceOf(before), resourceOf(after), secrets),
+  );
+  const fields = differences.map((difference, index) => ({
+    ...describeField(shown[index] as ShownDifference),
+    causes: explain(difference, before, after, comparison),
+  }));
+
+  const subject = { app: after.app, object: objectName(after.address) };
+  const hasMoved = action === "renamed" || action === "moved";
+  const from = hasMoved && { from: { app: before.app, object: objectName(before.address) } };
+  return {
+    change: { action, ...subject, ...from, fields, diff: diffLines(shown) },
+    images: shown.flatMap(imageOf).map((image) => ({ ...subject, ...image })),
+  };
+}
+
+function describeWhole(
+  action: "added" | "removed",
+  object: RenderedObject,
+  side: Side,
+  secrets: Secrets,
+): DescribedMatch {
+  const shown = secrets.conceal(resourceOf(object), [], object.manifest) as ValueMap;
+  // The heading gives the namespace. Without it, the same object in several environments is shown once.
+  const diff = wholeLines(action === "added" ? "+" : "-", deleteIn(shown, ["metadata", "namespace"]));
+  const source = side.lineOf(object);
+  const subject = { app: object.app, object: objectName(object.address) };
+  return { change: { action, ...subject, fields: [], ...(source && { source }), diff }, images: [] };
+}
+
+function describeField({ steps, before, after }: ShownDifference): Omit<FieldChange, "causes"> {
+  return {
+    path: formatSteps(steps),
+    ...(before && { before: writeYaml(before.shown).trimEnd() }),
+    ...(after && { after: writeYaml(after.shown).trimEnd() }),
+    secret: before?.real !== before?.shown || after?.real !== after?.shown,
+  };
+}
+
+function explain(
+  difference: Difference,
+  before: RenderedObject,
+  after: RenderedObject,
+  { base, head, secrets }: Comparison,
+): FieldChange["causes"] {
+  const path = (difference.after ?? difference.before)?.path ?? [];
+  const old = { side: base, origin: before.origin, path: difference.before?.path ?? path };
+  const current = { side: head, origin: after.origin, path };
+  return difference.after ? causesOf(current, old, secrets) : causesOf(old, current, secrets);
+}
+
+/** Any field called `image` counts, so that custom resources are covered too. */
+function imageOf({ steps, before, after }: ShownDifference): Omit<ImageChange, "app" | "object">[] {
+  const [old, current] = [before?.shown, after?.shown];
+  if (steps.at(-1) !== "image" || typeof old !== "string" || typeof current !== "string") return [];
+  const parent = steps.at(-2);
+  const container = typeof parent === "object" ? parent.label?.[1] : undefined;
+  return [{ container: container ?? "", before: old, after: current }];
+}

@@ -1,0 +1,63 @@
+import { compareText, identityKey } from "../../compiler/model/identity.ts";
+import type { RenderedObject } from "../../compiler/model/render.ts";
+import { valuesEqual } from "../../compiler/model/value.ts";
+import type { Action } from "../model.ts";
+import { authoredManifest } from "../side.ts";
+import { findRenames } from "./renames.ts";
+
+/** An object that differs between the two revisions. */
+export type Match =
+  | { readonly action: "added"; readonly before?: undefined; readonly after: RenderedObject }
+  | { readonly action: "removed"; readonly before: RenderedObject; readonly after?: undefined }
+  | {
+      readonly action: Exclude<Action, "added" | "removed">;
+      readonly before: RenderedObject;
+      readonly after: RenderedObject;
+    };
+
+/** Sorted by app, kind, namespace and name. */
+export function matchObjects(base: readonly RenderedObject[], head: readonly RenderedObject[]): Match[] {
+  // A warm worker gives the very same manifests, mostly in the same order, which spares building their keys.
+  const isUntouched = (index: number): boolean =>
+    base[index]?.manifest === head[index]?.manifest && base[index]?.app === head[index]?.app;
+  const touched = base.filter((_, index) => !isUntouched(index));
+  const unmatched = new Map(touched.map((object) => [identityKey(object.address), object]));
+
+  const matches: Match[] = [];
+  const added: RenderedObject[] = [];
+  for (const after of head.filter((_, index) => !isUntouched(index))) {
+    const key = identityKey(after.address);
+    const before = unmatched.get(key);
+    unmatched.delete(key);
+    if (!before) added.push(after);
+    else if (before.app !== after.app) matches.push({ action: "moved", before, after });
+    else if (!valuesEqual(before.manifest, after.manifest)) matches.push(changed(before, after));
+  }
+
+  const renames = findRenames([...unmatched.values()], added);
+  for (const after of added) {
+    const before = renames.get(after);
+    if (before) unmatched.delete(identityKey(before.address));
+    matches.push(before ? { action: "renamed", before, after } : { action: "added", after });
+  }
+  for (const before of unmatched.values()) matches.push({ action: "removed", before });
+  return matches.sort((left, right) => compareObjects(subjectOf(left), subjectOf(right)));
+}
+
+/** The object as it will be, or as it was if it is removed. */
+export function subjectOf(match: Match): RenderedObject {
+  return match.action === "removed" ? match.before : match.after;
+}
+
+function changed(before: RenderedObject, after: RenderedObject): Match {
+  const isOnlyOrder = valuesEqual(authoredManifest(before), authoredManifest(after));
+  return { action: isOnlyOrder ? "reordered" : "changed", before, after };
+}
+
+function compareObjects(left: RenderedObject, right: RenderedObject): number {
+  return (
+    compareText(left.app, right.app) ||
+    compareText(left.address.kind, right.address.kind) ||
+    compareText(identityKey(left.address), identityKey(right.address))
+  );
+}

@@ -1,0 +1,86 @@
+import type { Trace } from "../../compiler/model/origin.ts";
+import { formatPath, getIn } from "../../compiler/model/path.ts";
+import type { Resource } from "../../compiler/model/resource.ts";
+import { positionOf } from "../../compiler/model/source.ts";
+import { Unknown } from "../../compiler/model/unknown.ts";
+import { isList, isMap, type Path, type Value } from "../../compiler/model/value.ts";
+import { flagOf, textOf } from "../../compiler/secrecy/findings.ts";
+import { type Step, walkLineage } from "../../compiler/secrecy/lineage.ts";
+import { HIDDEN } from "../../compiler/secrecy/redactor.ts";
+import type { Secrets } from "../../compiler/secrecy/secrets.ts";
+import { spanOf } from "../../compiler/yaml/locate.ts";
+import { writeYaml } from "../../compiler/yaml/write.ts";
+
+/** Where one field came from. It is plain JSON, without secrets. */
+export interface Explanation {
+  readonly path: string;
+  /** As YAML. Null while only a cluster knows it. */
+  readonly value: string | null;
+  readonly secret: boolean;
+  /** Depth first: each link is followed by those that it read, one deeper. */
+  readonly chain: readonly Link[];
+}
+
+export interface Link {
+  readonly depth: number;
+  /** How the expression one level up spells this field. */
+  readonly read?: string;
+  /** `outside` is a field that no source states, such as one that only a cluster has. */
+  readonly type: Trace["type"] | "flag" | "outside";
+  /** The value's name, the expression, or what was generated. */
+  readonly detail?: string;
+  /** What is written there, for a literal or a value. */
+  readonly value?: string;
+  readonly file?: string;
+  readonly line?: number;
+  readonly column?: number;
+}
+
+/** One explanation for each scalar at or below `path`. */
+export function explainFields(resource: Resource, path: Path, secrets: Secrets): Explanation[] {
+  const value = getIn(resource.value, path);
+  if (value === undefined) return [];
+  const steps = isMap(value) || isList(value) ? [...value.keys()] : [];
+  if (steps.length === 0) return [explainField(resource, path, value, secrets)];
+  return steps.flatMap((step) => explainFields(resource, [...path, step], secrets));
+}
+
+function explainField(resource: Resource, path: Path, value: Value, secrets: Secrets): Explanation {
+  const shown = secrets.conceal(resource, path, value);
+  const secret = shown !== value;
+  const chain: Link[] = [];
+  walkLineage(resource.origin, path, (step) => {
+    chain.push(linkOf(step, secret, secrets));
+    return true;
+  });
+  const text = shown instanceof Unknown ? null : writeYaml(shown).trimEnd();
+  return { path: secrets.redact(formatPath(path)), value: text, secret, chain };
+}
+
+/** Behind a secret no value is shown at all, since its harmless parts may add up to it. */
+function linkOf(step: Step, isSecret: boolean, secrets: Secrets): Link {
+  const { depth, trace, written } = step;
+  const lead = { depth, ...(step.read && { read: secrets.redact(step.read.label) }) };
+  if (!trace) return { ...lead, type: "outside" };
+
+  const span = spanOf(trace.place);
+  const { line, column } = positionOf(span);
+  const type = flagOf(step) === undefined ? trace.type : "flag";
+  const detail =
+    type === "expression"
+      ? (secrets.expressionOf(step) ?? HIDDEN)
+      : trace.detail && secrets.redact(trace.detail);
+  const link: Link = {
+    ...lead,
+    type,
+    ...(detail && type !== "default" && { detail }),
+    file: span.file.path,
+    line,
+    column,
+  };
+  const isWrittenThere = (type === "literal" || type === "value") && textOf(written) !== undefined;
+  if (!isWrittenThere || written === undefined) return link;
+  const isHidden = isSecret || secrets.isSecretStep(step);
+  const value = typeof written === "string" ? secrets.redact(written) : written;
+  return { ...link, value: isHidden ? HIDDEN : writeYaml(value).trimEnd() };
+}

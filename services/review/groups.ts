@@ -1,0 +1,145 @@
+import { groupBy } from "../compiler/order/group-by.ts";
+import type {
+  Action,
+  Cause,
+  Hazard,
+  ImageChange,
+  ObjectChange,
+  ObjectName,
+  Review,
+  ReviewDiagnostic,
+} from "./model.ts";
+import { describeObject, formatCount, listOf } from "./text.ts";
+
+// Every format shows a thing once, however many objects and environments it applies to.
+
+export interface Occurrence<Item> {
+  readonly environment: string;
+  readonly item: Item;
+}
+
+export type Group<Item> = readonly [Occurrence<Item>, ...Occurrence<Item>[]];
+
+/** The order of reading: what takes something away comes first. */
+const ACTION_ORDER: readonly Action[] = ["removed", "renamed", "moved", "changed", "added", "reordered"];
+const LEVEL_ORDER: readonly Hazard["level"][] = ["blocked", "danger", "notice"];
+
+export function compareHazards(left: Hazard, right: Hazard): number {
+  return LEVEL_ORDER.indexOf(left.level) - LEVEL_ORDER.indexOf(right.level);
+}
+
+export function groupChanges(review: Review): Group<ObjectChange>[] {
+  const all = occurrences(review, (environment) => environment.changes);
+  const keyOf = ({ item }: Occurrence<ObjectChange>): string =>
+    [item.action, item.from?.app, ...item.diff].join("\n");
+  const rank = ([{ item }]: Group<ObjectChange>): number => ACTION_ORDER.indexOf(item.action);
+  return [...groupBy(all, keyOf).values()].sort((left, right) => rank(left) - rank(right));
+}
+
+export function groupHazards(review: Review): Group<Hazard>[] {
+  const all = occurrences(review, (environment) => environment.hazards);
+  const groups = groupBy(all, ({ item }) => [item.level, item.code, item.message, item.hint].join("\n"));
+  return [...groups.values()].sort(([left], [right]) => compareHazards(left.item, right.item));
+}
+
+export function groupImages(review: Review): Group<ImageChange>[] {
+  const all = occurrences(review, (environment) => environment.images);
+  return [...groupBy(all, ({ item }) => `${item.before}\n${item.after}`).values()];
+}
+
+/** Those about the project as a whole have an empty environment. */
+export function groupDiagnostics(review: Review): Group<ReviewDiagnostic>[] {
+  const own = review.diagnostics.map((diagnostic) => ({
+    environment: "",
+    item: { ...diagnostic, isNew: true },
+  }));
+  const all = [...own, ...occurrences(review, (environment) => environment.diagnostics)];
+  return [...groupBy(all, mistakeKey).values()];
+}
+
+/** A message often differs between environments only because a namespace is named after them. */
+function mistakeKey({ environment, item }: Occurrence<ReviewDiagnostic>): string {
+  return [item.file, item.line, item.column, item.code, item.message.replaceAll(environment, "")].join("\n");
+}
+
+/** Every error, and the warnings and notes that this change brings and that are not among the hazards. */
+export function newDiagnostics(review: Review): Group<ReviewDiagnostic>[] {
+  const hazards = new Set(review.environments.flatMap((each) => each.hazards.map(({ message }) => message)));
+  return groupDiagnostics(review).filter((group) =>
+    group.some(({ item }) => item.severity === "error" || (item.isNew && !hazards.has(item.message))),
+  );
+}
+
+function occurrences<Item>(
+  review: Review,
+  itemsOf: (environment: Review["environments"][number]) => readonly Item[],
+): Occurrence<Item>[] {
+  return review.environments.flatMap((environment) =>
+    itemsOf(environment).map((item) => ({ environment: environment.name, item })),
+  );
+}
+
+export function environmentsOf(group: Group<unknown>): string[] {
+  return [...new Set(group.map(({ environment }) => environment))].filter((name) => name !== "");
+}
+
+/** The distinct objects of a group. */
+export function objectsOf(group: Group<{ readonly object?: ObjectName }>): string[] {
+  return [...new Set(group.flatMap(({ item }) => (item.object ? describeObject(item.object) : [])))];
+}
+
+/** A short title for a group's objects. Environments often differ only in the namespace, so that may go. */
+export function titleOf(group: Group<{ readonly object?: ObjectName }>): string | undefined {
+  const names = objectsOf(group);
+  if (names.length <= 1) return names[0];
+  const objects = group.flatMap(({ item }) => item.object ?? []);
+  const short = new Set(objects.map(({ kind, name }) => `${kind} ${name}`));
+  if (short.size === 1 && names.length <= environmentsOf(group).length) return [...short][0];
+  return undefined;
+}
+
+/** `3 Deployment and 1 Service objects`, counting each environment's. */
+export function countKinds(objects: readonly ObjectName[], mark: (kind: string) => string): string {
+  const kinds = [...groupBy(objects, ({ kind }) => kind)].sort(
+    ([, left], [, right]) => right.length - left.length,
+  );
+  const counts = kinds.map(([kind, { length }]) => `${formatCount(length)} ${mark(kind)}`);
+  return `${listOf(counts)} ${objects.length === 1 ? "object" : "objects"}`;
+}
+
+/** The objects of a group, gathered by the environments that they are in. */
+export function placesOf(
+  group: Group<{ readonly object?: ObjectName }>,
+): { objects: string[]; environments: string[] }[] {
+  const byObject = groupBy(group, ({ item }) => (item.object ? describeObject(item.object) : ""));
+  const rows = [...byObject].map(([name, found]) => ({ name, environments: environmentsOf(found) }));
+  return [...groupBy(rows, ({ environments }) => environments.join("\n")).values()].map((alike) => ({
+    objects: alike.map(({ name }) => name).filter((name) => name !== ""),
+    environments: alike[0].environments,
+  }));
+}
+
+export interface Reason {
+  /** The last part of each field's path. */
+  readonly fields: readonly string[];
+  /** One for each line, all of the same type and detail. */
+  readonly causes: readonly [Cause, ...Cause[]];
+}
+
+/** Why a group changed, with fields that share a cause gathered under it. */
+export function reasonsOf(group: Group<ObjectChange>): Reason[] {
+  const all = group.flatMap(({ item }) =>
+    item.fields.flatMap(({ path, causes }) => causes.map((cause) => ({ path, cause }))),
+  );
+  const byEdit = groupBy(all, ({ path, cause }) => [cause.type, cause.side, cause.detail ?? path].join("\n"));
+  return [...byEdit.values()].map((alike) => {
+    const lines = groupBy(alike, ({ cause }) => `${cause.file}:${cause.line}`);
+    const causes = [...lines.values()].map(([{ cause }]) => cause) as [Cause, ...Cause[]];
+    return { fields: [...new Set(alike.map(({ path }) => shortenPath(path)))], causes };
+  });
+}
+
+/** The diff above shows the whole way, so the end of it is enough: `containers[name=web].image`. */
+function shortenPath(path: string): string {
+  return path.replace(/^spec\.(?:jobTemplate\.spec\.)?template\.spec\./, "");
+}

@@ -1,0 +1,152 @@
+import { consentLine, type GuardedDeletion, guardDeletions } from "../../compiler/guard/guard.ts";
+import { isPruneProtected, protectedKinds } from "../../compiler/guard/protected.ts";
+import { identityKey } from "../../compiler/model/identity.ts";
+import { stringAt } from "../../compiler/model/path.ts";
+import type { Publication } from "../../compiler/model/publication.ts";
+import type { Render, RenderedObject } from "../../compiler/model/render.ts";
+import { addressOf } from "../../compiler/model/resource.ts";
+import { typeName } from "../../compiler/native/kinds.ts";
+import { isBuiltInGroup } from "../../compiler/native/provided.ts";
+import { referencesOf } from "../../compiler/native/references.ts";
+import { residualTemplates } from "../../compiler/order/residual.ts";
+import type { Comparison } from "../diff/describe.ts";
+import type { Match } from "../diff/match.ts";
+import type { Hazard } from "../model.ts";
+import type { Side } from "../side.ts";
+import { describeObject, listOf, objectName, quote } from "../text.ts";
+import { deletionOf, hazardAt, updateOf } from "./hazard.ts";
+
+/** Custom kinds that commonly hold data. Cloud resources are among the protected kinds. */
+const STATEFUL_KIND =
+  /Database|Cluster$|Bucket|Volume|Postgres|MySQL|MariaDB|Mongo|Redis|Kafka|Elastic|Topic|Queue/i;
+
+export function deletionHazards(match: Match, { base, head }: Comparison): Hazard[] {
+  const object = deletionOf(match);
+  if (!object) return [];
+  if (isPruneProtected(object.manifest, base.render.environment.ordering)) {
+    const message = "It leaves the branch but stays in the cluster, because it is protected from pruning.";
+    return [hazardAt(base, object, [], { code: "orphaned", level: "notice", message })];
+  }
+  const hazards: Hazard[] = [];
+  const loss = lossOf(object, head);
+  if (loss && !isDeferred(object, head)) {
+    hazards.push(
+      hazardAt(base, object, [], { code: "destructive-deletion", level: "danger", message: loss }),
+    );
+  }
+  if (match.action === "renamed") {
+    const message =
+      "A new name or namespace makes it another object: the old one is deleted, and this one created.";
+    const level = loss ? "danger" : "notice";
+    hazards.push(hazardAt(head, match.after, ["metadata", "name"], { code: "recreated", level, message }));
+  }
+  const users = usersOf(object, head).map(({ address }) => quote(describeObject(address)));
+  if (users.length > 0 && !isDeferred(object, head)) {
+    const message = `It is deleted, but is still used by ${listOf(users)}.`;
+    const hint = "Keep it, or remove those references in the same change.";
+    hazards.push(hazardAt(base, object, [], { code: "still-referenced", level: "danger", message, hint }));
+  }
+  return hazards;
+}
+
+function lossOf({ address, manifest }: RenderedObject, head: Side): string | undefined {
+  switch (typeName(address)) {
+    case "Namespace":
+      return "Deleting a Namespace deletes everything in it.";
+    case "CustomResourceDefinition.apiextensions.k8s.io":
+      return "Deleting a CRD deletes every object of its kind, in the whole cluster.";
+    case "PersistentVolumeClaim":
+      return `Deleting a claim destroys its data, unless its volume's reclaim policy is ${quote("Retain")}.`;
+    case "PersistentVolume":
+      return stringAt(manifest, "spec", "persistentVolumeReclaimPolicy") === "Delete"
+        ? `Deleting this volume destroys its data, because its reclaim policy is ${quote("Delete")}.`
+        : "Deleting this volume takes its data out of the cluster's reach.";
+    case "StatefulSet.apps":
+      return stringAt(manifest, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted") === "Delete"
+        ? `Deleting this StatefulSet deletes its claims too, because of ${quote("whenDeleted: Delete")}.`
+        : undefined;
+    case "Service":
+      return stringAt(manifest, "spec", "type") === "LoadBalancer"
+        ? "Deleting a LoadBalancer Service gives up its external address."
+        : undefined;
+    default: {
+      const isStateful = !isBuiltInGroup(address.group) && STATEFUL_KIND.test(address.kind);
+      const isProtected = isStateful || protectedKinds(head.render.environment.protect)(address);
+      return isProtected
+        ? "Deleting it may destroy the data or the cloud resource that it stands for."
+        : undefined;
+    }
+  }
+}
+
+/** Such an object still exists afterwards. The guard and the hazard about deferring say what happens to it. */
+function isDeferred({ address }: RenderedObject, head: Side): boolean {
+  const graphs =
+    head.render.withheld.length > 0 ? head.render.objects.filter(({ form }) => form === "residual") : [];
+  const templates = graphs.flatMap(({ manifest }) => residualTemplates(manifest));
+  return templates.some((template) => identityKey(addressOf(template)) === identityKey(address));
+}
+
+function usersOf({ address }: RenderedObject, head: Side): RenderedObject[] {
+  const users = head.usersOf(address);
+  return users.filter(({ manifest }) =>
+    referencesOf(manifest).some(
+      ({ target, holder }) => identityKey(target) === identityKey(address) && holder.get("optional") !== true,
+    ),
+  );
+}
+
+export function pruneGuardHazards(match: Match, { base, head }: Comparison): Hazard[] {
+  const update = updateOf(match);
+  if (!update || !isPruneProtected(update.before.manifest, base.render.environment.ordering)) return [];
+  if (isPruneProtected(update.after.manifest, head.render.environment.ordering)) return [];
+  const message = "It is no longer protected from pruning, so removing it from the branch will delete it.";
+  return [hazardAt(head, update.after, [], { code: "prune-guard-removed", level: "danger", message })];
+}
+
+/** What the deletion guard will say when this is published. */
+export function guardHazards(
+  matches: readonly Match[],
+  { base, head }: Comparison,
+  consents: readonly string[],
+): Hazard[] {
+  if (!matches.some(mayDelete)) return [];
+  const deletions = guardDeletions(asPublication(base.render), head.render, consents);
+  return deletions.map((deletion) => {
+    const { app, object, allowed } = deletion;
+    const subject = { app, ...(object && { object: objectName(object) }) };
+    const message = describeDeletion(deletion);
+    if (allowed)
+      return {
+        code: "deletion-allowed",
+        level: "danger",
+        ...subject,
+        message: `${message} A commit message allows it.`,
+      };
+    const hint = `Publishing will stop until a commit message has the line ${quote(consentLine([deletion]))}.`;
+    return { code: "deletion-refused", level: "blocked", ...subject, message, hint };
+  });
+}
+
+function mayDelete({ action, before, after }: Match): boolean {
+  if (!before) return after.form === "residual";
+  return (
+    (action !== "changed" && action !== "reordered") || before.form !== "whole" || after?.form !== "whole"
+  );
+}
+
+function describeDeletion({ reason, message, object }: GuardedDeletion): string {
+  if (reason === "protected-kind") return "It is deleted, and its kind is protected.";
+  return object ? message.replace(describeObject(object), "It") : message;
+}
+
+function asPublication({ apps, objects, records }: Render): Publication {
+  const published = objects.map(({ app, address, form, manifest }) => ({
+    app,
+    address,
+    form,
+    file: "",
+    manifest: () => manifest,
+  }));
+  return { apps, objects: published, records };
+}

@@ -1,0 +1,111 @@
+import { describeIdentity, identityKey } from "../../compiler/model/identity.ts";
+import { formatPath } from "../../compiler/model/path.ts";
+import type { WithheldObject } from "../../compiler/model/render.ts";
+import { describeSelection } from "../../compiler/model/selection.ts";
+import type { Wait } from "../../compiler/model/unknown.ts";
+import { findUnknowns, valuesEqual } from "../../compiler/model/value.ts";
+import { compareManifests } from "../diff/compare.ts";
+import type { Comparison } from "../diff/describe.ts";
+import type { Hazard, ReviewDiagnostic } from "../model.ts";
+import { isRef, type Reader, readersOfRefs } from "../refs.ts";
+import type { Side } from "../side.ts";
+import { listOf, objectName, quote } from "../text.ts";
+
+/** Warnings that mean something is broken, when this change brings them. */
+const BROKEN_REFERENCES = ["selector-matches-nothing", "missing-key", "missing-port"];
+
+const FATES: Readonly<Record<WithheldObject["state"], string>> = {
+  held: "The published version stays, and any change to it waits",
+  withheld: "It is left out of the branch",
+  deferred: "It is left to kro, in a residual Graph",
+};
+
+export function diagnosticHazards(diagnostics: readonly ReviewDiagnostic[], head: Side): Hazard[] {
+  return diagnostics.flatMap(({ code, message, hint, file, line, isNew }): Hazard[] => {
+    const said = { message, hint, ...(file !== null && { source: head.line(file, line ?? 1) }) };
+    if (code === "operation-blocked") return [{ code, level: isNew ? "blocked" : "notice", ...said }];
+    return isNew && BROKEN_REFERENCES.includes(code) ? [{ code, level: "danger", ...said }] : [];
+  });
+}
+
+/** All are listed, not only new ones: an edit to a held object leaves no other trace in the review. */
+export function withheldHazards({ head }: Comparison): Hazard[] {
+  return head.render.withheld.map((withheld) => {
+    const { app, address, state, waits, after, draft, node } = withheld;
+    const awaited = [...waits.flatMap(describeWait), ...after.map((other) => quote(describeIdentity(other)))];
+    const reason = awaited.length > 0 ? `, for lack of ${listOf([...new Set(awaited)], 3)}` : "";
+    const object = objectName({ ...address, name: address.name || `(from ${node ?? "a node"})` });
+    const source = head.lineOf(draft, findUnknowns(draft.value)[0]?.path);
+    return {
+      code: state,
+      level: "notice",
+      app,
+      object,
+      message: `${FATES[state]}${reason}.`,
+      ...(source && { source }),
+    };
+  });
+}
+
+function describeWait(wait: Wait): string[] {
+  if (wait.reason === "selection") return [quote(describeSelection(wait.selection))];
+  if (!("object" in wait)) return [];
+  const object = quote(describeIdentity(wait.object));
+  return [wait.path.length > 0 ? `${quote(formatPath(wait.path))} of ${object}` : object];
+}
+
+/** A Ref is never emitted, so its change shows only in its consumers, which may belong to other teams. */
+export function refHazards({ base, head }: Comparison): Hazard[] {
+  const olds = new Map(base.render.components.filter(isRef).map((ref) => [identityKey(ref.address), ref]));
+  let readers: Map<string, Reader[]> | undefined;
+  return head.render.components.filter(isRef).flatMap((ref): Hazard[] => {
+    const key = identityKey(ref.address);
+    const old = olds.get(key);
+    if (!old || valuesEqual(old.manifest.get("spec"), ref.manifest.get("spec"))) return [];
+
+    const edits = compareManifests(old.manifest, ref.manifest, undefined)
+      .map(({ before, after }) => (after ?? before)?.path ?? [])
+      .filter(([first]) => first === "spec");
+    const fields = listOf([...new Set(edits.map((path) => quote(formatPath(path.slice(0, 2)))))]);
+    readers ??= readersOfRefs(head.render);
+    const names = (readers.get(key) ?? []).map(
+      ({ app, address }) => `${quote(describeIdentity(address))} (app ${quote(app)})`,
+    );
+    const message = `This Ref changes ${fields}, and ${names.length > 0 ? `is read by ${listOf(names, 8)}` : "nothing reads it"}.`;
+    const source = head.lineOf(ref, edits[0]);
+    return [
+      {
+        code: "ref-changed",
+        level: "notice",
+        app: ref.app,
+        object: objectName(ref.address),
+        message,
+        ...(source && { source }),
+      },
+    ];
+  });
+}
+
+export function settingsHazards({ base, head }: Comparison): Hazard[] {
+  const [old, current] = [base.render.environment, head.render.environment];
+  const hazards: Hazard[] = [];
+  if (old.branch !== current.branch) {
+    const message = `It is published to ${quote(current.branch)} from now on, and ${quote(old.branch)} stays as it is.`;
+    hazards.push({
+      code: "branch-changed",
+      level: "danger",
+      message,
+      hint: "Point the cluster at the new branch.",
+    });
+  }
+  if (old.pin !== current.pin) {
+    const message = `Its sources come from ${current.pin === undefined ? "the source branch again" : quote(current.pin)}.`;
+    hazards.push({ code: "pin-changed", level: "notice", message });
+  }
+  return hazards;
+}
+
+export function removedEnvironmentHazard(branch: string): Hazard {
+  const message = `The environment is removed. Nothing is deleted, but ${quote(branch)} will no longer be updated.`;
+  return { code: "environment-removed", level: "danger", message };
+}

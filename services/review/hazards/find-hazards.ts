@@ -1,0 +1,53 @@
+import type { Comparison } from "../diff/describe.ts";
+import type { Match } from "../diff/match.ts";
+import { compareHazards } from "../groups.ts";
+import type { Hazard, ReviewDiagnostic } from "../model.ts";
+import { deletionHazards, guardHazards, pruneGuardHazards } from "./deletions.ts";
+import { diagnosticHazards, refHazards, settingsHazards, withheldHazards } from "./environment.ts";
+import type { ObjectRule } from "./hazard.ts";
+import { claimHazards, crdVersionHazards, immutableHazards } from "./immutable.ts";
+import { rbacHazards } from "./rbac.ts";
+import {
+  autoscalerHazards,
+  jobHazards,
+  loadBalancerHazards,
+  replicaHazards,
+  restartHazards,
+  staleConfigurationHazards,
+} from "./workloads.ts";
+
+const OBJECT_RULES: readonly ObjectRule[] = [
+  immutableHazards,
+  claimHazards,
+  crdVersionHazards,
+  deletionHazards,
+  pruneGuardHazards,
+  rbacHazards,
+  replicaHazards,
+  autoscalerHazards,
+  jobHazards,
+  loadBalancerHazards,
+  restartHazards,
+  staleConfigurationHazards,
+];
+
+/** The gravest first. */
+export function findHazards(
+  matches: readonly Match[],
+  diagnostics: readonly ReviewDiagnostic[],
+  comparison: Comparison,
+  consents: readonly string[],
+): Hazard[] {
+  const changes = matches.filter(({ action }) => action !== "reordered");
+  const hazards = [
+    ...guardHazards(changes, comparison, consents),
+    ...OBJECT_RULES.flatMap((rule) => changes.flatMap((match) => rule(match, comparison))),
+    ...diagnosticHazards(diagnostics, comparison.head),
+    ...settingsHazards(comparison),
+    ...withheldHazards(comparison),
+    ...refHazards(comparison),
+  ];
+  return hazards
+    .sort(compareHazards)
+    .map((hazard) => ({ ...hazard, message: comparison.secrets.redact(hazard.message) }));
+}

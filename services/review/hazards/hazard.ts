@@ -1,0 +1,38 @@
+import type { RenderedObject } from "../../compiler/model/render.ts";
+import { annotationOf } from "../../compiler/model/resource.ts";
+import type { Ordering } from "../../compiler/model/settings.ts";
+import type { Path, ValueMap } from "../../compiler/model/value.ts";
+import { HELM_HOOK, HOOK } from "../../compiler/order/argocd/authored.ts";
+import type { Comparison } from "../diff/describe.ts";
+import type { Match } from "../diff/match.ts";
+import type { Hazard } from "../model.ts";
+import type { Side } from "../side.ts";
+import { objectName } from "../text.ts";
+
+/** Looks at one object that differs. */
+export type ObjectRule = (match: Match, comparison: Comparison) => Hazard[];
+
+type Warning = Pick<Hazard, "code" | "level" | "message" | "hint">;
+
+/** A hazard about an object, pointing at the source of one of its fields. */
+export function hazardAt(side: Side, object: RenderedObject, path: Path, warning: Warning): Hazard {
+  const source = side.lineOf(object, path);
+  return { ...warning, app: object.app, object: objectName(object.address), ...(source && { source }) };
+}
+
+/** Both versions, if the cluster will update this object rather than create or delete it. */
+export function updateOf(match: Match): { before: RenderedObject; after: RenderedObject } | undefined {
+  const isUpdate = match.action === "changed" || match.action === "moved";
+  return isUpdate ? match : undefined;
+}
+
+/** The object, if the cluster will delete it. Dropping a patch leaves its target alone. */
+export function deletionOf(match: Match): RenderedObject | undefined {
+  const isDeletion = match.action === "removed" || match.action === "renamed";
+  return isDeletion && match.before.form !== "partial" ? match.before : undefined;
+}
+
+/** Argo CD deletes a hook before it runs it again. */
+export function isHook(manifest: ValueMap, ordering: Ordering): boolean {
+  return ordering === "argocd" && [HOOK, HELM_HOOK].some((key) => annotationOf(manifest, key) !== undefined);
+}

@@ -1,0 +1,136 @@
+import { parseQuantity } from "../../compiler/cel/values/quantity.ts";
+import { formatPath, getIn, itemsAt, stringAt } from "../../compiler/model/path.ts";
+import type { RenderedObject } from "../../compiler/model/render.ts";
+import { annotationOf } from "../../compiler/model/resource.ts";
+import type { Ordering } from "../../compiler/model/settings.ts";
+import { Unknown } from "../../compiler/model/unknown.ts";
+import { isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../compiler/model/value.ts";
+import { CLAIM, CRD, isKind, typeName } from "../../compiler/native/kinds.ts";
+import { commaList } from "../../compiler/order/annotate.ts";
+import type { Schema } from "../../compiler/schema/schema.ts";
+import { asServed } from "../../compiler/schema/served.ts";
+import { compareManifests } from "../diff/compare.ts";
+import type { Comparison } from "../diff/describe.ts";
+import type { Match } from "../diff/match.ts";
+import type { Hazard } from "../model.ts";
+import type { Side } from "../side.ts";
+import { listOf, quote } from "../text.ts";
+import { hazardAt, isHook, updateOf } from "./hazard.ts";
+import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
+
+const REQUESTED_SIZE = ["spec", "resources", "requests", "storage"];
+const STAYS_THE_SAME = /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
+
+export function immutableHazards(match: Match, { head }: Comparison): Hazard[] {
+  const update = updateOf(match);
+  if (update?.before.form !== "whole" || update.after.form !== "whole") return [];
+  const { before, after } = update;
+  const { ordering } = head.render.environment;
+  if (isHook(after.manifest, ordering)) return [];
+
+  const fields = refusedFields(before, after, head);
+  const [first] = fields;
+  if (!first) return [];
+  const names = listOf(fields.map((path) => quote(formatPath(path))));
+  const edited = editedField(before.manifest, after.manifest, first);
+  if (isReplacedByForce(after.manifest, ordering)) {
+    const message = `It will be deleted and created again, because ${names} cannot change and its annotations ask for that.`;
+    return [hazardAt(head, after, edited, { code: "replaced-by-force", level: "danger", message })];
+  }
+  const message = `The API server will refuse this: ${names} cannot change.`;
+  const hint = "Undo it, or give the object a new name so that it is replaced.";
+  return [hazardAt(head, after, edited, { code: "immutable-field", level: "blocked", message, hint })];
+}
+
+function refusedFields(before: RenderedObject, after: RenderedObject, head: Side): Path[] {
+  const kind = head.render.schemas.find(after.address.apiVersion, after.address.kind);
+  const rule = IMMUTABLE_FIELDS.get(typeName(after.address));
+  if (!rule)
+    return kind && !kind.builtIn ? fixedByRule(before.manifest, after.manifest, kind.schema, []) : [];
+  const served = ({ manifest }: RenderedObject): ValueMap => asServed(manifest, kind, () => Unknown.PENDING);
+  return rule(served(before), served(after));
+}
+
+/** The fields that a CRD pins with the rule `self == oldSelf`. It applies only where both versions have the field. */
+function fixedByRule(
+  before: Value | undefined,
+  after: Value | undefined,
+  schema: Schema,
+  path: Path,
+): Path[] {
+  if (before === undefined || after === undefined || valuesEqual(before, after)) return [];
+  if (schema.constraints?.rules?.some(({ rule }) => STAYS_THE_SAME.test(rule))) return [path];
+  if (!isMap(before) || !isMap(after)) return [];
+  return [...(schema.properties ?? [])].flatMap(([key, inner]) =>
+    fixedByRule(before.get(key), after.get(key), inner, [...path, key]),
+  );
+}
+
+/** The line to point at is that of the edit, which may lie deep inside the fixed field. */
+function editedField(before: ValueMap, after: ValueMap, fixed: Path): Path {
+  const edits = compareManifests(before, after, undefined).flatMap((difference) => difference.after ?? []);
+  return edits.find(({ path }) => fixed.every((step, index) => path[index] === step))?.path ?? fixed;
+}
+
+function isReplacedByForce(manifest: ValueMap, ordering: Ordering): boolean {
+  const options = commaList(annotationOf(manifest, "argocd.argoproj.io/sync-options"));
+  const argocd = options.includes("Force=true") && options.includes("Replace=true");
+  const flux = annotationOf(manifest, "kustomize.toolkit.fluxcd.io/force") === "enabled";
+  return { argocd, flux, kpt: false, none: argocd || flux }[ordering];
+}
+
+export function claimHazards(match: Match, { head }: Comparison): Hazard[] {
+  const update = updateOf(match);
+  if (!update || !isKind(update.after.address, CLAIM)) return [];
+  const { before, after } = update;
+  const hazards: Hazard[] = [];
+  const [old, current] = [before, after].map(requestedSize);
+  if (old !== undefined && current !== undefined && current < old) {
+    const message = "The API server will refuse this: a claim cannot shrink.";
+    const hint = "Keep its size, or copy the data to a new claim.";
+    hazards.push(
+      hazardAt(head, after, REQUESTED_SIZE, { code: "immutable-field", level: "blocked", message, hint }),
+    );
+  } else if (old !== current) {
+    const message =
+      "The claim grows. That is accepted only once it is bound, and if its class allows expansion.";
+    hazards.push(hazardAt(head, after, REQUESTED_SIZE, { code: "claim-grows", level: "notice", message }));
+  }
+  for (const key of ["storageClassName", "volumeName"]) {
+    if (stringAt(before.manifest, "spec", key) !== undefined || !stringAt(after.manifest, "spec", key))
+      continue;
+    const message = `The API server will refuse this if the cluster has already chosen another ${quote(`spec.${key}`)}.`;
+    hazards.push(hazardAt(head, after, ["spec", key], { code: "may-be-refused", level: "danger", message }));
+  }
+  return hazards;
+}
+
+function requestedSize({ manifest }: RenderedObject): bigint | undefined {
+  return parseQuantity(String(getIn(manifest, REQUESTED_SIZE)))?.nanos;
+}
+
+export function crdVersionHazards(match: Match, { head }: Comparison): Hazard[] {
+  const update = updateOf(match);
+  if (!update || !isKind(update.after.address, CRD)) return [];
+  const kept = itemsAt(update.after.manifest, "spec", "versions").map((version) => stringAt(version, "name"));
+  const dropped = itemsAt(update.before.manifest, "spec", "versions").filter(
+    (version) => !kept.includes(stringAt(version, "name")),
+  );
+  return dropped.map((version) => {
+    const name = quote(stringAt(version, "name") ?? "");
+    const hint = `Migrate the stored objects and remove it from ${quote("status.storedVersions")} first.`;
+    const verdict =
+      getIn(version, ["storage"]) === true
+        ? ({
+            code: "immutable-field",
+            level: "blocked",
+            message: `The API server will refuse this: objects are stored as version ${name}.`,
+          } as const)
+        : ({
+            code: "may-be-refused",
+            level: "danger",
+            message: `The API server will refuse this if objects were ever stored as version ${name}.`,
+          } as const);
+    return hazardAt(head, update.after, ["spec", "versions"], { ...verdict, hint });
+  });
+}

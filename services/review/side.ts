@@ -1,0 +1,115 @@
+import { type Identity, identityKey } from "../compiler/model/identity.ts";
+import type { Origin } from "../compiler/model/origin.ts";
+import type { Publication } from "../compiler/model/publication.ts";
+import type { Render, RenderedObject } from "../compiler/model/render.ts";
+import type { Resource } from "../compiler/model/resource.ts";
+import { PROJECT_FILE } from "../compiler/model/settings.ts";
+import { type Place, positionOf, type SourceDocument } from "../compiler/model/source.ts";
+import type { Path, ValueMap } from "../compiler/model/value.ts";
+import { referencesOf } from "../compiler/native/references.ts";
+import type { OrderedObject } from "../compiler/order/annotate.ts";
+import { groupBy } from "../compiler/order/group-by.ts";
+import { spanOf } from "../compiler/yaml/locate.ts";
+import type { SourceLine } from "./model.ts";
+
+/** Stands for the source of objects that were read from the deploy branch. */
+const NO_SOURCE: SourceDocument = {
+  file: { path: "", text: "" },
+  value: null,
+  syntax: () => ({ type: "list", start: 0, items: [] }),
+};
+const PUBLISHED: Origin = { trace: () => ({ type: "literal", place: { document: NO_SOURCE, path: [] } }) };
+
+/** By identity key. */
+interface Index {
+  readonly byKey: ReadonlyMap<string, readonly RenderedObject[]>;
+  readonly uses: ReadonlyMap<string, readonly { readonly user: RenderedObject }[]>;
+}
+
+/** One environment at one of the two revisions. */
+export class Side {
+  readonly name: SourceLine["side"];
+  readonly render: Render;
+  readonly #indexes = new Map<string, Index>();
+  #byNamespace: Map<string, RenderedObject[]> | undefined;
+
+  constructor(name: SourceLine["side"], render: Render) {
+    this.name = name;
+    this.render = render;
+  }
+
+  find(identity: Identity): RenderedObject | undefined {
+    const [object] = this.#indexOf(identity.namespace).byKey.get(identityKey(identity)) ?? [];
+    return object;
+  }
+
+  /** The objects that name this one: its workloads, its autoscaler, its bindings. */
+  usersOf(identity: Identity): RenderedObject[] {
+    // Anything may name a cluster-scoped object.
+    const namespaces = identity.namespace ? [identity.namespace] : [...this.#namespaces().keys()];
+    const key = identityKey(identity);
+    const uses = namespaces.flatMap((namespace) => this.#indexOf(namespace).uses.get(key) ?? []);
+    return [...new Set(uses.map(({ user }) => user))];
+  }
+
+  #namespaces(): ReadonlyMap<string, readonly RenderedObject[]> {
+    this.#byNamespace ??= groupBy(this.render.objects, ({ address }) => address.namespace);
+    return this.#byNamespace;
+  }
+
+  /** Built one namespace at a time, so that a small change to a large environment stays cheap. */
+  #indexOf(namespace: string): Index {
+    let index = this.#indexes.get(namespace);
+    if (!index) {
+      const objects = this.#namespaces().get(namespace) ?? [];
+      const uses = objects.flatMap((user) =>
+        referencesOf(user.manifest).map(({ target }) => ({ user, target })),
+      );
+      index = {
+        byKey: groupBy(objects, ({ address }) => identityKey(address)),
+        uses: groupBy(uses, ({ target }) => identityKey(target)),
+      };
+      this.#indexes.set(namespace, index);
+    }
+    return index;
+  }
+
+  lineAt(place: Place): SourceLine | undefined {
+    if (place.document === NO_SOURCE) return undefined;
+    return this.line(place.document.file.path, positionOf(spanOf(place)).line);
+  }
+
+  lineOf({ origin }: { readonly origin: Origin }, path: Path = []): SourceLine | undefined {
+    return this.lineAt(origin.trace(path).place);
+  }
+
+  line(file: string, line: number): SourceLine {
+    // A pin replaces the sources, but not the settings that state it.
+    const pin = file === PROJECT_FILE ? undefined : this.render.environment.pin;
+    return { file, line, side: this.name, ...(pin !== undefined && { pin }) };
+  }
+}
+
+export function resourceOf({ manifest, origin }: { manifest: ValueMap; origin: Origin }): Resource {
+  return { value: manifest, origin };
+}
+
+/** Everything in a render that may hold or feed a Secret. */
+export function resourcesOf(render: Render): Resource[] {
+  const drafts = render.withheld.map(({ draft }) => draft);
+  return [...render.objects.map(resourceOf), ...render.components.map(resourceOf), ...drafts];
+}
+
+/** The manifest as its author meant it, without the annotations that ordering added. */
+export function authoredManifest(object: OrderedObject): ValueMap {
+  return object.authored ?? object.manifest;
+}
+
+/** What the deploy branch holds, in the shape of a render. With no publication, an empty one. */
+export function publishedRender(publication: Publication | undefined, like: Render): Render {
+  const objects = (publication?.objects ?? []).flatMap((object) => {
+    const manifest = object.manifest();
+    return manifest ? [{ ...object, manifest, origin: PUBLISHED, dependsOn: [] }] : [];
+  });
+  return { ...like, apps: publication?.apps ?? [], objects, withheld: [], components: [], diagnostics: [] };
+}
