@@ -1,4 +1,62 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
-export function addReviewCommands(_program: Command, _terminal: Terminal): void {}
+export function addReviewCommands(program: Command, terminal: Terminal): void {
+  const diff = program
+    .command("diff")
+    .description("review what a change does to every environment, as a pull request's comment would")
+    .argument("[base]", "a git revision, or BASE..HEAD, or BASE...HEAD for their merge base (default: HEAD)")
+    .argument("[head]", "a git revision (default: the working tree)")
+    .addOption(formatOption("text", "markdown", "json"))
+    .addHelpText(
+      "after",
+      examples("diff", "diff origin/main --env prod", "diff main...topic --format markdown"),
+    );
+  addRenderOptions(diff).action(async (base, head, options) => {
+    const { runDiff } = await import("./diff.ts");
+    await runDiff(base, head, options, terminal);
+  });
+
+  const explain = program
+    .command("explain")
+    .description("show where a field's value came from")
+    .argument("<object>", "Kind/name or Kind/namespace/name")
+    .argument("[field]", "a path such as spec.replicas or spec.ports[name=http] (default: every field)")
+    .option("-f, --file <path...>", "files or folders to render (default: the project)")
+    .addOption(formatOption("text", "json"))
+    .addHelpText(
+      "after",
+      examples(
+        "explain Deployment/web spec.replicas --env prod",
+        "explain Deployment/web 'spec.template.spec.containers[name=web].image' -f graph.yaml",
+      ),
+    );
+  addRenderOptions(explain).action(async (object, field, options) => {
+    const { runExplain } = await import("./explain.ts");
+    await runExplain(object, field, options, terminal);
+  });
+
+  const graph = program
+    .command("graph")
+    .description("print one environment's dependencies, waves and Refs as a diagram's source")
+    .argument("[path...]", "files, folders or apps to draw, or - for standard input (default: the project)")
+    .addOption(formatOption("mermaid", "dot", "json"))
+    .addHelpText(
+      "after",
+      examples("graph --env prod apps/web", "graph --env prod --format dot | dot -Tsvg > prod.svg"),
+    );
+  addRenderOptions(graph).action(async (paths, options) => {
+    const { runGraph } = await import("./graph.ts");
+    await runGraph(paths, options, terminal);
+  });
+}
+
+/** The first is the default. */
+function formatOption(...formats: readonly string[]): Option {
+  return new Option("--format <format>", "what to print").choices(formats).default(formats[0]);
+}
+
+function examples(...commands: readonly string[]): string {
+  return `\nExamples:${commands.map((command) => `\n  preapply ${command}`).join("")}`;
+}

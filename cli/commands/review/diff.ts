@@ -1,0 +1,116 @@
+import { CompileCache, compile } from "../../../services/compiler/compile.ts";
+import type { ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
+import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { type Checkout, openCheckout } from "../../../services/git/repository.ts";
+import { formatComment } from "../../../services/review/comment/comment.ts";
+import type { Review } from "../../../services/review/model.ts";
+import { createReview, type RenderPair, reviewEnvironments } from "../../../services/review/review.ts";
+import { reviewStatus } from "../../../services/review/status.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import type { SourceTree } from "../../../worker/source-tree.ts";
+import { failure, usageError } from "../../exit.ts";
+import { chosenEnvironment, findProjectRoot, type LocalProject, openProjectAt } from "../../local-project.ts";
+import { inputOf } from "../../local-render.ts";
+import { DiagnosticsFailure } from "../../print-diagnostics.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import { printReview } from "./print-review.ts";
+import { consentsBetween, resolveRevisions } from "./revisions.ts";
+
+interface Options extends RenderOptions {
+  readonly format: "text" | "markdown" | "json";
+}
+
+/** A revision's project, or why it has none. With neither, it has no preapply.yaml. */
+interface Opened {
+  readonly project?: LocalProject;
+  readonly diagnostics?: readonly ReportedDiagnostic[];
+}
+
+export async function runDiff(
+  base: string | undefined,
+  head: string | undefined,
+  options: Options,
+  terminal: Terminal,
+): Promise<void> {
+  const root = findProjectRoot(terminal.cwd) ?? terminal.cwd;
+  const checkout = await openCheckout(root, terminal.env);
+  if (!checkout) throw failure("diff compares git revisions, and this folder is not in a git repository.");
+  // Both sides must see one time, or an approval could expire between them.
+  const review = await reviewRevisions(
+    root,
+    checkout,
+    [base, head],
+    { now: new Date(), ...options },
+    terminal,
+  );
+
+  if (options.format === "json") terminal.out(`${JSON.stringify(review, null, 2)}\n`);
+  else if (options.format === "markdown") terminal.out(formatComment(review));
+  else printReview(review, terminal);
+  if (reviewStatus(review).state === "failure") throw failure();
+}
+
+async function reviewRevisions(
+  root: string,
+  checkout: Checkout,
+  labels: readonly [base: string | undefined, head: string | undefined],
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<Review> {
+  const revisions = await resolveRevisions(checkout, ...labels);
+  const treeAt = (commit: string): SourceTree => checkout.repository.tree(commit, checkout.prefix);
+  const { base: from, head: to } = revisions;
+  const base = from.commit === null ? {} : await open(root, treeAt(from.commit), options, terminal);
+  const head = await open(root, to.commit === null ? folderTree(root) : treeAt(to.commit), options, terminal);
+
+  if (head.diagnostics) return createReview({ ...revisions, diagnostics: head.diagnostics });
+  const either = head.project ?? base.project;
+  if (!either)
+    throw usageError(
+      `Neither revision has a ${PROJECT_FILE} here. Run \`preapply init\` to start a project.`,
+    );
+
+  const names = [head, base].flatMap(
+    ({ project }) => project?.settings.environments.map(({ name }) => name) ?? [],
+  );
+  // This reports a misspelt name, with the same words as every other command.
+  if (options.env !== undefined && !names.includes(options.env)) chosenEnvironment(either);
+  const allowDelete = await consentsBetween(checkout, revisions);
+  const pairs: RenderPair[] = [];
+  for (const name of options.env === undefined ? new Set(names) : [options.env]) {
+    pairs.push({ ...(await renderBoth(name, base, head)), allowDelete });
+  }
+  return createReview({ ...revisions, environments: reviewEnvironments(pairs) });
+}
+
+async function open(
+  root: string,
+  tree: SourceTree,
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<Opened> {
+  if ((await tree.list(PROJECT_FILE)).length === 0) return {};
+  try {
+    return { project: await openProjectAt(root, tree, terminal, options) };
+  } catch (error) {
+    if (error instanceof DiagnosticsFailure) return { diagnostics: error.diagnostics };
+    throw error;
+  }
+}
+
+async function renderBoth(name: string, base: Opened, head: Opened): Promise<RenderPair> {
+  const cache = new CompileCache();
+  const inputs = [];
+  for (const { project } of [base, head]) {
+    const environment = project?.settings.environments.find((each) => each.name === name);
+    inputs.push(project && environment && (await inputOf(project, environment)));
+  }
+  const [before, after] = inputs.map((input) => input && compile(input, cache));
+  return {
+    base: before,
+    head: after,
+    previous: inputs[1]?.previous,
+    isBaseBroken: base.diagnostics !== undefined,
+  };
+}

@@ -1,0 +1,124 @@
+import picocolors from "picocolors";
+import { namesObject } from "../../../services/compiler/guard/consent.ts";
+import { type Address, describeIdentity, identityKey } from "../../../services/compiler/model/identity.ts";
+import { formatPath } from "../../../services/compiler/model/path.ts";
+import type { Render } from "../../../services/compiler/model/render.ts";
+import type { Resource } from "../../../services/compiler/model/resource.ts";
+import { didYouMean } from "../../../services/compiler/model/suggest.ts";
+import type { Path } from "../../../services/compiler/model/value.ts";
+import { groupBy } from "../../../services/compiler/order/group-by.ts";
+import { Secrets } from "../../../services/compiler/secrecy/secrets.ts";
+import { type Explanation, explainFields, type Link } from "../../../services/review/explain/explain.ts";
+import { findField } from "../../../services/review/explain/find-field.ts";
+import { resourceOf, resourcesOf } from "../../../services/review/side.ts";
+import { clip, listOf, objectName, visible } from "../../../services/review/text.ts";
+import { failure, usageError } from "../../exit.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import { type Terminal, usesColour } from "../../terminal.ts";
+import { renderOne } from "./render-one.ts";
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+interface Options extends RenderOptions {
+  readonly file?: readonly string[];
+  readonly format: "text" | "json";
+}
+
+interface Subject {
+  readonly app: string;
+  readonly address: Address;
+  readonly resource: Resource;
+}
+
+const LONGEST_TEXT = 200;
+
+export async function runExplain(
+  name: string,
+  field: string | undefined,
+  options: Options,
+  terminal: Terminal,
+): Promise<void> {
+  if (!name.includes("/")) throw usageError("Name the object as Kind/name, or as Kind/namespace/name.");
+  const { render } = await renderOne(options.file ?? [], options, terminal);
+  const secrets = new Secrets(resourcesOf(render));
+  const subject = findSubject(render, name);
+  const fields = explainFields(subject.resource, pathOf(subject, field ?? "", secrets), secrets);
+
+  if (options.format === "json") {
+    const result = { version: 1, app: subject.app, object: objectName(subject.address), fields };
+    terminal.out(`${JSON.stringify(result, null, 2)}\n`);
+    return;
+  }
+  const colours = picocolors.createColors(usesColour(terminal, "stdout"));
+  const title = colours.bold(visible(`${describeIdentity(subject.address)}, in app ${subject.app}`));
+  terminal.out(`${[title, ...fields.flatMap((each) => fieldLines(each, colours))].join("\n")}\n`);
+}
+
+/** Objects that wait for a cluster, instances and Refs can be explained too. */
+function findSubject(render: Render, name: string): Subject {
+  const all = [
+    ...render.withheld.map(({ app, address, draft }) => ({ app, address, resource: draft })),
+    ...[...render.objects, ...render.components].map((each) => ({ ...each, resource: resourceOf(each) })),
+  ];
+  const named = all.filter(({ address }) => namesObject(name, address));
+  const [first, ...others] = [...groupBy(named, ({ address }) => identityKey(address)).values()].map(
+    ([one]) => one,
+  );
+  if (!first) {
+    const names = all.map(({ address }) => `${address.kind}/${address.name}`);
+    const hint = didYouMean(name, names, "Run `preapply render` to see what there is.");
+    throw failure(`The environment "${render.environment.name}" has no ${visible(name)}. ${visible(hint)}`);
+  }
+  if (others.length === 0) return first;
+  const choices = [first, ...others].map(({ address: { kind, group, namespace, name } }) =>
+    [group ? `${kind}.${group}` : kind, namespace, name].filter(Boolean).join("/"),
+  );
+  throw usageError(visible(`Several objects are called ${name}. Choose among ${listOf(choices, 10)}.`));
+}
+
+function pathOf({ address, resource }: Subject, field: string, secrets: Secrets): Path {
+  const search = findField(resource.value, field);
+  if (!search)
+    throw usageError('Write the field like spec.ports[0].name or metadata.labels["app.kubernetes.io/name"].');
+  if (search.found) return search.path;
+  const { path, missing, choices } = search;
+  const where = path.length > 0 ? ` in ${formatPath(path)}` : "";
+  const hint = didYouMean(
+    missing,
+    choices,
+    choices.length > 0 ? `It has ${listOf(choices, 10)}.` : "That is a single value.",
+  );
+  throw failure(visible(secrets.redact(`${describeIdentity(address)} has no "${missing}"${where}. ${hint}`)));
+}
+
+function fieldLines({ path, value, chain }: Explanation, colours: Colours): string[] {
+  const heading = `${colours.bold(visible(path))}: ${oneLine(value ?? "(known only in a cluster)")}`;
+  return ["", heading, ...chain.map((link) => linkLine(link, colours))];
+}
+
+function linkLine(link: Link, colours: Colours): string {
+  const { depth, read, value, file, line, column } = link;
+  const subject =
+    read === undefined
+      ? ""
+      : `${colours.cyan(visible(read))}${value === undefined ? "" : ` = ${oneLine(value)}`}, `;
+  const place = file === undefined ? "" : ` ${colours.dim(`at ${visible(file)}:${line}:${column}`)}`;
+  return `${"  ".repeat(depth + 1)}↳ ${subject}${describeLink(link)}${place}`;
+}
+
+function describeLink({ type, detail = "" }: Link): string {
+  const descriptions: Record<Link["type"], string> = {
+    literal: "written",
+    value: `from value ${oneLine(detail)}`,
+    flag: `from --set ${oneLine(detail)}, declared`,
+    expression: `computed by ${oneLine(detail)}`,
+    default: "by default, declared",
+    generated: `generated (${oneLine(detail)}) for what is`,
+    outside: "which no source states",
+  };
+  return descriptions[type];
+}
+
+function oneLine(text: string): string {
+  return clip(visible(text.trim().replace(/\s*\n\s*/g, " ⏎ ")), LONGEST_TEXT);
+}

@@ -1,0 +1,21 @@
+import { formatDot, formatMermaid } from "../../../services/review/graph/formats.ts";
+import { dependencyGraph, partOfGraph } from "../../../services/review/graph/graph.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import { renderOne } from "./render-one.ts";
+
+interface Options extends RenderOptions {
+  readonly format: "mermaid" | "dot" | "json";
+}
+
+export async function runGraph(
+  paths: readonly string[],
+  options: Options,
+  terminal: Terminal,
+): Promise<void> {
+  const { render, apps } = await renderOne(paths, options, terminal);
+  const whole = dependencyGraph(render);
+  const graph = apps ? partOfGraph(whole, [...apps]) : whole;
+  if (options.format === "json") terminal.out(`${JSON.stringify(graph, null, 2)}\n`);
+  else terminal.out(options.format === "dot" ? formatDot(graph) : formatMermaid(graph));
+}

@@ -1,0 +1,128 @@
+import picocolors from "picocolors";
+import {
+  countKinds,
+  environmentsOf,
+  type Group,
+  groupChanges,
+  groupHazards,
+  groupImages,
+  newDiagnostics,
+  objectsOf,
+  placesOf,
+  reasonsOf,
+  titleOf,
+} from "../../../services/review/groups.ts";
+import type {
+  Hazard,
+  ImageChange,
+  ObjectChange,
+  ObjectName,
+  Review,
+  SourceLine,
+} from "../../../services/review/model.ts";
+import { countOf, listOf, visible } from "../../../services/review/text.ts";
+import {
+  describeAction,
+  describeCause,
+  describeCounts,
+  describeRevision,
+  describeState,
+  headline,
+  LEVEL_NAMES,
+} from "../../../services/review/wording.ts";
+import { printDiagnostics } from "../../print-diagnostics.ts";
+import { type Terminal, usesColour } from "../../terminal.ts";
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+const ALL = Number.POSITIVE_INFINITY;
+const LEVEL_COLOURS = { blocked: "red", danger: "yellow", notice: "cyan" } as const;
+
+/** The whole review, uncut. Errors and new warnings go to stderr, as with every command. */
+export function printReview(review: Review, terminal: Terminal): void {
+  const colours = picocolors.createColors(usesColour(terminal, "stdout"));
+  const changes = groupChanges(review);
+  const reordered = changes.filter(([{ item }]) => item.action === "reordered").flat();
+  const blocks = [
+    summary(review, colours),
+    groupHazards(review).flatMap((group) => hazardLines(group, colours)),
+    groupImages(review).map((group) => imageLine(group, colours)),
+    ...changes
+      .filter(([{ item }]) => item.action !== "reordered")
+      .map((group) => changeLines(group, colours)),
+    reordered.length > 0 ? [`Only the apply order changes for ${countOf(reordered.length, "object")}.`] : [],
+  ];
+  const text = blocks.filter((lines) => lines.length > 0).map((lines) => `${lines.join("\n")}\n`);
+  terminal.out(text.join("\n"));
+
+  const diagnostics = newDiagnostics(review).map((group) => {
+    const { item } = group[0];
+    const names = environmentsOf(group);
+    const isEverywhere = names.length === 0 || names.length === review.environments.length;
+    return isEverywhere ? item : { ...item, message: `${item.message} (in ${names.join(", ")})` };
+  });
+  printDiagnostics(diagnostics, terminal);
+}
+
+function summary(review: Review, colours: Colours): string[] {
+  const width = Math.max(...review.environments.map(({ name }) => name.length));
+  const rows = review.environments.map((environment) => {
+    const parts = [describeCounts(environment.counts), describeState(environment)].filter(Boolean);
+    return `  ${visible(environment.name).padEnd(width)}  ${parts.join("; ")}`;
+  });
+  const [base, head] = [review.base, review.head].map((revision) => describeRevision(revision, visible));
+  return [`${colours.bold(`Comparing ${head} with ${base}: ${headline(review, visible)}`)}`, ...rows];
+}
+
+function places(group: Group<{ readonly object?: ObjectName }>): string {
+  const parts = placesOf(group).map(
+    ({ objects, environments }) => `${listOf(objects, ALL)} in ${listOf(environments, ALL)}`,
+  );
+  return visible(parts.join("; ").trim());
+}
+
+function sourceText({ file, line, pin }: SourceLine): string {
+  return visible(`${pin === undefined ? "" : `${pin}:`}${file}:${line}`);
+}
+
+function hazardLines(group: Group<Hazard>, colours: Colours): string[] {
+  const { level, code, message, hint } = group[0].item;
+  const label = colours.bold(colours[LEVEL_COLOURS[level]](LEVEL_NAMES[level].toLowerCase()));
+  const sources = new Set(group.flatMap(({ item }) => (item.source ? sourceText(item.source) : [])));
+  return [
+    `${label}${colours.dim(`[${code}]`)}: ${places(group)}`,
+    `  ${visible(message)}${sources.size > 0 ? colours.dim(` (${listOf([...sources])})`) : ""}`,
+    ...(hint === undefined ? [] : [`  ${colours.green("hint")}: ${visible(hint)}`]),
+  ];
+}
+
+function imageLine(group: Group<ImageChange>, colours: Colours): string {
+  const { before, after } = group[0].item;
+  return `${colours.bold("image")}: ${visible(before)} → ${visible(after)} in ${visible(listOf(environmentsOf(group)))}`;
+}
+
+function changeLines(group: Group<ObjectChange>, colours: Colours): string[] {
+  const { item } = group[0];
+  const objects = group.map((occurrence) => occurrence.item.object);
+  const subject = titleOf(group) ?? countKinds(objects, visible);
+  const paints: Readonly<Record<string, Colours["red"]>> = {
+    "+": colours.green,
+    "-": colours.red,
+    "#": colours.dim,
+  };
+  const reasons = reasonsOf(group).map(
+    ({ fields, causes }) =>
+      `${visible(listOf(fields))}: ${describeCause(causes[0], visible)} ${listOf(causes.map(sourceText))}`,
+  );
+  const written = item.source
+    ? [`${item.action === "added" ? "written" : "was written"} at ${sourceText(item.source)}`]
+    : [];
+  return [
+    colours.bold(
+      visible(`${subject} ${describeAction(item, visible)} in ${listOf(environmentsOf(group), ALL)}`),
+    ),
+    ...(objectsOf(group).length > 1 ? [colours.dim(`  ${places(group)}`)] : []),
+    ...item.diff.map((line) => (paints[line.charAt(0)] ?? String)(`${line.charAt(0)} ${line.slice(1)}`)),
+    ...[...written, ...reasons].map((line) => colours.cyan(`  ↳ ${line}`)),
+  ];
+}
