@@ -1,4 +1,53 @@
-import type { Command } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { Terminal } from "../../terminal.ts";
 
-export function addBootstrapCommand(_program: Command, _terminal: Terminal): void {}
+export interface BootstrapOptions {
+  readonly env?: string;
+  readonly repo?: string;
+  readonly adopt?: boolean;
+  readonly argocdNamespace: string;
+  readonly sourceRepo?: string;
+  readonly forge: "github" | "gitea";
+  readonly gitSecret?: string;
+  readonly pr?: number;
+}
+
+const EXAMPLES = `
+Examples:
+  preapply bootstrap argocd --env staging | kubectl apply -f -
+  preapply bootstrap flux --env prod --adopt --git-secret deploy-key`;
+
+export function addBootstrapCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("bootstrap")
+    .description("print the objects that make a cluster follow the deploy branches")
+    .addArgument(new Argument("<consumer>", "what runs in the cluster").choices(["argocd", "flux"]))
+    .option("-e, --env <name>", "the environment (default: all of them)")
+    .option("--repo <url>", "where the cluster fetches the deploy branches (default: the remote origin)")
+    .option("--adopt", "leave pruning off, for a cluster that already runs these objects")
+    .optionsGroup("For Argo CD:")
+    .option("--argocd-namespace <name>", "the namespace that Argo CD runs in", "argocd")
+    .option("--source-repo <url>", "where pull requests are opened, if that is not --repo")
+    .addOption(
+      new Option("--forge <type>", "what hosts the pull requests")
+        .choices(["github", "gitea"])
+        .default("github"),
+    )
+    .optionsGroup("For Flux:")
+    .option("--git-secret <name>", "the Secret in flux-system with the repository's credentials")
+    .addOption(
+      new Option("--pr <number>", "follow this pull request's preview instead")
+        .argParser(parsePullRequest)
+        .conflicts(["env", "adopt"]),
+    )
+    .addHelpText("after", EXAMPLES)
+    .action(async (consumer, options) => {
+      const { runBootstrap } = await import("./bootstrap.ts");
+      await runBootstrap(consumer, options, terminal);
+    });
+}
+
+function parsePullRequest(text: string): number {
+  if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError("Give the pull request's number.");
+  return Number(text);
+}

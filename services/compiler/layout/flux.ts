@@ -1,11 +1,12 @@
 import { mapFromPlain } from "../model/json.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
+import type { EnvironmentSettings } from "../model/settings.ts";
 import { type Dependencies, findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
 import { groupBy } from "../order/group-by.ts";
 import { mountersByClaim } from "../order/mounts.ts";
-import { deploymentName } from "../preview/environment.ts";
+import { deploymentName, isPreview } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
 
@@ -20,6 +21,11 @@ export function fluxSourceName(deployment: string): string {
   return followerName(`preapply-${deployment}`);
 }
 
+/** By default, removing or renaming a Kustomization deletes all that it applied. Only a preview wants that. */
+export function deletionPolicy(environment: EnvironmentSettings): string {
+  return isPreview(environment) ? "Delete" : "Orphan";
+}
+
 /** With this list Flux reads our files and no others. */
 export function writeKustomization(files: readonly string[]): string {
   const resources = [...new Set(files)].sort();
@@ -30,7 +36,6 @@ export function writeKustomization(files: readonly string[]): string {
 
 /** The files of `_flux/`: one Kustomization for each app, outside the folders that they apply. */
 export function fluxFiles(render: Render): Map<string, string> {
-  const deployment = deploymentName(render.environment);
   const dependencies = findDependencies(render.objects);
   const { at } = dependencies;
   const links = groupBy(linksBetweenApps(dependencies).kept, ({ after }) => at(after).app);
@@ -40,7 +45,7 @@ export function fluxFiles(render: Render): Map<string, string> {
   const files = new Map<string, string>();
   for (const app of render.apps) {
     const earlierApps = new Set(links.get(app)?.map(({ before }) => at(before).app));
-    const manifest = appKustomization(deployment, app, objects.get(app) ?? [], earlierApps, idle);
+    const manifest = appKustomization(render.environment, app, objects.get(app) ?? [], earlierApps, idle);
     // The suffix keeps an app named `kustomization` or `Chart` from becoming a special file.
     files.set(`${app}.flux.yaml`, writeYaml(mapFromPlain(manifest)));
   }
@@ -55,12 +60,13 @@ function idleClaims(dependencies: Dependencies): Set<RenderedObject> {
 }
 
 function appKustomization(
-  deployment: string,
+  environment: EnvironmentSettings,
   app: string,
   objects: readonly RenderedObject[],
   earlierApps: ReadonlySet<string>,
   idle: ReadonlySet<RenderedObject>,
 ): object {
+  const deployment = deploymentName(environment);
   const dependsOn = [...earlierApps].sort().map((earlier) => ({ name: followerName(deployment, earlier) }));
   const { checks } = planHealthChecks(objects);
   const isEncrypted = objects.some(({ form }) => form === "encrypted");
@@ -73,8 +79,7 @@ function appKustomization(
       sourceRef: { kind: "GitRepository", name: fluxSourceName(deployment) },
       path: `./${app}`,
       prune: true,
-      // Otherwise removing or renaming this Kustomization would delete all that it applied.
-      deletionPolicy: "Orphan",
+      deletionPolicy: deletionPolicy(environment),
       ...(awaited.length === objects.length ? { wait: true } : { healthChecks: awaited.map(healthCheckOf) }),
       dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
       healthCheckExprs: checks.length > 0 ? checks : undefined,

@@ -20,9 +20,13 @@ export function previewEnvironment(
   };
 }
 
+export function isPreview({ branch }: EnvironmentSettings): boolean {
+  return branch.startsWith(PREVIEW_BRANCH_PREFIX);
+}
+
 /** What a cluster knows a branch by: `staging`, or `pr-12` for a preview, which may share a cluster with it. */
-export function deploymentName({ name, branch }: EnvironmentSettings): string {
-  return branch.startsWith(PREVIEW_BRANCH_PREFIX) ? `pr-${branch.slice(PREVIEW_BRANCH_PREFIX.length)}` : name;
+export function deploymentName(environment: EnvironmentSettings): string {
+  return isPreview(environment) ? environment.branch.replace(PREVIEW_BRANCH_PREFIX, "pr-") : environment.name;
 }
 
 /** The namespaces that are a preview's own: one, or one for each app if the setting holds `{name}`. */

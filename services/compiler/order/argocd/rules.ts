@@ -35,6 +35,9 @@ function ruleFor({ before, after, reason }: Link, { at }: Dependencies): WaveRul
   if (first.app !== at(after).app) return undefined;
   if (reason === "crd" || reason === "controller") return { before, after, reason, gap: 1 };
   if (reason === "likely" && mayStayUnhealthy(first)) return undefined;
+  // A CronJob that is pulled forward must not bring along a claim that it will not bind.
+  if (reason === "need" && isKind(first.address, CLAIM) && podTemplateOf(at(after).manifest))
+    return undefined;
   if (reason !== "edge") return { before, after, reason, gap: 0 };
   // What was read from such an object is a literal by now, so only `readyWhen` is a reason to risk the wait.
   const isAwaited = first.readyWhen !== undefined && !isKind(first.address, CLAIM);

@@ -1,0 +1,64 @@
+import { mapFromPlain } from "../../../services/compiler/model/json.ts";
+import { writeYaml } from "../../../services/compiler/yaml/write.ts";
+import { chosenEnvironments, openProject } from "../../local-project.ts";
+import { planOf } from "../../local-render.ts";
+import type { Terminal } from "../../terminal.ts";
+import { planForArgoCd } from "./argocd.ts";
+import type { BootstrapOptions } from "./command.ts";
+import { planForFlux } from "./flux.ts";
+import type { BootstrapRequest } from "./plan.ts";
+import { originUrl, parseRepositoryUrl } from "./repository-url.ts";
+
+type Consumer = "argocd" | "flux";
+
+const ADOPT_NOTE =
+  "Pruning is off, because pruning an instance that a live kro or Koreo still manages would delete all its children. Once those controllers have let go, apply this again without --adopt.";
+
+export async function runBootstrap(
+  consumer: Consumer,
+  options: BootstrapOptions,
+  terminal: Terminal,
+): Promise<void> {
+  const request = await gatherRequest(options, terminal);
+  const { objects, notes } = consumer === "argocd" ? planForArgoCd(request) : planForFlux(request);
+  terminal.out(objects.map((object) => writeYaml(mapFromPlain(object))).join("---\n"));
+  for (const warning of warnings(consumer, request)) terminal.err(`warning: ${warning}\n`);
+  for (const note of options.adopt ? [ADOPT_NOTE, ...notes] : notes) terminal.err(`note: ${note}\n`);
+}
+
+async function gatherRequest(options: BootstrapOptions, terminal: Terminal): Promise<BootstrapRequest> {
+  const project = await openProject(terminal, { env: options.env });
+  const environments = chosenEnvironments(project);
+  const repository = parseRepositoryUrl(options.repo ?? (await originUrl(project)));
+  const request = { project, environments, repository, options };
+
+  const { previews } = project.settings;
+  const from = environments.find(({ name }) => name === previews?.from);
+  if (!previews || !from) return request;
+  const apps = (await planOf(project, from)).apps.map(({ name }) => name);
+  return { ...request, previews: { from, namespace: previews.namespace, apps } };
+}
+
+function warnings(
+  consumer: Consumer,
+  { environments, repository, options, previews }: BootstrapRequest,
+): string[] {
+  const followed = options.pr !== undefined && previews ? [previews.from] : environments;
+  const found: string[] = [];
+  if (followed.length > 1) {
+    const names = followed.map(({ name }) => name).join(", ");
+    found.push(`These objects deploy ${names} into one cluster. To follow just one environment, pass --env.`);
+  }
+  for (const { name, ordering } of followed.filter(({ ordering }) => ordering !== consumer)) {
+    const lack = consumer === "flux" ? "no _flux folder to apply" : "no sync waves";
+    found.push(
+      `The environment "${name}" has \`ordering: ${ordering}\`, so its branch has ${lack}. Set \`ordering: ${consumer}\`.`,
+    );
+  }
+  if (repository.url.protocol === "file:") {
+    found.push(
+      "The repository is a local folder, which no cluster can fetch. Give its public address with --repo.",
+    );
+  }
+  return found;
+}

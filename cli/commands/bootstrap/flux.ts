@@ -1,0 +1,74 @@
+import {
+  deletionPolicy,
+  FLUX_KUSTOMIZATION,
+  FLUX_NAMESPACE,
+  FLUX_TIMING,
+  fluxSourceName,
+  SOPS_SECRET,
+} from "../../../services/compiler/layout/flux.ts";
+import { FLUX_FOLDER } from "../../../services/compiler/layout/names.ts";
+import type { EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
+import {
+  deploymentName,
+  previewEnvironment,
+  previewNamespaces,
+} from "../../../services/compiler/preview/environment.ts";
+import { usageError } from "../../exit.ts";
+import type { BootstrapPlan, BootstrapRequest } from "./plan.ts";
+
+const SOPS_NOTE = `If the project has SOPS files, put their key into the Secret ${FLUX_NAMESPACE}/${SOPS_SECRET}: kubectl -n ${FLUX_NAMESPACE} create secret generic ${SOPS_SECRET} --from-file=age.agekey`;
+const PREVIEW_NOTE =
+  "Flux cannot list pull requests. For a preview, have CI apply `preapply bootstrap flux --pr NUMBER` when one opens, and delete the same objects when it closes.";
+const SSH_NOTE =
+  "Flux needs a key for an ssh URL. Create one with `flux create secret git`, and name it with --git-secret.";
+
+const NO_PRUNING = {
+  target: { group: "kustomize.toolkit.fluxcd.io", kind: "Kustomization" },
+  patch: "- op: replace\n  path: /spec/prune\n  value: false\n",
+};
+
+export function planForFlux(request: BootstrapRequest): BootstrapPlan {
+  const { environments, repository, options, previews } = request;
+  const notes = [SOPS_NOTE];
+  if (repository.url.protocol === "ssh:" && !options.gitSecret) notes.push(SSH_NOTE);
+  if (options.pr !== undefined) return { objects: previewObjects(options.pr, request), notes };
+  if (previews) notes.push(PREVIEW_NOTE);
+  return { objects: environments.flatMap((environment) => followers(environment, request)), notes };
+}
+
+function previewObjects(pullRequest: number, request: BootstrapRequest): object[] {
+  const environment = previewEnvironment(request.project.settings, pullRequest);
+  if (!environment) throw usageError("--pr needs a `previews` setting in preapply.yaml.");
+  const names = previewNamespaces(environment, request.previews?.apps ?? []);
+  const namespaces = names.map((name) => ({ apiVersion: "v1", kind: "Namespace", metadata: { name } }));
+  return [...namespaces, ...followers(environment, request)];
+}
+
+/** The branch as a source, and a Kustomization that applies the apps' Kustomizations from it. */
+function followers(environment: EnvironmentSettings, { repository, options }: BootstrapRequest): object[] {
+  const metadata = { name: fluxSourceName(deploymentName(environment)), namespace: FLUX_NAMESPACE };
+  const source = {
+    apiVersion: "source.toolkit.fluxcd.io/v1",
+    kind: "GitRepository",
+    metadata,
+    spec: {
+      url: repository.url.href,
+      ref: { branch: environment.branch },
+      interval: "1m",
+      secretRef: options.gitSecret ? { name: options.gitSecret } : undefined,
+    },
+  };
+  const root = {
+    ...FLUX_KUSTOMIZATION,
+    metadata,
+    spec: {
+      ...FLUX_TIMING,
+      sourceRef: { kind: source.kind, name: metadata.name },
+      path: `./${FLUX_FOLDER}`,
+      prune: !options.adopt,
+      deletionPolicy: deletionPolicy(environment),
+      patches: options.adopt ? [NO_PRUNING] : undefined,
+    },
+  };
+  return [source, root];
+}

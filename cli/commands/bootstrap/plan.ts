@@ -1,0 +1,23 @@
+import type { EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
+import type { LocalProject } from "../../local-project.ts";
+import type { BootstrapOptions } from "./command.ts";
+import type { RepositoryUrl } from "./repository-url.ts";
+
+export interface BootstrapRequest {
+  readonly project: LocalProject;
+  readonly environments: readonly EnvironmentSettings[];
+  readonly repository: RepositoryUrl;
+  readonly options: BootstrapOptions;
+  /** Set if the project has previews, and they come from one of `environments`. */
+  readonly previews?: {
+    readonly from: EnvironmentSettings;
+    readonly namespace: string;
+    readonly apps: readonly string[];
+  };
+}
+
+export interface BootstrapPlan {
+  readonly objects: readonly object[];
+  /** What the user still has to do. */
+  readonly notes: readonly string[];
+}

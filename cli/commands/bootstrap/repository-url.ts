@@ -1,0 +1,38 @@
+import { isAbsolute } from "node:path";
+import { pathToFileURL } from "node:url";
+import { openCheckout } from "../../../services/git/repository.ts";
+import { usageError } from "../../exit.ts";
+import type { LocalProject } from "../../local-project.ts";
+
+export interface RepositoryUrl {
+  /** As the user spells it, which is how Argo CD matches it with credentials. */
+  readonly spelling: string;
+  /** Always with a scheme, as Flux needs it. */
+  readonly url: URL;
+}
+
+const SCP_STYLE = /^((?:[^@/]+@)?[^:/@]{2,}):(?!\/\/)\/?(.+)$/;
+
+/** Passwords and tokens are removed, since the URL goes into a manifest. */
+export function parseRepositoryUrl(text: string): RepositoryUrl {
+  if (isAbsolute(text)) return { spelling: text, url: pathToFileURL(text) };
+  const withScheme = text.replace(SCP_STYLE, "ssh://$1/$2");
+  if (!/^(?:https?|ssh|git|file):\/\//.test(withScheme) || !URL.canParse(withScheme)) {
+    throw usageError(
+      "That is no repository URL. Pass --repo with one like https://github.com/acme/platform.git.",
+    );
+  }
+  const url = new URL(withScheme);
+  url.password = "";
+  if (url.protocol !== "ssh:") url.username = "";
+  return { spelling: withScheme === text ? url.href : text, url };
+}
+
+export async function originUrl({ root, terminal }: LocalProject): Promise<string> {
+  const checkout = await openCheckout(root, terminal.env);
+  const answer = await checkout?.repository.git.run(["config", "--get", "remote.origin.url"]);
+  if (answer?.status === 0) return answer.stdout.toString().trim();
+  throw usageError(
+    "This project has no remote named origin. Say where the deploy branches are with --repo URL.",
+  );
+}
