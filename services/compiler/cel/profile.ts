@@ -87,8 +87,6 @@ export interface ProfileOptions {
   readonly optionalSyntax?: boolean;
   /** The order in which macros visit a map. Sorted by default. */
   readonly mapOrder?: "sorted" | "insertion";
-  /** `has(x.f)` and `x.?f` are errors where `x` is null or a scalar. By default `f` is just absent. */
-  readonly strictPresence?: boolean;
 }
 
 export interface ResolvedOverload extends Overload, Signature {

@@ -1,4 +1,5 @@
 import { didYouMean } from "../../model/suggest.ts";
+import { noFieldsHint } from "../evaluate/access.ts";
 import { conditionHint } from "../evaluate/logic.ts";
 import type { Profile } from "../profile.ts";
 import {
@@ -124,9 +125,8 @@ class Checker {
     if (holder.kind === "map") return holder.value;
     if (holder.kind === "struct")
       return holder.field(node.field) ?? this.#report(undeclaredField(holder, node));
-    const hint = holder.kind === "list" ? "Pick an item first, as in list[0], or use map()." : undefined;
     const message = `Cannot read the field "${node.field}" of a value of type ${formatType(holder)}.`;
-    return this.#reject(message, node.fieldRange, hint);
+    return this.#reject(message, node.fieldRange, noFieldsHint(holder.kind));
   }
 
   #index(node: IndexNode, locals: Locals): Type {

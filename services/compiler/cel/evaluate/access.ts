@@ -1,11 +1,11 @@
 import { didYouMean } from "../../model/suggest.ts";
-import { type Residual, selectResidual, Unknown } from "../../model/unknown.ts";
+import { Unknown } from "../../model/unknown.ts";
 import type { MapView } from "../../model/view.ts";
-import { residual } from "../residual/compose.ts";
 import { derive } from "../residual/derive.ts";
-import { residualOf, stringSource } from "../residual/print.ts";
+import { optionalFieldResidual, presenceResidual } from "../residual/presence.ts";
 import { CelError, failure, type Range } from "../values/error.ts";
 import { lookUp } from "../values/maps.ts";
+import type { Meter } from "../values/meter.ts";
 import {
   type CelMap,
   type CelValue,
@@ -15,7 +15,6 @@ import {
   Optional,
   type Result,
 } from "../values/value.ts";
-import type { Context } from "./context.ts";
 
 export type MapLike = CelMap | MapView<CelValue>;
 
@@ -29,12 +28,17 @@ export function fieldOf(map: MapLike, key: CelValue): CelValue | undefined {
 }
 
 /** `operand.field`. */
-export function select(operand: Result, field: string, range: Range, context: Context): Result {
+export function select(operand: Result, field: string, range: Range): Result {
   if (isMapLike(operand)) return readEntry(operand, field, range);
   if (operand instanceof Unknown) return operand.select(field);
   if (operand instanceof CelError) return operand;
-  if (operand instanceof Optional) return selectOptional(operand, field, range, context);
-  return noFields(operand, field, range);
+  if (!(operand instanceof Optional)) return noFields(operand, field, range);
+
+  // After one `.?` the rest of a chain is optional, but what it passes through must still have fields.
+  const { value } = operand;
+  const hasFields =
+    value === undefined || isMapLike(value) || value instanceof Unknown || value instanceof Optional;
+  return hasFields ? selectOptional(operand, field) : noFields(value, field, range);
 }
 
 export function readEntry(map: MapLike, key: CelValue, range: Range): Result {
@@ -44,75 +48,34 @@ export function readEntry(map: MapLike, key: CelValue, range: Range): Result {
   return awaited ?? missingKey(map, String(key), range);
 }
 
-/** `operand.?field`, and any selection after one. */
-export function selectOptional(operand: Result, field: string, range: Range, context: Context): Result {
+/** `operand.?field`. */
+export function selectOptional(operand: Result, field: string): Result {
   if (operand instanceof CelError) return operand;
   if (operand instanceof Optional) {
-    return operand.value === undefined ? operand : selectOptional(operand.value, field, range, context);
+    return operand.value === undefined ? operand : selectOptional(operand.value, field);
   }
-  const value = probe(operand, field, range, context);
-  if (value instanceof CelError) return value;
-  if (!(value instanceof Unknown)) return value === undefined ? Optional.NONE : new Optional(value);
-  return value.withResidual(() => {
-    const holder = holderResidual(operand, field, value);
-    return isFieldName(field) ? residual`${holder}.?${field}` : residual`${holder}[?${stringSource(field)}]`;
-  });
+  const value = probe(operand, field);
+  if (value instanceof Unknown) return value.withResidual(() => optionalFieldResidual(operand, field, value));
+  return value === undefined ? Optional.NONE : new Optional(value);
 }
 
 /** `has(operand.field)`. */
-export function hasField(operand: Result, field: string, range: Range, context: Context): Result {
+export function hasField(operand: Result, field: string, meter: Meter): Result {
   if (operand instanceof CelError) return operand;
-  if (operand instanceof Optional) {
-    return operand.value !== undefined && hasField(operand.value, field, range, context);
-  }
-  const value = probe(operand, field, range, context);
-  if (value instanceof CelError) return value;
+  if (operand instanceof Optional)
+    return operand.value !== undefined && hasField(operand.value, field, meter);
+  const value = probe(operand, field);
   if (!(value instanceof Unknown)) return value !== undefined;
-  const print = (): Residual => {
-    const holder = holderResidual(operand, field, value);
-    return isFieldName(field)
-      ? residual`has(${holder}.${field})`
-      : residual`(${stringSource(field)} in ${holder})`;
-  };
-  return derive([value], print, context);
+  return derive([value], () => presenceResidual(operand, field, value), meter);
 }
 
-/** The field, or undefined if it is absent. An unknown field may turn out to be absent too. */
-function probe(operand: CelValue, field: string, range: Range, context: Context): Result | undefined {
+/** The field, or undefined if it is absent, as it is from null or a scalar. An unknown may turn out absent too. */
+function probe(operand: CelValue, field: string): CelValue | undefined {
   if (isMapLike(operand)) return fieldOf(operand, field);
-  if (operand instanceof Unknown) return operand.select(field);
-  return context.profile.options.strictPresence ? noFields(operand, field, range) : undefined;
+  return operand instanceof Unknown ? operand.select(field) : undefined;
 }
 
-/** CEL for a map in which a cluster can test for the unknown entry `key`, without printing all the others. */
-export function holderResidual(holder: CelValue, key: string, entry: Unknown): Residual {
-  if (holder instanceof Unknown) return holder.residual();
-  const named = isView(holder) ? holder.residual() : undefined;
-  const own = entry.residual();
-  return named ?? (entry.isField ? parentResidual(own, key) : undefined) ?? computedHolder(key, entry);
-}
-
-/** `a.b` from `a.b.key`. */
-function parentResidual(child: Residual, key: string): Residual | undefined {
-  const step = selectResidual({ parts: [] }, key);
-  if ("refusal" in child || "refusal" in step) return undefined;
-  const suffix = step.parts.join("");
-  const last = child.parts.at(-1);
-  if (typeof last !== "string" || !last.endsWith(suffix)) return undefined;
-  return { parts: [...child.parts.slice(0, -1), last.slice(0, -suffix.length)] };
-}
-
-function computedHolder(key: string, entry: Unknown): Residual {
-  const printed = residualOf(new Map([[key, entry]]));
-  const mayBeLeftOut = "parts" in printed && printed.parts.some((part) => String(part).includes("omit()"));
-  return mayBeLeftOut ? { refusal: `it tests for "${key}", which omit() may remove` } : printed;
-}
-
-function isFieldName(name: string): boolean {
-  return /^(?!(?:in|null|true|false)$)[A-Za-z_]\w*$/.test(name);
-}
-
-export function missingKey(map: MapLike, key: string, range: Range): CelError {
+function missingKey(map: MapLike, key: string, range: Range): CelError {
   return new CelError("missing-key", `There is no key ${JSON.stringify(key)}.`, {
     key,
     range,
@@ -129,6 +92,13 @@ function keysOf(map: MapLike): string[] {
 }
 
 function noFields(operand: CelValue, field: string, range: Range): CelError {
-  const hint = kindOf(operand) === "list" ? "Pick an item first, as in list[0], or use map()." : undefined;
-  return failure(`Cannot read the field "${field}" of a value of type ${kindOf(operand)}.`, hint).at(range);
+  const kind = kindOf(operand);
+  return failure(`Cannot read the field "${field}" of a value of type ${kind}.`, noFieldsHint(kind)).at(
+    range,
+  );
+}
+
+export function noFieldsHint(kind: string): string | undefined {
+  if (kind === "null") return "Test for the field with has() first.";
+  return kind === "list" ? "Pick an item first, as in list[0], or use map()." : undefined;
 }

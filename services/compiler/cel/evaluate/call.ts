@@ -2,10 +2,12 @@ import { type Residual, Unknown } from "../../model/unknown.ts";
 import { noOverload, unknownFunction } from "../check/call-errors.ts";
 import type { Type } from "../check/types.ts";
 import type { Profile, ResolvedOverload } from "../profile.ts";
+import { residual } from "../residual/compose.ts";
 import { blocked, derive, isUnsettled } from "../residual/derive.ts";
 import { callResidual, residualOf } from "../residual/print.ts";
-import type { CallNode } from "../syntax/ast.ts";
+import { type CallNode, operatorSymbol } from "../syntax/ast.ts";
 import { CelError } from "../values/error.ts";
+import { listTypeOf } from "../values/list-types.ts";
 import { openView, putEntry, wholeOf } from "../values/maps.ts";
 import type { Meter } from "../values/meter.ts";
 import {
@@ -24,6 +26,8 @@ export type Invoker = (args: readonly Result[], context: Context) => Result;
 
 /** What a shallow overload returns when it finds that its answer depends on an unknown after all. */
 export const UNDECIDED = new Unknown([]);
+
+const LIST_TYPE_OPERATORS = ["_+_", "_==_", "_!=_"];
 
 /** Picks an overload by the arguments' types each time the call runs. */
 export function compileInvoker(call: CallNode, profile: Profile): Invoker {
@@ -119,7 +123,11 @@ function printCall(
   candidates: readonly ResolvedOverload[],
   args: readonly Result[],
 ): Residual {
-  const printed = args.map(residualOf);
+  const [first] = args;
+  if (LIST_TYPE_OPERATORS.includes(call.name) && isCelList(first) && listTypeOf(first)) {
+    return { refusal: "a list with set or map semantics cannot be written as a literal" };
+  }
+  const printed = args.map((arg, position) => printArgument(arg, call, position));
   const possible = candidates.filter(({ parameters }) =>
     parameters.every((type, at) => mayFit(args[at], type)),
   );
@@ -130,6 +138,15 @@ function printCall(
   if (inKro.length === 0) return { refusal: `kro has no equivalent of this use of ${call.name}()` };
   const keepsStyle = inKro.some((overload) => overload.member === call.member);
   return callResidual(call.name, keepsStyle ? call.member : !call.member, printed);
+}
+
+/** kro's checker matches an operator's two types, and a literal's type is narrower than a variable's may have been. */
+function printArgument(arg: Result, call: CallNode, position: number): Residual {
+  const wasLiteral = ["literal", "list", "map"].includes(call.args[position]?.kind ?? "");
+  const mayClash =
+    arg === null || isCelMap(arg) || (isCelList(arg) && arg.some((item) => kindOf(item) === "map"));
+  const printed = residualOf(arg);
+  return mayClash && !wasLiteral && operatorSymbol(call.name) ? residual`dyn(${printed})` : printed;
 }
 
 function mayFit(value: Result | undefined, type: Type): boolean {

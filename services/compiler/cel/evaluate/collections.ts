@@ -1,6 +1,7 @@
 import type { Residual } from "../../model/unknown.ts";
 import { residual, separated } from "../residual/compose.ts";
 import { derive, isUnknown } from "../residual/derive.ts";
+import { BuiltEntry } from "../residual/presence.ts";
 import { residualOf } from "../residual/print.ts";
 import { CelError, failure, type Range } from "../values/error.ts";
 import { isMapKey, lookUp, putEntry } from "../values/maps.ts";
@@ -58,7 +59,7 @@ export function addEntry(
   if (!isMapKey(key)) return failure(`A value of type ${kindOf(key)} cannot be a map key.`);
   if (typeof key === "string") meter.chargeText(key.length);
   if (lookUp(map, key) !== undefined) return failure("The map would have the same key twice.");
-  putEntry(map, key, value);
+  putEntry(map, key, isUnknown(value) ? new BuiltEntry(value) : value);
   return undefined;
 }
 

@@ -1,18 +1,18 @@
 import type { Unknown } from "../../model/unknown.ts";
 import type { Profile } from "../profile.ts";
-import type {
-  CallNode,
-  ConditionalNode,
-  IdentifierNode,
-  IndexNode,
-  ListNode,
-  LogicNode,
-  MacroNode,
-  MapNode,
-  Node,
-  SelectNode,
+import {
+  type CallNode,
+  type ConditionalNode,
+  type IdentifierNode,
+  type IndexNode,
+  indexAsCall,
+  type ListNode,
+  type LogicNode,
+  type MacroNode,
+  type MapNode,
+  type Node,
+  type SelectNode,
 } from "../syntax/ast.ts";
-import { indexAsCall } from "../syntax/ast.ts";
 import { CelError } from "../values/error.ts";
 import { type Result, typeNamed } from "../values/value.ts";
 import { hasField, select, selectOptional } from "./access.ts";
@@ -41,11 +41,11 @@ function compile(node: Node, scope: Scope): Evaluator {
     case "select":
       return compileChain(node, scope);
     case "presence": {
-      const { operand, field, fieldRange } = node.select;
+      const { operand, field } = node.select;
       const evaluate = compile(operand, scope);
       return (context) => {
         context.charge(1);
-        return hasField(evaluate(context), field, fieldRange, context);
+        return hasField(evaluate(context), field, context);
       };
     }
     case "index":
@@ -88,9 +88,7 @@ function follow(start: Result, steps: readonly SelectNode[], context: Context): 
   context.charge(steps.length);
   let value = start;
   for (const { field, fieldRange, optional } of steps) {
-    value = optional
-      ? selectOptional(value, field, fieldRange, context)
-      : select(value, field, fieldRange, context);
+    value = optional ? selectOptional(value, field) : select(value, field, fieldRange);
   }
   return value;
 }

@@ -1,4 +1,4 @@
-import { Unknown } from "../../model/unknown.ts";
+import { type Residual, Unknown } from "../../model/unknown.ts";
 import { residual } from "../residual/compose.ts";
 import { blocked, isUnsettled } from "../residual/derive.ts";
 import { residualOf } from "../residual/print.ts";
@@ -30,12 +30,11 @@ export function index(
 
 function optionalIndex(operand: CelValue, key: CelValue, node: IndexNode, context: Context): Result {
   if (operand instanceof Unknown) return unknownItem(operand, key, true, context);
-  if (typeof key === "string" && !isCelList(operand))
-    return selectOptional(operand, key, rangeOf(node.index), context);
+  if (typeof key === "string" && !isCelList(operand)) return selectOptional(operand, key);
   if (isMapLike(operand)) return badKey(key, node) ?? new Optional(fieldOf(operand, key));
   const position = wholeNumberOf(key);
   if (isCelList(operand) && position !== undefined) return new Optional(operand[Number(position)]);
-  if (!isCelList(operand) && !context.profile.options.strictPresence) return Optional.NONE;
+  if (!isCelList(operand)) return Optional.NONE;
   return failure(`Cannot index a value of type ${kindOf(operand)} by one of type ${kindOf(key)}.`).at(node);
 }
 
@@ -51,7 +50,7 @@ function unsettledIndex(
 }
 
 function unknownItem(operand: Result, key: Result, optional: boolean, context: Context): Result {
-  const print = () => residual`${residualOf(operand)}[${optional ? "?" : ""}${residualOf(key)}]`;
+  const print = (): Residual => residual`${residualOf(operand)}[${optional ? "?" : ""}${residualOf(key)}]`;
   if (operand instanceof Unknown && (typeof key === "string" || isPosition(key))) {
     const item = operand.select(typeof key === "string" ? key : Number(key));
     return optional ? item.withResidual(print) : item;

@@ -106,7 +106,7 @@ export function dottedName(node: Node): string | undefined {
 
 /** `+` for `_+_`, `in` for `@in`. Undefined for a function. */
 export function operatorSymbol(name: string): string | undefined {
-  return /^(?:_\W+_|\W_|@in)$/.test(name) ? name.replace(/[_@]/g, "") : undefined;
+  return /^(?:_\W+_|\W_|_\[_\]|@in)$/.test(name) ? name.replace(/[_@]/g, "") : undefined;
 }
 
 export function childrenOf(node: Node): readonly Node[] {
