@@ -5,6 +5,7 @@ import type { Limits } from "../model/limits.ts";
 import type { Origin } from "../model/origin.ts";
 import type { Readiness } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
+import type { Place } from "../model/source.ts";
 import type { Unknown } from "../model/unknown.ts";
 import type { Value, ValueMap } from "../model/value.ts";
 import type { MapView } from "../model/view.ts";
@@ -79,6 +80,8 @@ export interface Undecided {
   readonly includeWhen: readonly Unknown[];
   /** Loops over lists, outermost first. In the product, each variable is an unknown whose residual is its name. */
   readonly forEach: readonly { readonly variable: string; readonly list: Value }[];
+  /** The expression that leaves it open. */
+  readonly at?: () => Place;
 }
 
 /** Fields for an object that something else defines. Its value has the target's apiVersion, kind and name. */

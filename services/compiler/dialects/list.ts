@@ -1,5 +1,6 @@
 import type { Dialect } from "./dialect.ts";
 import { kro } from "./kro/index.ts";
+import { refs } from "./refs/index.ts";
 
 /** The first dialect that claims an object expands it. */
-export const DIALECTS: readonly Dialect[] = [kro];
+export const DIALECTS: readonly Dialect[] = [refs, kro];

@@ -25,7 +25,7 @@ export function refuseUnfinished(
       within.error({
         code: "live-value",
         message: `Whether ${describeDraft(draft)} exists, or how many there are, depends on ${describeWaits(doubt.waits)}, which only a cluster knows.`,
-        at: placeIn(draft, ["kind"]),
+        at: draft.undecided?.at?.() ?? placeIn(draft, ["kind"]),
         hint: waysOut(doubt, inventory),
       });
     }

@@ -1,7 +1,7 @@
-import type { Dialect, Expander, MissingObject } from "../dialects/dialect.ts";
+import type { ClosedGroup, Dialect, Expander, MissingObject } from "../dialects/dialect.ts";
 import { DIALECTS } from "../dialects/list.ts";
 import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
-import { type Address, groupOf, type Identity } from "../model/identity.ts";
+import type { Address, Identity } from "../model/identity.ts";
 import type { Limits } from "../model/limits.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
@@ -25,6 +25,7 @@ export class Library {
   readonly schemas: SchemaCatalog;
   readonly diagnostics: readonly Diagnostic[];
   readonly #linked: readonly LinkedDialect[];
+  readonly #closedGroups = new Map<string, ClosedGroup>();
 
   constructor(resources: readonly Resource[], limits: Limits) {
     const diagnostics = new Diagnostics();
@@ -41,6 +42,9 @@ export class Library {
       dialect,
       expander: definitions.link(schemas, diagnostics),
     }));
+    for (const { closedGroup } of this.#linked.map(({ expander }) => expander)) {
+      if (closedGroup) this.#closedGroups.set(closedGroup.name, closedGroup);
+    }
     this.schemas = schemas;
     this.diagnostics = diagnostics.all;
   }
@@ -50,14 +54,14 @@ export class Library {
   }
 
   /** Whether objects of this kind exist only in the sources, so that one which nothing produces is a mistake. */
-  isClosedKind({ apiVersion }: { readonly apiVersion: string }): boolean {
-    return this.#linked.some(({ expander }) => expander.closedGroup?.name === groupOf(apiVersion));
+  isClosedKind({ group }: Pick<Identity, "group">): boolean {
+    return this.#closedGroups.has(group);
   }
 
-  explainMissing(object: Address, produced: (kind: Address) => readonly Address[]): MissingObject {
-    const group = this.#linked.find(({ expander }) => expander.closedGroup?.name === object.group)?.expander
-      .closedGroup;
-    if (!group) throw new Error(`No dialect owns the group ${object.group}.`);
-    return group.explainMissing(object, produced);
+  explainMissing(
+    object: Address,
+    produced: (kind: Address) => readonly Address[],
+  ): MissingObject | undefined {
+    return this.#closedGroups.get(object.group)?.explainMissing(object, produced);
   }
 }

@@ -32,6 +32,8 @@ export interface Outcome {
   readonly lookups: Lookup[];
   /** True if it looked at the previous publication or the time. */
   usesCircumstances: boolean;
+  /** True once a limit has stopped its expansion. */
+  isOverLimit: boolean;
 }
 
 /** Something that others can read. It may hold unknowns. */
@@ -101,5 +103,6 @@ export function emptyOutcome(): Outcome {
     diagnostics: [],
     lookups: [],
     usesCircumstances: false,
+    isOverLimit: false,
   };
 }

@@ -20,6 +20,8 @@ const PENDING: Reading = { value: Unknown.PENDING };
 
 /** Answers one source's questions about the rest of the environment, and notes each in its outcome. */
 export class Reader {
+  /** The Refs that the source has read so far. */
+  readonly refsRead = new Set<ValueMap>();
   readonly #library: Library;
   readonly #observed: Observed;
   readonly #inventory: Inventory;
@@ -98,20 +100,22 @@ export class Reader {
     const object = entry.key === undefined ? undefined : inCluster(entry.address, schemas);
     if (object && entry.undecided) return unknownReading(object, doubtsOf(entry.undecided));
     const desired = withPatches(entry, this.patchesOn(entry.key), schemas);
+    if (this.#library.isClosedKind(entry.address)) this.refsRead.add(desired.value);
     const observation = entry.key === undefined ? undefined : this.#observed.find(entry.key);
     return readingOf({ address: object, desired, form: entry.form, observation }, schemas);
   }
 
   #answer(selection: Selection, at: () => Place, diagnostics: Diagnostics): readonly Reading[] | Unknown {
-    const kind = kindKey({ group: groupOf(selection.apiVersion), kind: selection.kind });
+    const group = groupOf(selection.apiVersion);
+    const kind = kindKey({ group, kind: selection.kind });
+    const isClosed = this.#library.isClosedKind({ group });
     const rendered = this.#ask("kind", kind);
     if (!rendered) return Unknown.PENDING;
-    this.#outcome.selections.push(selection);
+    if (!isClosed) this.#outcome.selections.push(selection);
     const recorded = this.#observed.answerTo(selection);
     const ordinary = this.#observed.ofKind(kind);
     const isUnseen = rendered.length + ordinary.length === 0 && !recorded;
-    if (isUnseen && !this.#library.isClosedKind(selection))
-      return new Unknown([{ reason: "selection", selection }]);
+    if (isUnseen && !isClosed) return new Unknown([{ reason: "selection", selection }]);
 
     const renderedKeys = new Set(rendered.map((entry) => entry.key));
     const others = ordinary
@@ -129,7 +133,7 @@ export class Reader {
       if (renderedKeys.has(key) || !recording) continue;
       matches.push(this.#unrendered(inCluster(addressOf(value), this.#library.schemas), key));
     }
-    if (!this.#library.isClosedKind(selection)) {
+    if (!isClosed) {
       diagnostics.note({
         code: "selector-offline",
         message: `This selects ${describeSelection(selection)} that the environment renders or \`observed\` records, ${matches.length} in all. It sees nothing else in the cluster.`,
@@ -189,11 +193,11 @@ export class Reader {
   }
 
   #reportMissing(object: Address, at: () => Place, diagnostics: Diagnostics): boolean {
-    if (!this.#library.isClosedKind(object)) return false;
     const produced = (kind: Address): Address[] =>
       (this.#ask("kind", kindKey(kind)) ?? []).map((entry) => entry.address);
-    diagnostics.error({ ...this.#library.explainMissing(object, produced), at: at() });
-    return true;
+    const problem = this.#library.explainMissing(object, produced);
+    if (problem) diagnostics.error({ ...problem, at: at() });
+    return problem !== undefined;
   }
 
   #ask(topic: Topic, key: string): readonly Entry[] | undefined {

@@ -1,12 +1,19 @@
 import { REFS_API_VERSION } from "../dialects/refs/names.ts";
+import { fitSecretKeys } from "../dialects/refs/secret-keys.ts";
+import { describeWaits } from "../live/unfinished.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Origin, originAt } from "../model/origin.ts";
 import { formatPath, getIn } from "../model/path.ts";
+import { placeIn } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { Unknown } from "../model/unknown.ts";
 import { isMap, type Path, type Value } from "../model/value.ts";
+import { doubtsOf } from "./keys.ts";
+import type { Draft } from "./outcome.ts";
 import type { Reader } from "./reader.ts";
+import { unknownsIn } from "./readings.ts";
+import type { SourceContext } from "./setting.ts";
 
 /** Resolves `{ $ref: Kind/name, field: path }` from a values file. */
 export function readRefField(
@@ -41,4 +48,24 @@ export function readRefField(
     value: value ?? Unknown.FAILED,
     origin: reading.origin && originAt(reading.origin, ["spec", ...field]),
   };
+}
+
+/** The draft, with the SecretKeys that it took from Refs made to fit. */
+export function withSecretKeysFitted(draft: Draft, { reader, setting, diagnostics }: SourceContext): Draft {
+  if (reader.refsRead.size === 0) return draft;
+  const value = fitSecretKeys(draft, [...reader.refsRead], setting.library.schemas, diagnostics);
+  return value === draft.value ? draft : { ...draft, value };
+}
+
+/** A Ref's fields are its dialect's to check, but only the world knows whether it exists and under which name. */
+export function reportUndecidedRef(ref: Draft, diagnostics: Diagnostics): void {
+  const doubts = [...doubtsOf(ref.undecided), ...unknownsIn(getIn(ref.value, ["metadata", "name"]) ?? null)];
+  const doubt = Unknown.merge(doubts);
+  if (doubts.length === 0 || doubt.pending || doubt.failed) return;
+  diagnostics.error({
+    code: "ref-live-value",
+    message: `A Ref comes from desired state alone, but the name or existence of this one depends on ${describeWaits(doubt.waits)}.`,
+    at: placeIn(ref, ["metadata", "name"]),
+    hint: "Publish it whatever the cluster's state. Its consumers must tolerate a target that is not there yet.",
+  });
 }

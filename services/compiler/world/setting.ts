@@ -1,8 +1,11 @@
 import type { EnvironmentValues } from "../fields/app-values.ts";
 import type { EnvironmentNames } from "../load/steering.ts";
+import type { Diagnostics } from "../model/diagnostic.ts";
 import type { CompileInput } from "../model/input.ts";
 import type { Library } from "./library.ts";
 import type { Observed } from "./observed.ts";
+import type { Outcome } from "./outcome.ts";
+import type { Reader } from "./reader.ts";
 
 /** What every source of one render is expanded against. It does not change between rounds. */
 export interface Setting {
@@ -11,4 +14,15 @@ export interface Setting {
   readonly library: Library;
   readonly observed: Observed;
   readonly values: EnvironmentValues;
+}
+
+/** What the components of one source share while it is expanded. */
+export interface SourceContext {
+  readonly app: string;
+  /** The `namespace` setting, filled in for this app. */
+  readonly namespace: string | undefined;
+  readonly setting: Setting;
+  readonly reader: Reader;
+  readonly outcome: Outcome;
+  readonly diagnostics: Diagnostics;
 }

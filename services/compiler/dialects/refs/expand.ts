@@ -1,0 +1,44 @@
+import { describeWaits } from "../../live/unfinished.ts";
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { formatPath, setIn } from "../../model/path.ts";
+import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { findUnknowns } from "../../model/value.ts";
+import { admit } from "../../schema/admit.ts";
+import type { Expansion } from "../dialect.ts";
+import { unknownRefType } from "./missing.ts";
+import { REFS_API_VERSION } from "./names.ts";
+import type { RefTypes } from "./ref-type.ts";
+
+/** Checks a Ref against its type, and publishes it with its defaults. */
+export function expandRef(ref: Resource, types: RefTypes, outer: Diagnostics): Expansion {
+  const { apiVersion, kind, namespace, name } = addressOf(ref.value);
+  const diagnostics = outer.within(`the Ref ${kind}/${name}`);
+  const type = apiVersion === REFS_API_VERSION ? types.get(kind) : undefined;
+  if (!type) {
+    const at = placeIn(ref, [types.has(kind) ? "apiVersion" : "kind"]);
+    outer.error({ ...unknownRefType(kind, types), at });
+    return { products: [], published: { ...ref, value: setIn(ref.value, ["spec"], Unknown.FAILED) } };
+  }
+  if (namespace) {
+    diagnostics.error({
+      code: "ref-namespace",
+      message: "A Ref has no namespace: its name holds throughout the environment.",
+      at: placeIn(ref, ["metadata", "namespace"], "key"),
+      hint: "Remove it.",
+    });
+  }
+
+  let { value } = ref;
+  for (const { path, unknown } of findUnknowns(value)) {
+    if (unknown.pending || unknown.failed) continue;
+    diagnostics.error({
+      code: "ref-live-value",
+      message: `A Ref comes from desired state alone, but its ${formatPath(path)} needs ${describeWaits(unknown.waits)}.`,
+      at: placeIn(ref, path),
+      hint: "Have a controller write the value to a Secret, and publish where it is as a SecretKey.",
+    });
+    value = setIn(value, path, Unknown.FAILED);
+  }
+  return { products: [], published: admit({ value, origin: ref.origin }, type.schema, diagnostics) };
+}

@@ -1,0 +1,26 @@
+import type { Dialect, Expander } from "../dialect.ts";
+import { expandRef } from "./expand.ts";
+import { explainMissingRef } from "./missing.ts";
+import { REFS_GROUP } from "./names.ts";
+import { type RefTypes, readRefTypes } from "./ref-type.ts";
+
+/** Typed Refs: small typed facts that one component publishes and others read. They yield no objects. */
+export const refs: Dialect = {
+  name: "refs",
+  defines: (group, kind) => group === "preapply.dev" && kind === "RefType",
+  load(definitions, _limits, diagnostics) {
+    const types = readRefTypes(definitions, diagnostics);
+    return { kinds: [...types.values()], link: () => expanderOf(types) };
+  },
+};
+
+function expanderOf(types: RefTypes): Expander {
+  return {
+    claims: ({ group }) => group === REFS_GROUP,
+    expand: (ref, _world, diagnostics) => expandRef(ref, types, diagnostics),
+    closedGroup: {
+      name: REFS_GROUP,
+      explainMissing: (ref, produced) => explainMissingRef(ref, types, produced),
+    },
+  };
+}

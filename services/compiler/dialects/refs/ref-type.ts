@@ -1,0 +1,91 @@
+import type { Diagnostics, Problem } from "../../model/diagnostic.ts";
+import { mapAt, stringAt } from "../../model/path.ts";
+import { placeIn, type Resource } from "../../model/resource.ts";
+import { didYouMean } from "../../model/suggest.ts";
+import { EMPTY_MAP, valuesEqual } from "../../model/value.ts";
+import type { KindSchema } from "../../schema/catalog.ts";
+import { resourceSchema } from "../../schema/resource-schema.ts";
+import { readSimpleSchema } from "../../schema/simple-schema/read.ts";
+import { REFS_API_VERSION } from "./names.ts";
+import { secretKeySchema } from "./secret-keys.ts";
+
+/** By name, which is the kind of their Refs. */
+export type RefTypes = ReadonlyMap<string, KindSchema>;
+
+const TYPE_API_VERSION = "preapply.dev/v1alpha1";
+const TYPE_NAME = /^[A-Z][A-Za-z\d]{0,62}$/;
+const SPEC_KEYS = ["schema", "types"];
+
+export function readRefTypes(definitions: readonly Resource[], diagnostics: Diagnostics): RefTypes {
+  const types = new Map<string, KindSchema>();
+  const written = new Map<string, Resource>();
+  for (const definition of definitions) {
+    const name = stringAt(definition.value, "metadata", "name") ?? "";
+    const earlier = written.get(name);
+    if (earlier && valuesEqual(earlier.value.get("spec"), definition.value.get("spec"))) continue;
+    const fault = earlier ? definedTwice(name, definition, earlier) : faultOf(name, definition);
+    if (fault) diagnostics.error({ code: "invalid-ref-type", ...fault });
+    if (earlier) continue;
+
+    // A faulty type still exists and accepts anything, so that its Refs add no errors of their own.
+    const source = {
+      fields: ["spec", "schema"],
+      types: ["spec", "types"],
+      builtIns: new Map([["SecretKey", secretKeySchema()]]),
+    };
+    const spec = fault ? { preserveUnknownFields: true } : readSimpleSchema(definition, source, diagnostics);
+    const schema = resourceSchema({ properties: new Map([["spec", { ...spec, default: EMPTY_MAP }]]) });
+    written.set(name, definition);
+    types.set(name, {
+      apiVersion: REFS_API_VERSION,
+      kind: name,
+      plural: `${name.toLowerCase()}s`,
+      namespaced: false,
+      builtIn: false,
+      schema,
+    });
+  }
+  return types;
+}
+
+function definedTwice(name: string, definition: Resource, earlier: Resource): Omit<Problem, "code"> {
+  return {
+    message: `The RefType "${name}" is also defined, differently, in ${placeIn(earlier, []).document.file.path}.`,
+    at: placeIn(definition, ["metadata", "name"]),
+    hint: "Types match by name, so keep one definition, in the library.",
+  };
+}
+
+function faultOf(name: string, definition: Resource): Omit<Problem, "code"> | undefined {
+  if (definition.value.get("apiVersion") !== TYPE_API_VERSION) {
+    return {
+      message: "RefType has no such version.",
+      at: placeIn(definition, ["apiVersion"]),
+      hint: `Write ${TYPE_API_VERSION}.`,
+    };
+  }
+  if (!TYPE_NAME.test(name)) {
+    return {
+      message:
+        "A RefType's name is the kind of its Refs, so it must be letters and digits, starting with a capital.",
+      at: placeIn(definition, ["metadata", "name"]),
+      hint: "Write it like PostgresAccount.",
+    };
+  }
+  const unknown = [...(mapAt(definition.value, "spec")?.keys() ?? [])].find(
+    (key) => !SPEC_KEYS.includes(key),
+  );
+  if (unknown !== undefined) {
+    return {
+      message: `A RefType has no field "spec.${unknown}".`,
+      at: placeIn(definition, ["spec", unknown], "key"),
+      hint: didYouMean(unknown, SPEC_KEYS, 'Put its fields under "spec.schema".'),
+    };
+  }
+  if (mapAt(definition.value, "spec", "schema")) return undefined;
+  return {
+    message: 'A RefType needs a map of fields under "spec.schema".',
+    at: placeIn(definition, ["spec", "schema"]),
+    hint: 'Give one line for each field, such as "host: string | required=true".',
+  };
+}

@@ -1,0 +1,80 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { describeIdentity } from "../../model/identity.ts";
+import { deleteIn, stringAt } from "../../model/path.ts";
+import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
+import { isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
+import type { SchemaCatalog } from "../../schema/catalog.ts";
+import { childSchema, isClosed, type Schema } from "../../schema/schema.ts";
+
+const TYPE_NAME = "SecretKey";
+const FIELDS = ["key", "name", "namespace"];
+
+/** Where a value that comes later will be: one key of one Secret. */
+export function secretKeySchema(): Schema {
+  const properties = new Map(FIELDS.map((field) => [field, { type: "string" } as const]));
+  return { type: "object", name: TYPE_NAME, properties, required: FIELDS };
+}
+
+/**
+ * Makes each SecretKey that an object took from one of `refs` fit its place. A `secretKeyRef` has no
+ * namespace, so that is dropped, once it is certain that the Secret is in the object's own.
+ */
+export function fitSecretKeys(
+  object: Resource,
+  refs: readonly ValueMap[],
+  schemas: SchemaCatalog,
+  diagnostics: Diagnostics,
+): ValueMap {
+  const schemaOf = (manifest: ValueMap): Schema | undefined => {
+    const { apiVersion, kind } = addressOf(manifest);
+    return schemas.find(apiVersion, kind)?.schema;
+  };
+  const published = refs.flatMap((ref) =>
+    findMaps(ref, schemaOf(ref), (schema) => schema?.name === TYPE_NAME),
+  );
+  if (published.length === 0) return object.value;
+
+  const address = addressOf(object.value);
+  let fitted = object.value;
+  for (const { map, path } of findMaps(object.value, schemaOf(object.value), isLocalSecretReference)) {
+    const namespaces = published
+      .filter((key) => isSameKey(key.map, map))
+      .map((key) => stringAt(key.map, "namespace"));
+    if (namespaces.length === 0 || object.origin.trace([...path, "name"]).type === "literal") continue;
+    fitted = deleteIn(fitted, [...path, "namespace"]);
+    if (namespaces.includes(address.namespace || "default")) continue;
+    diagnostics.error({
+      code: "secret-key-namespace",
+      message: `This SecretKey is in the namespace "${namespaces[0]}", and ${describeIdentity(address)} can read Secrets only in its own.`,
+      at: placeIn(object, [...path, "name"]),
+      hint: "Move the consumer to that namespace, or have the Secret copied to this one and publish a Ref to the copy.",
+    });
+  }
+  return fitted;
+}
+
+function isSameKey(published: ValueMap, used: ValueMap): boolean {
+  return FIELDS.every(
+    (field) => used.get(field) === published.get(field) || (field === "namespace" && !used.has(field)),
+  );
+}
+
+/** A reference to a Secret's key that has no room for a namespace. */
+function isLocalSecretReference(schema: Schema | undefined, path: Path): boolean {
+  if (!schema?.properties) return path.at(-1) === "secretKeyRef" && path.at(-2) === "valueFrom";
+  const { properties } = schema;
+  return isClosed(schema) && properties.has("name") && properties.has("key") && !properties.has("namespace");
+}
+
+function findMaps(
+  value: Value,
+  schema: Schema | undefined,
+  isWanted: (schema: Schema | undefined, path: Path) => boolean,
+  path: Path = [],
+): { map: ValueMap; path: Path }[] {
+  if (isMap(value) && isWanted(schema, path)) return [{ map: value, path }];
+  if (!isMap(value) && !isList(value)) return [];
+  return [...value.entries()].flatMap(([step, child]) =>
+    findMaps(child, childSchema(schema, step), isWanted, [...path, step]),
+  );
+}

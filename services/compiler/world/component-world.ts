@@ -1,0 +1,97 @@
+import type { ObjectQuery, Patch, Product, Reading, SelectorQuery, World } from "../dialects/dialect.ts";
+import { identityKey } from "../model/identity.ts";
+import type { Limits } from "../model/limits.ts";
+import { placeOf } from "../model/origin.ts";
+import { placeIn, type Resource } from "../model/resource.ts";
+import type { Place } from "../model/source.ts";
+import { Unknown } from "../model/unknown.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
+import { locate } from "./keys.ts";
+import type { Draft } from "./outcome.ts";
+import { readRefField } from "./ref-values.ts";
+import type { SourceContext } from "./setting.ts";
+
+export function withValues(
+  object: Resource,
+  { app, setting, reader, outcome, diagnostics }: SourceContext,
+): Resource {
+  const context = {
+    schemas: setting.library.schemas,
+    readRef: readRefField.bind(undefined, reader, diagnostics),
+  };
+  const result = setting.values.forApp(app).apply(object, context, diagnostics);
+  for (const field of result.declared) outcome.fields.add(field);
+  outcome.fieldUses.push(...result.uses);
+  return result.object;
+}
+
+export class ComponentWorld implements World {
+  readonly schemas: SchemaCatalog;
+  readonly limits: Limits;
+  readonly component: string;
+  readonly namespace: string;
+  /** The identity keys of the other objects that the component read. */
+  readonly reads = new Set<string>();
+  readonly #draft: Draft;
+  readonly #context: SourceContext;
+
+  constructor(draft: Draft, id: string, context: SourceContext) {
+    this.schemas = context.setting.library.schemas;
+    this.limits = context.setting.input.limits;
+    this.component = id;
+    this.namespace = draft.address.namespace || context.namespace || "default";
+    this.#draft = draft;
+    this.#context = context;
+  }
+
+  circumstances(): ReturnType<World["circumstances"]> {
+    this.#context.outcome.usesCircumstances = true;
+    return this.#context.setting.input;
+  }
+
+  withValues(object: Resource): Resource {
+    return withValues(object, this.#context);
+  }
+
+  view(product: Product): Reading {
+    const { reader } = this.#context;
+    if (!isPatch(product)) return reader.view(product);
+    const { value, origin, strategy } = product;
+    const patch = {
+      ...this.#draft,
+      ...locate(value, this.schemas),
+      value,
+      origin,
+      strategy,
+      undecided: undefined,
+    };
+    return reader.viewPatched({ ...patch, form: "partial" });
+  }
+
+  read(query: ObjectQuery): Reading {
+    const at = (): Place =>
+      query.origin ? placeOf(query.origin, []) : placeIn(this.#draft, ["metadata", "name"]);
+    const reading = this.#context.reader.read(query, at, this.#context.diagnostics, this.#draft);
+    this.#note(reading);
+    return reading;
+  }
+
+  select(query: SelectorQuery): readonly Reading[] | Unknown {
+    const readings = this.#context.reader.select(
+      query,
+      () => placeOf(query.origin, []),
+      this.#context.diagnostics,
+    );
+    for (const reading of readings instanceof Unknown ? [] : readings) this.#note(reading);
+    return readings;
+  }
+
+  #note({ address }: Reading): void {
+    const key = address && identityKey(address);
+    if (key !== undefined && key !== this.#draft.key) this.reads.add(key);
+  }
+}
+
+function isPatch(product: Product): product is Patch {
+  return "strategy" in product;
+}

@@ -1,0 +1,81 @@
+import type { Expansion, Product, Undecided } from "../dialects/dialect.ts";
+import type { Address } from "../model/identity.ts";
+import type { Producer } from "../model/publication.ts";
+import type { Readiness } from "../model/render.ts";
+import type { Resource } from "../model/resource.ts";
+import type { LivePolicy } from "../model/settings.ts";
+import type { SchemaCatalog } from "../schema/catalog.ts";
+import { locate } from "./keys.ts";
+import type { Draft, NodeGroup } from "./outcome.ts";
+
+/** What an object takes over from the components above it. */
+export interface Lineage extends Producer {
+  readonly app: string;
+  /** 0 for an object that is written in a source. */
+  readonly depth: number;
+  readonly live: LivePolicy;
+  readonly root?: Address;
+  readonly serviceAccount?: string;
+  readonly group?: NodeGroup;
+  readonly undecided?: Undecided;
+  readonly readyWhen?: Readiness;
+}
+
+export function draftOf({ value, origin }: Resource, lineage: Lineage, schemas: SchemaCatalog): Draft {
+  const { address, key } = locate(value, schemas);
+  const { app, component, node, live, serviceAccount, group, undecided, readyWhen, root = address } = lineage;
+  return {
+    value,
+    origin,
+    address,
+    key,
+    form: "whole",
+    app,
+    component,
+    node,
+    live,
+    root,
+    serviceAccount,
+    group,
+    undecided,
+    readyWhen,
+  };
+}
+
+/** What all the products of a component share. */
+export function lineageBelow(lineage: Lineage, component: Draft, id: string, expansion: Expansion): Lineage {
+  // An account's name means something only in its own namespace, and a residual Graph lives in the root's.
+  const isInRootNamespace =
+    (component.address.namespace || "default") === (component.root.namespace || "default");
+  const serviceAccount = lineage.serviceAccount ?? (isInRootNamespace ? expansion.serviceAccount : undefined);
+  return { ...lineage, depth: lineage.depth + 1, component: id, root: component.root, serviceAccount };
+}
+
+export function lineageOfProduct(
+  shared: Lineage,
+  { node, undecided, readyWhen }: Product,
+  group: NodeGroup,
+): Lineage {
+  const { app, depth, live, component, root, serviceAccount } = shared;
+  return {
+    app,
+    depth,
+    live,
+    component,
+    root,
+    serviceAccount,
+    node,
+    group,
+    readyWhen,
+    undecided: both(shared.undecided, undecided),
+  };
+}
+
+function both(outer: Undecided | undefined, inner: Undecided | undefined): Undecided | undefined {
+  if (!outer || !inner) return outer ?? inner;
+  return {
+    includeWhen: [...outer.includeWhen, ...inner.includeWhen],
+    forEach: [...outer.forEach, ...inner.forEach],
+    at: outer.at ?? inner.at,
+  };
+}
