@@ -1,6 +1,6 @@
 import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
 import { failure } from "../../exit.ts";
-import { chosenEnvironments } from "../../local-project.ts";
+import { chosenEnvironments, pathFrom } from "../../local-project.ts";
 import { renderLocal } from "../../local-render.ts";
 import { DiagnosticsFailure, printDiagnostics } from "../../print-diagnostics.ts";
 import type { RenderOptions } from "../../render-options.ts";
@@ -44,6 +44,14 @@ export async function runCheck(
       environments,
     }));
     terminal.out(`${JSON.stringify({ environments: checked.environments, diagnostics: listed }, null, 2)}\n`);
+  } else if (options.format === "github") {
+    const { formatGithubCommands } = await import("../../../services/review/annotations.ts");
+    terminal.out(
+      formatGithubCommands(
+        diagnostics,
+        pathFrom(terminal.env.GITHUB_WORKSPACE ?? checked.root, checked.root),
+      ),
+    );
   } else {
     printDiagnostics(diagnostics, terminal);
   }
