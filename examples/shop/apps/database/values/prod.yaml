@@ -1,0 +1,2 @@
+memory: 4Gi
+storage: 100Gi

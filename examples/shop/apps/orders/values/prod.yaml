@@ -1,0 +1,3 @@
+replicas: 3
+queues: [payments, shipping]
+nightlyReport: true

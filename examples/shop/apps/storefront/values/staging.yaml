@@ -1,0 +1,2 @@
+tag: 2.5.0
+host: staging.shop.example.com

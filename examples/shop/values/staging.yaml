@@ -1,0 +1,2 @@
+# Shared values go to every app that declares the field.
+logLevel: debug
