@@ -257,6 +257,9 @@ const GRAPH_RULES = {
 const spec = { spec: { name: "string", size: "integer | default=1" } };
 const cluster = { scope: "Cluster", spec: { home: 'string | default=""' } };
 
+const conditions = (...entries) => definition({ status: { conditions: entries } }, svc);
+const newCondition = "${runtime.newCondition({type: 'Up', status: has(svc.status) ? 'True' : 'False'})}";
+
 const DEFINITION_RULES = {
   "invalid-definition": {
     "a kind in lower case": definition({ kind: "app" }),
@@ -296,7 +299,11 @@ const DEFINITION_RULES = {
   },
   "result-type": {
     "an int for a string": definition(spec, configNode("a", { v: "${schema.spec.size}" })),
-    "a condition that is a string": definition({ status: { conditions: ["${svc.metadata.name}"] } }, svc),
+  },
+  "invalid-condition": {
+    "a string": conditions("${svc.metadata.name}"),
+    "one type twice": conditions(newCondition, newCondition),
+    "the instance's own custom condition": conditions("${runtime.condition(schema, 'Up')}"),
   },
   "ready-when-reference": {
     schema: definition(spec, configNode("a", {}, { readyWhen: ["${schema.spec.size > 0}"] })),

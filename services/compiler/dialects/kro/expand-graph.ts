@@ -66,6 +66,11 @@ export class GraphExpander {
   }
 }
 
+/** Reports what kro would refuse in a Graph, without running it. */
+export function checkGraph(graph: Resource, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
+  diagnostics.addAll(compileGraph(graph, schemas).diagnostics);
+}
+
 function compileGraph(resource: Resource, schemas: SchemaCatalog): CompiledGraph {
   const source = new Source("Graph", resource, new Diagnostics());
   const nodes = checkHeader(["nodes", "serviceAccountName"], source)

@@ -11,6 +11,9 @@ import { GROUP } from "./graph.ts";
 import { instanceKind, ownKinds } from "./kinds.ts";
 import { type Definition, readDefinition, SCHEMA_PATH } from "./read/definition.ts";
 
+export { checkGraph } from "./expand-graph.ts";
+export { isValidNodeId } from "./read/names.ts";
+
 /** kro's Graphs, and its ResourceGraphDefinitions with their instances. */
 export const kro: Dialect = {
   name: "kro",

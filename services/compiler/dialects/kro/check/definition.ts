@@ -1,4 +1,4 @@
-import { formatType, type Type } from "../../../cel/index.ts";
+import type { Type } from "../../../cel/index.ts";
 import type { Diagnostics } from "../../../model/diagnostic.ts";
 import type { SchemaCatalog } from "../../../schema/catalog.ts";
 import { celTypeOf } from "../../../schema/cel-types.ts";
@@ -9,6 +9,7 @@ import type { Expression, Reference } from "../read/expression.ts";
 import { Source } from "../read/source.ts";
 import type { Status } from "../read/status.ts";
 import { expressionsIn } from "../read/template.ts";
+import { checkConditions } from "./conditions.ts";
 import { type CheckContext, checkExpression } from "./expression.ts";
 import { type Plan, planNodes } from "./plan.ts";
 import { Scope } from "./scope.ts";
@@ -66,20 +67,7 @@ function checkStatus({ fields, conditions }: Status, scope: Scope, context: Chec
   for (const expression of [...fields.values()].flatMap(expressionsIn)) {
     checkExpression(expression, { site: { role: "status" }, scope, context });
   }
-  for (const expression of conditions) {
-    const type = checkExpression(expression, { site: { role: "conditions" }, scope, context });
-    if (canBeCondition(type.kind === "list" ? type.element : type)) continue;
-    context.source.diagnostics.error({
-      code: "result-type",
-      message: `An entry of status.conditions must give a condition or a list of them, and this has type ${formatType(type)}.`,
-      at: context.source.at(expression.path),
-      hint: 'Build one with runtime.newCondition({type: "Ready", status: "True"}).',
-    });
-  }
-}
-
-function canBeCondition({ kind }: Type): boolean {
-  return kind === "dyn" || kind === "map" || kind === "struct" || kind === "opaque";
+  checkConditions(conditions, scope, context);
 }
 
 function expressionsOf({ payload, includeWhen, forEach }: Node): Expression[] {

@@ -49,6 +49,8 @@ function findFieldMisfit(
 ): Misfit | undefined {
   for (const name of result.fieldNames()) {
     const field = target.kind === "map" ? target.value : target.field(name);
+    // A Ref's SecretKey stands for a key selector. Its namespace is checked and dropped once it is known.
+    if (!field && result.name === "SecretKey" && name === "namespace") continue;
     if (!field) {
       return {
         reason: `gives an object${describePart(path)} with the field "${name}", which has no place there`,

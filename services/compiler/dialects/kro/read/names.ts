@@ -43,6 +43,11 @@ export function checkName(name: string, role: "id" | "iterator", path: Path, sou
   }
 }
 
+/** Whether a Graph's node or iterator may have this name. */
+export function isValidNodeId(id: string): boolean {
+  return RULES.Graph.pattern.test(id) && !isReserved(id, "Graph");
+}
+
 function isReserved(name: string, api: Api): boolean {
   const words = reservedWords.get(api) ?? new Set(RULES[api].reserved.split(/\s+/));
   reservedWords.set(api, words);

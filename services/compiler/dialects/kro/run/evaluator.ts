@@ -22,6 +22,7 @@ import type { Node } from "../graph.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";
 import type { Frame } from "./frame.ts";
 import { serverMetadataProblem, unsetInputProblem } from "./instance-problems.ts";
+import { describeItem } from "./item-name.ts";
 import { asJson } from "./json.ts";
 import type { Run } from "./run.ts";
 
@@ -50,8 +51,9 @@ export class Evaluator {
 
   /** A collector whose messages say what was being rendered. */
   diagnostics(): Diagnostics {
-    const node = this.node ? `node "${this.node.name}"` : "status";
-    return this.run.diagnostics.within(this.#item === undefined ? node : `item ${this.#item} of ${node}`);
+    if (!this.node) return this.run.diagnostics.within("the status");
+    const item = this.#item === undefined ? "" : `${describeItem(this.node, this.#item, this.frame)} of `;
+    return this.run.diagnostics.within(`${item}node "${this.node.name}"`);
   }
 
   /** Undefined leaves the field out. */

@@ -16,11 +16,18 @@ export type Iteration =
   /** One evaluator for each combination of the lists' elements, the first list outermost. */
   | { readonly items: readonly Evaluator[] }
   /** A list is not known. In `sample`, which stands for every item, neither are the iterators. */
-  | { readonly sample: Evaluator; readonly loops: Undecided["forEach"]; readonly doubt: Unknown }
+  | {
+      readonly sample: Evaluator;
+      readonly loops: Undecided["forEach"];
+      readonly doubt: Unknown;
+      /** The first list that is not known. */
+      readonly cause: Expression;
+    }
   | "failed";
 
 interface EvaluatedLoop {
   readonly variable: string;
+  readonly expression: Expression;
   readonly list: ValueList | Unknown;
   readonly origin: Origin;
 }
@@ -49,11 +56,12 @@ export function iterate(node: Node, evaluator: Evaluator): Iteration {
 
 function evaluateLoop(variable: string, expression: Expression, evaluator: Evaluator): EvaluatedLoop {
   const origin = { trace: () => traceExpression(expression, evaluator) };
-  return { variable, list: evaluator.list(expression), origin };
+  return { variable, expression, list: evaluator.list(expression), origin };
 }
 
 function itemAt(index: number, loops: readonly EvaluatedLoop[], evaluator: Evaluator): Evaluator {
   const frame = new Frame(evaluator.frame);
+
   let rest = index;
   for (const { variable, list, origin } of loops.toReversed()) {
     const elements = list as ValueList;
@@ -79,5 +87,6 @@ function sampleOf(loops: readonly EvaluatedLoop[], doubt: Unknown, evaluator: Ev
     sample: evaluator.forItem(frame),
     loops: loops.map(({ variable, list }) => ({ variable, list })),
     doubt,
+    cause: (loops.find(({ list }) => !isList(list)) as EvaluatedLoop).expression,
   };
 }

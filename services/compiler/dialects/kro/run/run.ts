@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../../model/diagnostic.ts";
 import { type Address, describeIdentity } from "../../../model/identity.ts";
 import type { Resource } from "../../../model/resource.ts";
+import type { Unknown } from "../../../model/unknown.ts";
 import type { Edge, Patch, Product, World } from "../../dialect.ts";
 import type { Api } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
@@ -14,6 +15,12 @@ interface Subject {
   readonly world: World;
   /** Set if expressions can see server-set metadata of the instance that nothing states. */
   readonly lacksServerMetadata?: boolean;
+}
+
+/** An `includeWhen` that only a cluster can decide. */
+export interface Condition {
+  readonly verdict: Unknown;
+  readonly expression: Expression;
 }
 
 /** One rendering of a Graph, or of a definition for one instance. */

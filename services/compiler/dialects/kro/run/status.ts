@@ -2,6 +2,7 @@ import { withFieldOrigin } from "../../../model/origin.ts";
 import type { Resource } from "../../../model/resource.ts";
 import { EMPTY_MAP, type Value } from "../../../model/value.ts";
 import { isCollection, type Node } from "../graph.ts";
+import { SCHEMA_PATH } from "../read/definition.ts";
 import type { Status } from "../read/status.ts";
 import type { Template } from "../read/template.ts";
 import { valueBinding } from "./bindings.ts";
@@ -28,7 +29,9 @@ export function withStatus(
     if (binding) frame.bind(node.id, binding);
   }
 
-  const template: Template = { type: "map", path: ["spec", "schema", "status"], entries: fields };
+  // kro writes `state` itself, whatever the definition says.
+  const entries = fields.has("state") ? new Map([...fields].filter(([key]) => key !== "state")) : fields;
+  const template: Template = { type: "map", path: [...SCHEMA_PATH, "status"], entries };
   const status = renderStatus(template, new Evaluator(run, frame)) ?? EMPTY_MAP;
   const origin = templateOrigin(template, { source: run.source.origin, frame, omitted: undefined });
   return {

@@ -7,7 +7,7 @@ import { Evaluator } from "./evaluator.ts";
 import { Frame } from "./frame.ts";
 import { runObjects } from "./objects.ts";
 import { runRef } from "./refs.ts";
-import type { Run } from "./run.ts";
+import type { Condition, Run } from "./run.ts";
 
 export type Outcome =
   | "excluded"
@@ -18,8 +18,8 @@ export type Outcome =
 interface Included {
   /** Absent for a patch. */
   readonly binding: Binding | undefined;
-  /** Booleans that must still turn out true: the node's own, and those of all that it depends on. */
-  readonly conditions: readonly Unknown[];
+  /** What must still turn out true: the node's own, and those of all that it depends on. */
+  readonly conditions: readonly Condition[];
 }
 
 const FAILED_BINDING = valueBinding(Unknown.FAILED, undefined);
@@ -29,7 +29,7 @@ export function runSteps(
   steps: readonly Step[],
   frame: Frame,
   run: Run,
-  inherited: readonly Unknown[] = [],
+  inherited: readonly Condition[] = [],
 ): ReadonlyMap<Node, Outcome> {
   const outcomes = new Map<Node, Outcome>();
   for (const step of steps) {
@@ -50,9 +50,9 @@ export function runSteps(
 function decideInclusion(
   { node, dependencies, isFaulty }: Step,
   outcomes: ReadonlyMap<Node, Outcome>,
-  inherited: readonly Unknown[],
+  inherited: readonly Condition[],
   evaluator: Evaluator,
-): "excluded" | "failed" | readonly Unknown[] {
+): "excluded" | "failed" | readonly Condition[] {
   let conditions = inherited;
   let hasFailed = isFaulty;
   for (const dependency of dependencies) {
@@ -68,12 +68,12 @@ function decideInclusion(
     if (verdict === false) return "excluded";
     if (verdict === true) continue;
     if (verdict.failed) return "failed";
-    conditions = [...conditions, verdict];
+    conditions = [...conditions, { verdict, expression }];
   }
   return conditions;
 }
 
-function runNode(step: Step, conditions: readonly Unknown[], evaluator: Evaluator): Binding | undefined {
+function runNode(step: Step, conditions: readonly Condition[], evaluator: Evaluator): Binding | undefined {
   const { payload } = step.node;
   switch (payload.type) {
     case "template":
@@ -92,7 +92,7 @@ function runNode(step: Step, conditions: readonly Unknown[], evaluator: Evaluato
 
 function runSubgraph(
   { node, steps }: Step,
-  conditions: readonly Unknown[],
+  conditions: readonly Condition[],
   { run, frame }: Evaluator,
 ): Binding {
   const children = new Map<string, Binding>();
@@ -110,7 +110,7 @@ function runSubgraph(
 export function seenFromOutside(
   node: Node,
   outcome: Outcome,
-  shared: readonly Unknown[],
+  shared: readonly Condition[],
 ): Binding | undefined {
   if (outcome === "excluded") return undefined;
   if (outcome === "failed") return FAILED_BINDING;
@@ -118,7 +118,7 @@ export function seenFromOutside(
   if (!outcome.binding || doubts.length === 0) return outcome.binding;
   const refusal = `it reads "${node.name}" from outside, and only a cluster knows whether that node is included`;
   return unknownBinding(
-    Unknown.merge(doubts).withResidual(() => ({ refusal })),
+    Unknown.merge(doubts.map(({ verdict }) => verdict)).withResidual(() => ({ refusal })),
     outcome.binding,
   );
 }

@@ -1,0 +1,22 @@
+import { stringAt } from "../../../model/path.ts";
+import type { Value } from "../../../model/value.ts";
+import type { Node } from "../graph.ts";
+import type { Frame } from "./frame.ts";
+
+const NAME_LIKE = /^[a-z0-9][-a-z0-9.]{0,62}$/;
+
+/** `item 2 (region: eu)`, counting from 1. */
+export function describeItem({ payload, forEach }: Node, index: number, frame: Frame): string {
+  // An object's iterators go into its name, so they are no secret. A def's could be anything.
+  const iterators = payload.type === "def" ? [] : forEach.map(({ iterator }) => iterator);
+  const shown = iterators.flatMap((iterator) => {
+    const name = nameOf(frame.get(iterator) as Value);
+    return name !== undefined && NAME_LIKE.test(name) ? [`${iterator}: ${name}`] : [];
+  });
+  return shown.length > 0 ? `item ${index + 1} (${shown.join(", ")})` : `item ${index + 1}`;
+}
+
+function nameOf(element: Value): string | undefined {
+  if (typeof element === "string" || typeof element === "bigint") return String(element);
+  return stringAt(element, "name") ?? stringAt(element, "metadata", "name");
+}
