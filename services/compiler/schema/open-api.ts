@@ -7,6 +7,9 @@ import { ANY_SCHEMA, type Constraints, type Schema, type ValidationRule } from "
 const TYPES = ["object", "array", "string", "integer", "number", "boolean"] as const;
 const LIST_TYPES = ["atomic", "set", "map"] as const;
 
+/** Formats that the server enforces for its own types, and ignores in a CRD. */
+const BUILT_IN_FORMATS = ["int32", "quantity", "dns-label", "port-name"];
+
 /** While one of these is unknown, nothing can be said about the shape of a value. */
 const SHAPING_KEYWORDS = [
   "type",
@@ -47,10 +50,9 @@ function embeddedResource(schema: Schema): Schema {
   return resourceSchema({ ...schema, required: [...required] });
 }
 
-/** The server ignores a format that it does not know, and it knows none of those that we add. */
 function readFormat(source: ValueMap): string | undefined {
   const format = stringAt(source, "format");
-  return format === "quantity" || format === "dns-label" || format === "port-name" ? undefined : format;
+  return format !== undefined && BUILT_IN_FORMATS.includes(format) ? undefined : format;
 }
 
 function readChild(source: Value | undefined): Schema | undefined {

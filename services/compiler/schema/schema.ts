@@ -80,5 +80,5 @@ export function schemaAt(schema: Schema | undefined, path: Path): Schema | undef
 
 /** Whether an object refuses fields that are not among its `properties`. */
 export function isClosed(schema: Schema): boolean {
-  return schema.type === "object" && !schema.additionalProperties && !schema.preserveUnknownFields;
+  return schema.properties !== undefined && !schema.additionalProperties && !schema.preserveUnknownFields;
 }

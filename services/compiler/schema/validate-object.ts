@@ -1,4 +1,5 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
+import { deleteIn } from "../model/path.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import { mistakenKind } from "./built-in/mistaken-kind.ts";
@@ -6,6 +7,7 @@ import { builtInType } from "./built-in/types.ts";
 import { withDefaults } from "./defaults.ts";
 import type { KindSchema } from "./kind.ts";
 import { childSchema, type Schema } from "./schema.ts";
+import { checkDropped } from "./validation/dropped.ts";
 import { KIND_CHECKS, WHOLE_KIND_CHECKS } from "./validation/kinds.ts";
 import { checkMetadata, nameSyntaxOf } from "./validation/metadata.ts";
 import { findViolations, type Thoroughness } from "./validation/validate.ts";
@@ -25,7 +27,7 @@ export function validateObject(
 ): void {
   const manifest = object.value;
   const violations = kind ? checkKnownKind(manifest, kind, partial) : checkUnknownKind(manifest);
-  checkMetadata(manifest, nameSyntaxOf(kind), violations);
+  checkMetadata(manifest, nameSyntaxOf(manifest, kind), violations);
   reportViolations(object, violations, diagnostics);
 }
 
@@ -34,19 +36,20 @@ function checkKnownKind(
   { kind, builtIn, schema }: KindSchema,
   partial: boolean,
 ): Violation[] {
-  if (partial) return checkPatch(manifest, schema, builtIn ? kind : undefined);
-  if (!builtIn) return checkAgainst(withDefaults(manifest, schema), schema, "whole");
-
-  const violations = checkAgainst(manifest, schema, "whole");
-  KIND_CHECKS.get(kind)?.(manifest, violations);
-  if (violations.length === 0) WHOLE_KIND_CHECKS.get(kind)?.(manifest, violations);
+  const violations = checkAgainst(
+    builtIn || partial ? manifest : withDefaults(manifest, schema),
+    schema,
+    partial ? "partial" : "whole",
+  );
+  if (builtIn) KIND_CHECKS.get(kind)?.(manifest, violations);
+  if (partial || violations.length > 0) return violations;
+  if (builtIn) WHOLE_KIND_CHECKS.get(kind)?.(manifest, violations);
+  else checkDropped(withoutStatus(manifest), schema, [], violations);
   return violations;
 }
 
-function checkPatch(manifest: ValueMap, schema: Schema, builtInKind: string | undefined): Violation[] {
-  const violations = checkAgainst(manifest, schema, "partial");
-  if (builtInKind) KIND_CHECKS.get(builtInKind)?.(manifest, violations);
-  return violations;
+function withoutStatus(manifest: ValueMap): ValueMap {
+  return deleteIn(manifest, ["status"]);
 }
 
 /** The server discards the status of an applied object, once it has checked its fields and types. */
@@ -56,10 +59,8 @@ function checkAgainst(manifest: ValueMap, schema: Schema, thoroughness: Thorough
   if (!status || !statusSchema || schema.required?.includes("status")) {
     return findViolations(manifest, schema, thoroughness);
   }
-  const desired = new Map(manifest);
-  desired.delete("status");
   return [
-    ...findViolations(desired, schema, thoroughness),
+    ...findViolations(withoutStatus(manifest), schema, thoroughness),
     ...findViolations(status, statusSchema, "shape", ["status"]),
   ];
 }

@@ -10,7 +10,7 @@ const DEFINITIONS: Readonly<Record<string, Readonly<Record<string, string>>>> = 
 
 let kinds: readonly KindSchema[] | undefined;
 
-/** Every kind at every version, with a group's stable versions before its alphas and betas. */
+/** Every kind at every version, sorted by apiVersion. */
 export function builtInKinds(): readonly KindSchema[] {
   kinds ??= Object.entries(DEFINITIONS).flatMap(([apiVersion, definitions]) =>
     Object.entries(definitions).map(([kind, definition]) => {

@@ -1,3 +1,4 @@
+import { distance } from "fastest-levenshtein";
 import { groupOf } from "../../model/identity.ts";
 import { closestName } from "../../model/suggest.ts";
 import type { KindSchema } from "../kind.ts";
@@ -5,6 +6,7 @@ import type { Violation } from "../validation/violation.ts";
 import { builtInKinds, KUBERNETES_RELEASE } from "./kinds.ts";
 
 const VERSION = /^v(\d+)(?:(alpha|beta)(\d+))?$/;
+const MOST_EDITS_TO_A_GROUP = 3;
 const STAGES = ["alpha", "beta", undefined];
 
 /** Kinds that left Kubernetes with no successor of the same name. */
@@ -22,7 +24,7 @@ export function mistakenKind(apiVersion: string, kind: string): Violation | unde
   const inGroup = builtInKinds().filter((known) => groupOf(known.apiVersion) === group);
   // A CRD's group must hold a dot, so only Kubernetes itself can own one without.
   const isReserved = !group.includes(".");
-  if (inGroup.length === 0 && !isReserved) return undefined;
+  if (inGroup.length === 0 && !isReserved) return misspeltGroup(apiVersion, kind);
 
   const versions = inGroup.filter((known) => known.kind === kind);
   if (versions.length > 0) {
@@ -41,6 +43,16 @@ export function mistakenKind(apiVersion: string, kind: string): Violation | unde
   );
   if (!closest) return undefined;
   return noSuchKind(`${apiVersion} has no kind "${kind}".`, `Did you mean "${closest}"?`);
+}
+
+/** A CRD could have such a group, so this is only a warning. */
+function misspeltGroup(apiVersion: string, kind: string): Violation | undefined {
+  const alike = builtInKinds().filter(
+    (known) =>
+      known.kind === kind &&
+      distance(groupOf(known.apiVersion), groupOf(apiVersion)) <= MOST_EDITS_TO_A_GROUP,
+  );
+  return alike.length > 0 ? { ...wrongApiVersion(apiVersion, kind, alike), severity: "warning" } : undefined;
 }
 
 function wrongApiVersion(apiVersion: string, kind: string, served: readonly KindSchema[]): Violation {

@@ -44,13 +44,14 @@ function parseStruct(name: string): Schema {
   // Entered before its fields are read, because a struct may contain itself.
   structs.set(name, schema);
 
+  const optional = NOT_REQUIRED[name.replace(/\.\w+\./, ".")];
   for (const entry of schema.atomic ? entries.slice(1) : entries) {
     const [, field = "", mark, type = "", defaultJson] = FIELD.exec(entry) ?? [];
     const correction = FIELD_CORRECTIONS[name]?.[field];
     let property = parseType(type);
     if (defaultJson) property = { ...property, default: fromPlain(JSON.parse(defaultJson)) };
     properties.set(field, correction ? { ...property, ...correction } : property);
-    if (mark && !NOT_REQUIRED[name]?.includes(field)) required.push(field);
+    if (mark && !optional?.includes(field)) required.push(field);
   }
   return schema;
 }

@@ -1,4 +1,5 @@
 import { fromPlain } from "../../model/json.ts";
+import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
 
@@ -35,6 +36,13 @@ export class Draft {
     const value = this.get(key);
     if (isMap(value)) return value.size === 0;
     return isList(value) ? value.length === 0 : value === undefined || value === "";
+  }
+
+  /** Whether a field is empty, or would be if its unknowns turned out to be left out. */
+  mayBeEmpty(key: string): boolean {
+    const value = this.get(key);
+    const parts = isMap(value) || isList(value) ? [...value.values()] : [value];
+    return this.isEmpty(key) || parts.every((part) => part instanceof Unknown);
   }
 
   set(key: string, value: unknown): void {
@@ -107,4 +115,12 @@ export class Draft {
 /** A defaulter that only fills in constants. */
 export function constants(defaults: Readonly<Record<string, unknown>>): Defaulter {
   return (draft) => draft.fill(defaults);
+}
+
+/** Like `getIn`, but what lies inside an unknown is unknown too, not absent. */
+export function selectIn(root: Value | undefined, path: Path): Value | undefined {
+  return path.reduce(
+    (value, step) => (value instanceof Unknown ? value.select(step) : getIn(value, [step])),
+    root,
+  );
 }

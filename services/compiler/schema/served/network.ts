@@ -1,6 +1,6 @@
 import { Unknown } from "../../model/unknown.ts";
 import { isList } from "../../model/value.ts";
-import { constants, type Defaulter, type Draft } from "./draft.ts";
+import { constants, type Defaulter, type Draft, selectIn } from "./draft.ts";
 
 const THREE_HOURS_IN_SECONDS = 10_800;
 
@@ -17,12 +17,11 @@ export const NETWORK_DEFAULTS: Readonly<Record<string, Defaulter>> = {
   "networking.v1.NetworkPolicyPort": constants({ protocol: "TCP" }),
 };
 
+/** A cloud's controller puts a finalizer on a load balancer. */
 function service(object: Draft): void {
-  object.edit("spec", (spec) => {
-    const type = spec.get("type");
-    if (type !== "LoadBalancer" && !(type instanceof Unknown)) return;
-    object.edit("metadata", (metadata) => metadata.setLive("finalizers"));
-  });
+  const type = selectIn(object.get("spec"), ["type"]);
+  if (type !== "LoadBalancer" && !(type instanceof Unknown)) return;
+  object.edit("metadata", (metadata) => metadata.setLive("finalizers"));
 }
 
 const DECIDED_BY_TYPE = [
@@ -70,13 +69,11 @@ function nodePorts(spec: Draft): void {
 
 /** Which families there are depends on the cluster's network. */
 function addresses(spec: Draft): void {
-  const clusterIP = spec.get("clusterIP");
-  const mayBeHeadless = clusterIP === "None" || clusterIP instanceof Unknown;
-  if (mayBeHeadless && (spec.isEmpty("selector") || spec.get("selector") instanceof Unknown)) {
-    spec.liveIfAbsent("ipFamilyPolicy");
-  }
+  const mayBeHeadless = spec.get("clusterIP") === "None" || spec.get("clusterIP") instanceof Unknown;
+  if (mayBeHeadless && spec.mayBeEmpty("selector")) spec.liveIfAbsent("ipFamilyPolicy");
   spec.fill({ ipFamilyPolicy: "SingleStack" });
 
+  const clusterIP = spec.deciding("clusterIP", "clusterIPs");
   const isSingleStack = spec.get("ipFamilyPolicy") === "SingleStack";
   if (clusterIP === "None" || (clusterIP && isSingleStack)) spec.fill({ clusterIPs: [clusterIP] });
   else if (!listsEveryFamily(spec, "clusterIPs", isSingleStack)) spec.setLive("clusterIPs");
@@ -94,7 +91,8 @@ function servicePort(port: Draft): void {
 }
 
 function networkPolicySpec(spec: Draft): void {
-  spec.deciding("egress", "policyTypes");
-  if (spec.isEmpty("policyTypes"))
-    spec.set("policyTypes", spec.isEmpty("egress") ? ["Ingress"] : ["Ingress", "Egress"]);
+  if (!spec.isEmpty("policyTypes")) return;
+  if (spec.isEmpty("egress")) spec.set("policyTypes", ["Ingress"]);
+  else if (spec.mayBeEmpty("egress")) spec.setLive("policyTypes");
+  else spec.set("policyTypes", ["Ingress", "Egress"]);
 }

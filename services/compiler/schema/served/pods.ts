@@ -1,3 +1,4 @@
+import { Unknown } from "../../model/unknown.ts";
 import { isMap } from "../../model/value.ts";
 import { constants, type Defaulter, type Draft } from "./draft.ts";
 
@@ -90,4 +91,5 @@ function isLatest(image: string): boolean {
 function volume(draft: Draft): void {
   const sources = [...draft.fields.keys()].filter((key) => key !== "name" && draft.get(key) !== undefined);
   if (sources.length === 0) draft.fill({ emptyDir: {} });
+  else if (sources.every((key) => draft.get(key) instanceof Unknown)) draft.liveIfAbsent("emptyDir");
 }

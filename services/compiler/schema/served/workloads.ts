@@ -1,7 +1,7 @@
 import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { isMap, type Value } from "../../model/value.ts";
-import { constants, type Defaulter, type Draft } from "./draft.ts";
+import { constants, type Defaulter, type Draft, selectIn } from "./draft.ts";
 
 const MAX_INT32 = 2 ** 31 - 1;
 
@@ -26,7 +26,10 @@ export const WORKLOAD_DEFAULTS: Readonly<Record<string, Defaulter>> = {
     failedJobsHistoryLimit: 1,
   }),
   "core.v1.ReplicationController": replicationController,
-  "autoscaling.v1.HorizontalPodAutoscalerSpec": constants({ minReplicas: 1 }),
+  "autoscaling.v1.HorizontalPodAutoscalerSpec": constants({
+    minReplicas: 1,
+    targetCPUUtilizationPercentage: 80,
+  }),
   "autoscaling.v2.HorizontalPodAutoscalerSpec": autoscalerSpec,
   "autoscaling.v2.HorizontalPodAutoscalerBehavior": autoscalerBehavior,
 };
@@ -109,18 +112,14 @@ function replicationController(object: Draft): void {
 }
 
 function templateLabels(object: Draft): Value | undefined {
-  let value = object.get("spec");
-  for (const key of ["template", "metadata", "labels"]) {
-    value = value instanceof Unknown ? value.select(key) : getIn(value, [key]);
-  }
-  return value;
+  return selectIn(object.get("spec"), ["template", "metadata", "labels"]);
 }
 
 /** An object without labels takes those of its pod template. */
 function inheritLabels(object: Draft, labels: Value | undefined): void {
   object.edit("metadata", (metadata) => {
-    if (!labels || !metadata.isEmpty("labels")) return;
-    if (labels instanceof Unknown) metadata.setLive("labels");
+    if (!labels || !metadata.mayBeEmpty("labels")) return;
+    if (labels instanceof Unknown || !metadata.isEmpty("labels")) metadata.setLive("labels");
     else metadata.set("labels", labels);
   });
 }

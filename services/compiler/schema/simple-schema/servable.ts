@@ -1,10 +1,12 @@
-import { CelError, failure, formatType, parse, validationProfile } from "../../cel/index.ts";
+import { CelError, type Expression, failure, formatType, parse, validationProfile } from "../../cel/index.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { Place } from "../../model/source.ts";
 import { celTypeOf } from "../cel-types.ts";
 import type { Schema } from "../schema.ts";
 import { findViolations } from "../validation/validate.ts";
 import type { Marker, Range } from "./field-syntax.ts";
+
+const REFUSAL = "An API server would refuse this schema.";
 
 type Locate = (range: Range) => Place;
 
@@ -27,21 +29,28 @@ export function checkServable(
   return soundRules.length === rules.length && checkDefault(schema, markers, locate, diagnostics);
 }
 
+/** A rule that parses but does not check gets a warning, since a server may have functions that we lack. */
 function checkRule(schema: Schema, marker: Marker, locate: Locate, diagnostics: Diagnostics): boolean {
-  const errors = ruleErrors(marker.value, schema);
-  for (const { message, hint = "Correct the rule, in which self is the field's value.", range } of errors) {
-    diagnostics.error({ code: "invalid-rule", message, hint, at: locate(rangeInValue(marker, range)) });
+  const expression = parse(marker.value, validationProfile());
+  const isParsed = !(expression instanceof CelError);
+  for (const { message, hint, range } of isParsed ? typeErrors(expression, schema) : [expression]) {
+    diagnostics.add({
+      severity: isParsed ? "warning" : "error",
+      code: "invalid-rule",
+      message: `${REFUSAL} ${message}`,
+      hint: hint ?? "Correct the rule, in which self is the field's value.",
+      at: locate(rangeInValue(marker, range)),
+    });
   }
-  return errors.length === 0;
+  return isParsed;
 }
 
-function ruleErrors(source: string, schema: Schema): readonly CelError[] {
-  const expression = parse(source, validationProfile());
-  if (expression instanceof CelError) return [expression];
+function typeErrors(rule: Expression, schema: Schema): readonly CelError[] {
   const self = celTypeOf(schema, "self");
-  const { type, errors } = expression.check(new Map(Object.entries({ self, oldSelf: self })));
+  const { type, errors } = rule.check(new Map(Object.entries({ self, oldSelf: self })));
   if (errors.length > 0 || type.kind === "bool" || type.kind === "dyn") return errors;
-  return [failure(`A rule must give a bool, but this gives ${formatType(type)}.`)];
+  const whole = { start: 0, end: rule.source.length };
+  return [failure(`A rule must give a bool, but this gives ${formatType(type)}.`).at(whole)];
 }
 
 /** Where a part of a marker's value is written. Escapes shift it, and then the whole value has to do. */
@@ -77,19 +86,18 @@ function findListProblem({
   listMapKeys = [],
   items,
 }: Schema): { message: string; hint: string } | undefined {
-  const refusal = "An API server would refuse this schema:";
   if (listType === "set" && items?.type === "object") {
-    return { message: `${refusal} a set cannot hold maps.`, hint: "Use listType=map with a listMapKey." };
+    return { message: `${REFUSAL} A set cannot hold maps.`, hint: "Use listType=map with a listMapKey." };
   }
   if (listType !== "map") return undefined;
   if (listMapKeys.length === 0)
-    return { message: `${refusal} listType=map has no key.`, hint: "Add a listMapKey." };
+    return { message: `${REFUSAL} The list has no key.`, hint: "Add a listMapKey." };
   const unfit = listMapKeys.find(
     (key) => !items?.required?.includes(key) && items?.properties?.get(key)?.default === undefined,
   );
   if (unfit === undefined) return undefined;
   return {
-    message: `${refusal} an item may lack the key "${unfit}".`,
+    message: `${REFUSAL} An item may lack the key "${unfit}".`,
     hint: "Make it a field of the items that is required or has a default.",
   };
 }

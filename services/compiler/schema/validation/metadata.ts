@@ -24,7 +24,6 @@ const NAMES_BY_BUILT_IN_KIND: ReadonlyMap<string, Syntax> = new Map([
   // The controller adds 11 characters to name each Job, whose name becomes a label.
   ["CronJob", dnsSubdomain(52)],
   ["APIService", PATH_SEGMENT],
-  ["CSIDriver", PATH_SEGMENT],
   ["Event", PATH_SEGMENT],
   ["IPAddress", PATH_SEGMENT],
   ["PodDisruptionBudget", PATH_SEGMENT],
@@ -32,10 +31,15 @@ const NAMES_BY_BUILT_IN_KIND: ReadonlyMap<string, Syntax> = new Map([
 
 const GROUPS_WITH_FREE_NAMES = ["rbac.authorization.k8s.io", "certificates.k8s.io"];
 
-/** A kind with no schema may belong to an aggregated API, which can have rules of its own. */
-export function nameSyntaxOf(kind: KindSchema | undefined): Syntax {
-  if (!kind) return PATH_SEGMENT;
+/** Unless a Job brings its own selector, its name becomes a label. */
+const JOB_NAME = dnsSubdomain(63);
+
+export function nameSyntaxOf(manifest: ValueMap, kind: KindSchema | undefined): Syntax {
+  // OpenShift's kinds are no custom resources, and have names such as "system:admins".
+  if (!kind)
+    return stringAt(manifest, "apiVersion")?.includes(".openshift.io/") ? PATH_SEGMENT : DNS_SUBDOMAIN;
   if (!kind.builtIn) return DNS_SUBDOMAIN;
+  if (kind.kind === "Job" && !getIn(manifest, ["spec", "manualSelector"])) return JOB_NAME;
   if (GROUPS_WITH_FREE_NAMES.includes(groupOf(kind.apiVersion))) return PATH_SEGMENT;
   return NAMES_BY_BUILT_IN_KIND.get(kind.kind) ?? DNS_SUBDOMAIN;
 }

@@ -5,6 +5,8 @@ import type { Path } from "../../model/value.ts";
 
 /** Something that the API server would refuse, at a path in the value that was checked. */
 export interface Violation {
+  /** An error, unless the refusal is not certain. */
+  readonly severity?: "warning";
   readonly code: string;
   readonly message: string;
   readonly hint: string;
@@ -34,7 +36,7 @@ export function reportViolations(
   violations: readonly Violation[],
   diagnostics: Diagnostics,
 ): void {
-  for (const { code, message, hint, path, focus } of violations) {
-    diagnostics.error({ code, message, hint, at: placeIn(object, path, focus) });
+  for (const { severity, code, message, hint, path, focus } of violations) {
+    diagnostics.add({ severity: severity ?? "error", code, message, hint, at: placeIn(object, path, focus) });
   }
 }
