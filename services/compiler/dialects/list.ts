@@ -1,4 +1,5 @@
 import type { Dialect } from "./dialect.ts";
+import { koreo } from "./koreo/index.ts";
 import { kro } from "./kro/index.ts";
 import { refs } from "./refs/index.ts";
 

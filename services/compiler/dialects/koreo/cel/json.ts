@@ -1,0 +1,89 @@
+import {
+  type CelValue,
+  type Context,
+  failure,
+  isCelList,
+  isCelMap,
+  kindOf,
+  type Result,
+  Uint,
+} from "../../../cel/index.ts";
+import { compareStrings } from "../../../cel/values/text.ts";
+import { numberIn } from "../definitions/literal.ts";
+import { pythonDouble } from "./python.ts";
+
+/** JSON as Python writes it: keys sorted, a space after each separator, and only ASCII. */
+export function toJson(root: CelValue, context: Context): Result {
+  let unfit: string | undefined;
+  let hasBoolean = false;
+
+  function write(value: CelValue): string {
+    if (typeof value === "string") return quote(value);
+    if (typeof value === "number") return Number.isFinite(value) ? pythonDouble(value) : String(value);
+    if (isCelList(value)) return `[${value.map(write).join(", ")}]`;
+    if (isCelMap(value)) {
+      const entries = [...value].map(([key, item]) => ({ key: String(key), item }));
+      entries.sort((left, right) => compareStrings(left.key, right.key));
+      return `{${entries.map(({ key, item }) => `${quote(key)}: ${write(item)}`).join(", ")}}`;
+    }
+    if (typeof value === "boolean") {
+      hasBoolean = true;
+      return value ? "1" : "0";
+    }
+    if (value !== null && typeof value !== "bigint" && !(value instanceof Uint)) unfit = kindOf(value);
+    return String(value);
+  }
+
+  const text = write(root);
+  if (unfit)
+    return failure(`to_json() cannot write a value of type ${unfit}.`, "Turn it into a string first.");
+  if (hasBoolean) {
+    context.warn({
+      code: "koreo-boolean-as-number",
+      message: "to_json() writes true as 1 and false as 0, as it does in Koreo.",
+      hint: "If the reader needs JSON booleans, build that part of the text yourself.",
+    });
+  }
+  return text;
+}
+
+function quote(text: string): string {
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(text).replace(/[^ -~]/g, escapeUnit);
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(\.\d+)?([eE][-+]?\d+)?/g;
+
+/**
+ * `JSON.parse` cannot tell 1 from 1.0, rounds large integers and reorders numeric keys. So it is given
+ * every string and number as a string that starts with a letter for its type.
+ */
+export function parseJson(text: string, context: Context): Result {
+  try {
+    JSON.parse(text);
+  } catch {
+    return failure("The text is not valid JSON.", "Check what from_json() is given.");
+  }
+  const tagged = text.replace(STRING_OR_NUMBER, (token, fraction, exponent) => {
+    if (token.startsWith('"')) return `"s${token.slice(1)}`;
+    return `"${fraction || exponent ? "d" : "i"}${token}"`;
+  });
+  let fits = true;
+
+  function untag(data: unknown): CelValue {
+    context.charge(1);
+    if (Array.isArray(data)) return data.map(untag);
+    if (data === null || typeof data === "boolean") return data;
+    if (typeof data !== "string") {
+      return new Map(Object.entries(data as object).map(([key, item]) => [key.slice(1), untag(item)]));
+    }
+    const body = data.slice(1);
+    if (!data.startsWith("i")) return data.startsWith("s") ? body : Number(body);
+    const integer = numberIn(body);
+    fits &&= integer !== undefined;
+    return integer ?? null;
+  }
+
+  const value = untag(JSON.parse(tagged));
+  return fits ? value : failure("The JSON holds an integer that does not fit in 64 bits.");
+}

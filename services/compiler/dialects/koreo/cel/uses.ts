@@ -1,0 +1,46 @@
+import type { Expression, Node, Range } from "../../../cel/index.ts";
+import { childrenOf } from "../../../cel/syntax/ast.ts";
+import type { Place } from "../../../model/source.ts";
+import type { Path } from "../../../model/value.ts";
+
+/** A variable and the constant keys after it, such as `inputs.metadata.name`. */
+export interface Use {
+  readonly variable: string;
+  readonly path: Path;
+  /** As it is spelt. */
+  readonly label: string;
+  readonly range: Range;
+  readonly place: Place;
+  /** A computed index follows it. */
+  readonly isIndexed: boolean;
+  /** If it is missing, the expression fails, whatever else holds. */
+  readonly isCertain: boolean;
+}
+
+export function findUses({ source, root, analysis }: Expression, locate: (range: Range) => Place): Use[] {
+  const guarded = guardedParts(root);
+  const typeNames = new Set(analysis.identifiers.filter((name) => name.isTypeName).map(({ name }) => name));
+  const uses = new Map<number, Use>();
+  for (const { root: variable, path, range } of analysis.reads) {
+    // has() reads its argument in several ways, of which the first is as written.
+    if (typeNames.has(variable) || uses.has(range.start)) continue;
+    uses.set(range.start, {
+      variable,
+      path,
+      label: source.slice(range.start, range.end),
+      range,
+      place: locate(range),
+      isIndexed: source.slice(range.end).trimStart().startsWith("["),
+      isCertain: !guarded.some((part) => part.start <= range.start && range.end <= part.end),
+    });
+  }
+  return [...uses.values()];
+}
+
+/** The parts that may not be evaluated, or whose errors may be absorbed. */
+function guardedParts(node: Node): Range[] {
+  if (node.kind === "logic") return [node];
+  if (node.kind === "conditional") return [...guardedParts(node.condition), node.whenTrue, node.whenFalse];
+  if (node.kind !== "macro") return childrenOf(node).flatMap(guardedParts);
+  return [...(node.target ? guardedParts(node.target) : []), ...node.args.map((arg) => arg.node)];
+}

@@ -1,0 +1,124 @@
+import type { Origin } from "../../../model/origin.ts";
+import { getIn } from "../../../model/path.ts";
+import { isList, isMap, type Value } from "../../../model/value.ts";
+import { compileExpression, type Expression } from "../cel/expression.ts";
+import { pythonText } from "../cel/python.ts";
+import type { Use } from "../cel/uses.ts";
+import type { Field } from "./field.ts";
+import { expandEscapes, numberIn } from "./literal.ts";
+
+/** A YAML tree in which a string that starts with `=` is CEL. */
+export interface Block {
+  /** Its path in the definition, such as `spec.return`. */
+  readonly name: string;
+  readonly root: BlockNode;
+  /** Where the tree is written. */
+  readonly origin: Origin;
+  readonly expressions: readonly Expression[];
+}
+
+export type BlockNode =
+  /** A scalar, or a whole subtree with no expression in it. */
+  | { readonly type: "constant"; readonly value: Value }
+  | { readonly type: "expression"; readonly expression: Expression }
+  | { readonly type: "map"; readonly entries: ReadonlyMap<string, BlockNode> }
+  | { readonly type: "list"; readonly items: readonly BlockNode[] };
+
+/** A block that must be a map. An empty one counts as absent. */
+export function readMapBlock(field: Field): Block | undefined {
+  return field.map()?.size ? readBlock(field) : undefined;
+}
+
+/** A block that must be one expression. */
+export function readExpressionBlock(field: Field): Block | undefined {
+  const text = field.string();
+  if (text === undefined) return undefined;
+  if (!text.startsWith("=")) field.reject("must be an expression", 'Start it with "=".');
+  return readTextBlock(field);
+}
+
+/** A name or a message. Its result is turned into text, so a number that reads the same can stay text. */
+export function readTextBlock(field: Field): Block | undefined {
+  const text = field.string();
+  if (text === undefined) return undefined;
+  const number = numberIn(text);
+  if (number === undefined || pythonText(number) !== text) return readBlock(field);
+  return { name: field.name, root: constant(text), origin: field.origin, expressions: [] };
+}
+
+/** Every place where these blocks read a variable. */
+export function usesIn(blocks: readonly (Block | undefined)[], variable: string): Use[] {
+  const uses = blocks.flatMap((block) => block?.expressions ?? []).flatMap((expression) => expression.uses);
+  return uses.filter((use) => use.variable === variable);
+}
+
+export function keysOf(node: BlockNode): string[] {
+  if (node.type === "map") return [...node.entries.keys()];
+  return node.type === "constant" && isMap(node.value) ? [...node.value.keys()] : [];
+}
+
+export function childOf(node: BlockNode, key: string | number): BlockNode | undefined {
+  if (node.type === "map") return node.entries.get(String(key));
+  const value = node.type === "constant" ? getIn(node.value, [key]) : undefined;
+  return value === undefined ? undefined : constant(value);
+}
+
+function readBlock(field: Field): Block {
+  const expressions: Expression[] = [];
+  return { name: field.name, root: readNode(field, expressions), origin: field.origin, expressions };
+}
+
+function readNode(field: Field, expressions: Expression[]): BlockNode {
+  const { value = null } = field;
+  if (isMap(value)) {
+    const entries = new Map([...value.keys()].map((key) => [key, readNode(field.get(key), expressions)]));
+    const constants = [...entries].flatMap(([key, node]) =>
+      node.type === "constant" ? [[key, node.value] as const] : [],
+    );
+    return constants.length === entries.size ? constant(new Map(constants)) : { type: "map", entries };
+  }
+  if (isList(value)) {
+    const items = value.map((_, index) => readNode(field.at(index), expressions));
+    const constants = items.flatMap((node) => (node.type === "constant" ? [node.value] : []));
+    return constants.length === items.length ? constant(constants) : { type: "list", items };
+  }
+  if (typeof value !== "string" || isData(field)) return constant(value);
+  if (!value.startsWith("=")) return constant(readText(value, field));
+
+  const expression = compileExpression(value, field.place(), field.diagnostics);
+  if (!expression) return constant(null);
+  expressions.push(expression);
+  return { type: "expression", expression };
+}
+
+function constant(value: Value): BlockNode {
+  return { type: "constant", value };
+}
+
+/** What a knot8 value sets is never interpreted. */
+function isData(field: Field): boolean {
+  return field.origin.trace([]).type === "value";
+}
+
+function readText(text: string, field: Field): Value {
+  const number = numberIn(text);
+  if (number !== undefined) {
+    field.diagnostics.warning({
+      code: "koreo-numeric-string",
+      message: "This string looks like a number, so it becomes one, as it does in Koreo.",
+      at: field.place(),
+      hint: `To keep a string, write it as an expression, such as ="8080". For a number, remove the quotes.`,
+    });
+    return number;
+  }
+  const expanded = expandEscapes(text);
+  if (expanded !== text) {
+    field.diagnostics.warning({
+      code: "koreo-escape-expanded",
+      message: "The backslash escapes in this text are expanded, as they are in Koreo.",
+      at: field.place(),
+      hint: String.raw`Say what you mean with an expression: =r"a\tb" keeps the backslash, and ="a\tb" expands it.`,
+    });
+  }
+  return expanded;
+}

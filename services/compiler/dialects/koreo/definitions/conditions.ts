@@ -1,0 +1,46 @@
+import { type Block, readExpressionBlock, readTextBlock } from "./block.ts";
+import type { Field } from "./field.ts";
+
+export const OUTCOMES = ["ok", "skip", "depSkip", "retry", "permFail"] as const;
+export type OutcomeType = (typeof OUTCOMES)[number];
+
+/** A precondition or a postcondition. */
+export interface Condition {
+  readonly assert: Block;
+  /** What follows when the assertion is false. `ok` passes over the remaining conditions. */
+  readonly otherwise: OutcomeType;
+  readonly message?: Block;
+  readonly delay?: number;
+}
+
+const MOST_CONDITIONS = 20;
+
+export function readConditions(field: Field): Condition[] {
+  return field.items(MOST_CONDITIONS).flatMap((item) => readCondition(item) ?? []);
+}
+
+function readCondition(field: Field): Condition | undefined {
+  field.withKeys("assert", ...OUTCOMES);
+  const assert = readExpressionBlock(field.get("assert").required());
+  const otherwise = field.oneOf(OUTCOMES);
+  if (!otherwise) return undefined;
+  const { message, delay } = outcomeFields(field, otherwise);
+  return assert && { assert, otherwise, message: readTextBlock(message), delay };
+}
+
+/** Checks the body of an outcome, as conditions and `expectOutcome` write it. */
+export function outcomeFields(parent: Field, type: OutcomeType): { message: Field; delay?: number } {
+  const body = parent.get(type);
+  const message = body.get("message");
+  if (type === "ok") {
+    body.map();
+    return { message };
+  }
+  body.required().withKeys(...(type === "retry" ? ["message", "delay"] : ["message"]));
+  message.required();
+  return { message, delay: type === "retry" ? body.get("delay").required().integer() : undefined };
+}
+
+export function conditionBlocks(conditions: readonly Condition[]): Block[] {
+  return conditions.flatMap(({ assert, message }) => (message ? [assert, message] : [assert]));
+}

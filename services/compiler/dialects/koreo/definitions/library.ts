@@ -1,0 +1,102 @@
+import { type Diagnostic, Diagnostics, hasErrors, type Problem } from "../../../model/diagnostic.ts";
+import type { Resource } from "../../../model/resource.ts";
+import { didYouMean } from "../../../model/suggest.ts";
+import { Field } from "./field.ts";
+import { describeDefinition, type Reference } from "./reference.ts";
+import { type ResourceFunction, readResourceFunction } from "./resource-function.ts";
+import { type ResourceTemplate, readResourceTemplate } from "./resource-template.ts";
+import { readValueFunction, type ValueFunction } from "./value-function.ts";
+import { readWorkflow, type Workflow } from "./workflow.ts";
+
+export const KOREO_GROUP = "koreo.dev";
+const API_VERSION = `${KOREO_GROUP}/v1beta1`;
+
+export type Logic = ValueFunction | ResourceFunction | Workflow;
+type Definition = Logic | ResourceTemplate;
+type Kind = Definition["kind"];
+
+const READERS: Readonly<Record<Kind, (name: string, spec: Field) => Definition | undefined>> = {
+  ValueFunction: readValueFunction,
+  ResourceFunction: readResourceFunction,
+  ResourceTemplate: readResourceTemplate,
+  Workflow: readWorkflow,
+};
+
+export function isLibraryKind(kind: string): kind is Kind {
+  return Object.hasOwn(READERS, kind);
+}
+
+/** A document, read once. */
+export interface Entry {
+  readonly kind: Kind;
+  readonly name: string;
+  readonly document: Resource;
+  readonly definition: Definition | "invalid";
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const entries = new WeakMap<Resource, Entry>();
+
+export function readEntry(kind: Kind, document: Resource): Entry {
+  const cached = entries.get(document);
+  if (cached) return cached;
+  const found = new Diagnostics();
+  const { name, spec } = openDefinition(document, found);
+  const read = READERS[kind](name, spec);
+  const definition = read && !hasErrors(found.all) ? read : "invalid";
+  const entry: Entry = { kind, name, document, definition, diagnostics: found.all };
+  entries.set(document, entry);
+  return entry;
+}
+
+/** Checks what all five kinds have in common. */
+export function openDefinition(document: Resource, diagnostics: Diagnostics): { name: string; spec: Field } {
+  const root = new Field(document, diagnostics);
+  root.get("apiVersion").choice([API_VERSION]);
+  const name = root.get("metadata").required().get("name").requiredString();
+  return { name, spec: root.get("spec").required() };
+}
+
+/** Definitions by kind and name. Of two that share both, the later wins. */
+export class Library {
+  readonly #entries = new Map<string, Map<string, Entry>>();
+
+  constructor(all: readonly Entry[]) {
+    for (const entry of all) {
+      const byName = this.#entries.get(entry.kind) ?? new Map<string, Entry>();
+      this.#entries.set(entry.kind, byName.set(entry.name, entry));
+    }
+  }
+
+  entry(kind: string, name: string): Entry | undefined {
+    return this.#entries.get(kind)?.get(name);
+  }
+
+  find<K extends Kind>(kind: K, name: string): Extract<Definition, { kind: K }> | "invalid" | undefined {
+    return this.entry(kind, name)?.definition as Extract<Definition, { kind: K }> | "invalid" | undefined;
+  }
+
+  all(kind: string): Entry[] {
+    return [...(this.#entries.get(kind)?.values() ?? [])];
+  }
+
+  /** Those that have no errors. */
+  valid<K extends Kind>(kind: K): Extract<Definition, { kind: K }>[] {
+    const definitions = this.all(kind).map((entry) => entry.definition);
+    return definitions.filter((found) => found !== "invalid") as Extract<Definition, { kind: K }>[];
+  }
+}
+
+export function missingDefinition(reference: Reference<string>, library: Library): Problem {
+  const { kind, name, place } = reference;
+  const otherKind = Object.keys(READERS).find((other) => library.entry(other, name));
+  const names = library.all(kind).map((entry) => entry.name);
+  return {
+    code: "koreo-missing-definition",
+    message: `There is no ${describeDefinition(reference)}.`,
+    at: place,
+    hint: otherKind
+      ? `There is a ${otherKind} of that name. Is the kind right?`
+      : didYouMean(name, names, "Define it, or add the folder that holds it to `library` or --library."),
+  };
+}

@@ -1,0 +1,30 @@
+import type { Origin } from "../../../model/origin.ts";
+import { isMap } from "../../../model/value.ts";
+import { type Block, readMapBlock } from "./block.ts";
+import { type Condition, readConditions } from "./conditions.ts";
+import type { Field } from "./field.ts";
+
+export interface ValueFunction {
+  readonly kind: "ValueFunction";
+  readonly name: string;
+  /** Of `spec`. */
+  readonly origin: Origin;
+  readonly preconditions: readonly Condition[];
+  readonly locals?: Block;
+  readonly return?: Block;
+}
+
+export function readValueFunction(name: string, spec: Field): ValueFunction {
+  spec.withKeys("preconditions", "locals", "return");
+  if (isMap(spec.value) && !spec.get("preconditions").isPresent && !spec.get("return").isPresent) {
+    spec.reject("has neither preconditions nor return", "Add one of them, or both.");
+  }
+  return {
+    kind: "ValueFunction",
+    name,
+    origin: spec.origin,
+    preconditions: readConditions(spec.get("preconditions")),
+    locals: readMapBlock(spec.get("locals")),
+    return: readMapBlock(spec.get("return")),
+  };
+}

@@ -1,0 +1,56 @@
+import { type Origin, type Read, withFieldOrigin } from "../../../model/origin.ts";
+import { formatPath } from "../../../model/path.ts";
+import type { Readable } from "../../../model/view.ts";
+
+/** A value on its way through a Workflow, with the origin of its fields. */
+export interface Traced<Type extends Readable = Readable> {
+  readonly value: Type;
+  readonly origin: Origin;
+  /** Set when the value is an object of the cluster, or a Workflow's parent. */
+  readonly object?: Read["object"];
+}
+
+/** A value that nobody wrote, which exists on account of what is at `cause`. */
+export function generated<Type extends Readable>(value: Type, cause: Origin, detail: string): Traced<Type> {
+  return { value, origin: { trace: () => ({ type: "generated", place: cause.trace([]).place, detail }) } };
+}
+
+export function tracedMap(parts: ReadonlyMap<string, Traced>, cause: Origin): Traced {
+  const value = new Map<string, Readable>();
+  for (const [key, part] of parts) value.set(key, part.value);
+  return { value, origin: originOfParts(parts, cause) };
+}
+
+export function tracedList(parts: readonly Traced[], cause: Origin): Traced {
+  return { value: parts.map((part) => part.value), origin: originOfParts(new Map(parts.entries()), cause) };
+}
+
+/** The origin of a map or list that was put together from parts, on account of what is at `cause`. */
+function originOfParts(parts: ReadonlyMap<string | number, Traced>, cause: Origin): Origin {
+  return {
+    trace([step, ...rest]) {
+      const part = step === undefined ? undefined : parts.get(step);
+      if (part) return part.origin.trace(rest);
+      const read = step === undefined ? [...parts] : [];
+      const reads = read.map(([key, { origin }]) => ({ label: String(key), origin, path: [] }));
+      return { type: "generated", place: cause.trace([]).place, reads };
+    },
+  };
+}
+
+/** The origin of a value that is one of several, or made from all of them. The first gives its place. */
+export function originOfAny(first: Origin, ...others: Origin[]): Origin {
+  return {
+    trace(path) {
+      const { place } = first.trace(path);
+      const reads = [first, ...others].map((origin) => ({ label: formatPath(path), origin, path }));
+      return { type: "generated", place, reads };
+    },
+  };
+}
+
+/** The origin of a map after one key was set from `part`. Whoever reads the whole map reads that too. */
+export function withPartOrigin(map: Origin, key: string, part: Origin): Origin {
+  const merged = withFieldOrigin(map, [key], part);
+  return { trace: (path) => (path.length === 0 ? originOfAny(map, part) : merged).trace(path) };
+}

@@ -1,0 +1,28 @@
+import type { Resource } from "../../../model/resource.ts";
+import { EMPTY_MAP } from "../../../model/value.ts";
+import type { ValueFunction } from "../definitions/value-function.ts";
+import { evaluateBlock, evaluateOrEmpty } from "./block.ts";
+import { overlayBlock } from "./block-merge.ts";
+import type { Call } from "./call.ts";
+import { checkConditions } from "./conditions.ts";
+import { Stop } from "./outcome.ts";
+import { generated, type Traced } from "./traced.ts";
+
+/** With a `base`, the function is an overlay: it sees that as `resource`, and its result is merged onto it. */
+export function runValueFunction(
+  definition: ValueFunction,
+  inputs: Traced,
+  base: Resource | undefined,
+  call: Call,
+): Traced | Stop {
+  const scope = { inputs, resource: base };
+  const stop = checkConditions(definition.preconditions, scope, call);
+  if (stop) return stop;
+  if (!definition.return) return generated(null, definition.origin, "no return value");
+
+  const locals = evaluateOrEmpty(definition.locals, definition.origin, scope, call);
+  if (locals instanceof Stop) return locals;
+  if (base) return overlayBlock(base, definition.return, { ...scope, locals }, call);
+  const resource = generated(EMPTY_MAP, definition.origin, "an empty map");
+  return evaluateBlock(definition.return, { inputs, locals, resource }, call);
+}

@@ -1,0 +1,100 @@
+import { describeIdentity } from "../../../model/identity.ts";
+import type { Origin } from "../../../model/origin.ts";
+import { getIn, mapAt, setIn } from "../../../model/path.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { EMPTY_MAP, type Path, type Value, type ValueMap } from "../../../model/value.ts";
+import { MapView, type Readable } from "../../../model/view.ts";
+import { withDefaults } from "../../../schema/defaults.ts";
+import { settle } from "../cel/expression.ts";
+import type { Traced } from "../evaluate/traced.ts";
+import type { Run } from "./site.ts";
+
+const SERVER_SET = new Set(["uid", "creationTimestamp", "generation", "resourceVersion"]);
+
+/** The source as a cluster would store it: in its namespace, and with its CRD's defaults. */
+export function storedParent(source: Resource, { parent, world }: Run): Resource {
+  const kind = world.schemas.find(parent.apiVersion, parent.kind);
+  const defaulted = kind && !kind.builtIn ? withDefaults(source.value, kind.schema) : source.value;
+  const isPlaced =
+    parent.namespace === "" || getIn(defaulted, ["metadata", "namespace"]) === parent.namespace;
+  const value = isPlaced ? defaulted : setIn(defaulted, ["metadata", "namespace"], parent.namespace);
+  return { value, origin: source.origin };
+}
+
+/** The `parent` variable, which has only metadata, spec and state. */
+export function parentVariable(stored: Resource, stays: boolean, run: Run): Traced {
+  const written = mapAt(stored.value, "metadata") ?? EMPTY_MAP;
+  const metadata = new OnDemand(written, (key) =>
+    SERVER_SET.has(key) && !written.has(key) ? serverSet(key, stored, stays, run) : undefined,
+  );
+  const state = getIn(stored.value, ["status", "state"]);
+  const fields = new Map<string, Value>([
+    ["metadata", written],
+    ["spec", stored.value.get("spec") ?? null],
+    ["state", state ?? null],
+  ]);
+  const value = new OnDemand(fields, (key) => {
+    if (key === "metadata") return metadata;
+    return key === "state" && state === undefined ? recordedState(stored, run) : undefined;
+  });
+  return { value, origin: parentOrigin(stored.origin), object: run.parent };
+}
+
+/** A map with some fields that are looked for only if an expression asks for them by name. */
+class OnDemand extends MapView {
+  readonly #fields: ValueMap;
+  readonly #lookUp: (key: string) => Readable | undefined;
+
+  constructor(fields: ValueMap, lookUp: (key: string) => Readable | undefined) {
+    super();
+    this.#fields = fields;
+    this.#lookUp = lookUp;
+  }
+
+  override field(key: string): Readable | undefined {
+    return this.#lookUp(key) ?? this.#fields.get(key);
+  }
+
+  override whole(): Value {
+    return this.#fields;
+  }
+}
+
+function parentOrigin(source: Origin): Origin {
+  return { trace: (path) => source.trace(path[0] === "state" ? ["status", ...path] : path) };
+}
+
+function observed(path: Path, { world, parent }: Run): Value | undefined {
+  let value: Readable | undefined = world.read(parent).value;
+  for (const step of path) {
+    if (value instanceof Unknown) value = value.select(step);
+    else if (value instanceof MapView) value = value.field(String(step));
+    else value = getIn(value as Value | undefined, [step]);
+  }
+  return value === undefined ? undefined : settle(value);
+}
+
+function serverSet(key: string, stored: Resource, stays: boolean, run: Run): Value {
+  const value = observed(["metadata", key], run);
+  if (value !== undefined && (stays || !(value instanceof Unknown) || value.pending)) return value;
+  run.diagnostics.error({
+    code: "koreo-parent-metadata",
+    message: `The Workflow reads metadata.${key} of ${describeIdentity(run.parent)}, which never reaches a cluster and so has none.`,
+    at: placeIn(stored, ["metadata"], "key"),
+    hint: `State metadata.${key} here, or record the parent under \`observed\`, or derive the value from its name.`,
+  });
+  return Unknown.FAILED;
+}
+
+function recordedState(stored: Resource, run: Run): Value {
+  const value = observed(["status", "state"], run);
+  if (value !== undefined && !(value instanceof Unknown)) return value;
+  run.diagnostics.warning({
+    code: "koreo-parent-state",
+    message: `The Workflow reads the state of ${describeIdentity(run.parent)}. None is recorded, so it is null, as on Koreo's first pass.`,
+    at: placeIn(stored, ["metadata", "name"]),
+    hint: "To keep what Koreo stored, copy status.state here, or record the parent under `observed`.",
+  });
+  return null;
+}

@@ -1,0 +1,39 @@
+import type { Diagnostics } from "../../../model/diagnostic.ts";
+import { placeOf } from "../../../model/origin.ts";
+import { formatPath } from "../../../model/path.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
+import type { ResourceFunction } from "../definitions/resource-function.ts";
+import { targetDifferences } from "../evaluate/compare.ts";
+
+/** A manifest is applied on every sync, so what Koreo does only once, or only on a change, has no equal. */
+export function notePolicies(
+  { origin, create, update }: ResourceFunction,
+  target: Resource,
+  created: Resource,
+  diagnostics: Diagnostics,
+): void {
+  if (update.policy !== "patch") {
+    diagnostics.note({
+      code: "koreo-update-policy",
+      message: `update.${update.policy} has no effect here: the object is applied as rendered on every sync.`,
+      at: placeOf(origin, ["update", update.policy], "key"),
+      hint: "If that matters, annotate the object for your sync tool, which can ignore or replace it.",
+    });
+  }
+  if (!create.overlay) return;
+  diagnostics.note({
+    code: "koreo-create-overlay",
+    message: "create.overlay is part of the manifest, so it now holds on every sync, not only at creation.",
+    at: placeOf(origin, ["create", "overlay"], "key"),
+    hint: "If something else changes these fields later, remove them here or have your sync tool ignore them.",
+  });
+  if (update.policy === "never") return;
+  for (const { path } of targetDifferences(target.value, created.value, target.value)) {
+    diagnostics.warning({
+      code: "koreo-create-overlay-conflict",
+      message: `create.overlay changes ${formatPath(path)}, which the target sets too. The overlay wins here, while Koreo would undo it on its next pass.`,
+      at: placeIn(created, path),
+      hint: "Set the field in one place only.",
+    });
+  }
+}

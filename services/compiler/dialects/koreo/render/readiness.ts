@@ -1,0 +1,73 @@
+import { CelError, createProfile, type Profile, parse, standardLibrary } from "../../../cel/index.ts";
+import { Diagnostics } from "../../../model/diagnostic.ts";
+import type { Limits } from "../../../model/limits.ts";
+import type { Origin } from "../../../model/origin.ts";
+import type { Readiness } from "../../../model/render.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { walkLineage } from "../../../secrecy/lineage.ts";
+import { type Expression, evaluateExpression } from "../cel/expression.ts";
+import { usesIn } from "../definitions/block.ts";
+import type { Condition } from "../definitions/conditions.ts";
+import type { ResourceFunction } from "../definitions/resource-function.ts";
+
+/** Whether a value was computed from an object's status, which its controller goes on changing. */
+export function readsStatus(origin: Origin): boolean {
+  let found = false;
+  walkLineage(origin, [], ({ read }) => {
+    const isOfObject = read?.object !== undefined && !read.label.startsWith("parent");
+    found ||= isOfObject && (read.path.length === 0 || read.path[0] === "status");
+    return !found;
+  });
+  return found;
+}
+
+const VARIABLE = "resource";
+const readiness = new WeakMap<ResourceFunction, Readiness | undefined>();
+
+/** The `retry` postconditions of a function, as a test of its object's health. */
+export function readinessOf(definition: ResourceFunction, limits: Limits): Readiness | undefined {
+  if (!readiness.has(definition)) readiness.set(definition, translate(definition.postconditions, limits));
+  return readiness.get(definition);
+}
+
+function translate(postconditions: readonly Condition[], limits: Limits): Readiness | undefined {
+  const waits = postconditions.filter(
+    ({ otherwise, assert }) => otherwise === "retry" && usesIn([assert], VARIABLE).length > 0,
+  );
+  if (waits.length === 0) return undefined;
+  const expressions = waits
+    .flatMap(({ assert }) => assert.expressions)
+    .map((found) => inStandardCel(found, limits));
+  const isStated =
+    expressions.every((text) => text !== undefined) &&
+    postconditions.every(({ otherwise }) => otherwise !== "ok");
+  return { variable: VARIABLE, expressions: isStated ? expressions : [] };
+}
+
+const PRESENCE_TEST = /^has\(resource((?:\.\w+)+)\)$/;
+
+function inStandardCel(expression: Expression, limits: Limits): string | undefined {
+  const fields = PRESENCE_TEST.exec(expression.parsed.source.trim())?.[1]?.split(".").slice(1);
+  if (fields) {
+    // The standard has() fails where a field on the way is missing.
+    return fields.map((_, last) => `has(${[VARIABLE, ...fields.slice(0, last + 1)].join(".")})`).join(" && ");
+  }
+  if (expression.uses.some(({ variable }) => variable !== VARIABLE)) return undefined;
+  const object = new Unknown([], () => ({ parts: [VARIABLE] }));
+  const setting = { limits, diagnostics: new Diagnostics() };
+  const result = evaluateExpression(expression, new Map([[VARIABLE, object]]), setting);
+  const residual = "value" in result && result.value instanceof Unknown ? result.value.residual() : undefined;
+  if (!residual || "refusal" in residual) return undefined;
+  const text = residual.parts.join("");
+  const parsed = parse(text, standardProfile());
+  if (parsed instanceof CelError) return undefined;
+  const isStandard = ({ name }: { name: string }): boolean => standardProfile().declares(name);
+  return parsed.analysis.calls.every(isStandard) ? text : undefined;
+}
+
+let standard: Profile | undefined;
+
+function standardProfile(): Profile {
+  standard ??= createProfile({ libraries: [standardLibrary()], optionalSyntax: false });
+  return standard;
+}

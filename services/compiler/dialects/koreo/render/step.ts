@@ -1,0 +1,55 @@
+import { Unknown } from "../../../model/unknown.ts";
+import { not } from "../cel/undecided.ts";
+import type { Reference } from "../definitions/reference.ts";
+import { evaluateBoolean, evaluateOrEmpty, type Scope } from "../evaluate/block.ts";
+import type { Guard } from "../evaluate/call.ts";
+import { reportedFailure, Stop } from "../evaluate/outcome.ts";
+import { type Traced, tracedMap } from "../evaluate/traced.ts";
+import { failed } from "./failures.ts";
+import { runForEach } from "./for-each.ts";
+import { runSwitch } from "./ref-switch.ts";
+import { type Result, type Site, stopped, withGuards } from "./site.ts";
+
+type RunLogic = (reference: Reference, inputs: Traced, site: Site) => Result;
+
+export function runStep(
+  site: Site,
+  parent: Traced,
+  earlier: ReadonlyMap<string, Result>,
+  runLogic: RunLogic,
+): Result {
+  const { step, run } = site;
+  const values = new Map<string, Traced>();
+  const conditions = new Set<Unknown>();
+  for (const label of step.dependencies) {
+    const { outcome, guards } = earlier.get(label) as Result;
+    if (outcome instanceof Stop) return stopped(new Stop("depSkip", `'${label}' is not ok`));
+    values.set(label, outcome);
+    for (const { holds } of guards) conditions.add(holds);
+  }
+  if (run.definitions.brokenSteps.has(step)) return stopped(reportedFailure());
+
+  const scope = { parent, steps: values.size > 0 ? tracedMap(values, step.origin) : undefined };
+  const inputs = evaluateOrEmpty(step.inputs, step.origin, scope, run);
+  if (inputs instanceof Stop) return failed(inputs, site);
+  const skipIf = step.skipIf && evaluateBoolean(step.skipIf, scope, run);
+  if (skipIf instanceof Stop) return failed(skipIf, site);
+  if (skipIf?.value === true) return stopped(new Stop("skip", "skipped by workflow"));
+  if (skipIf?.value instanceof Unknown) conditions.add(not(skipIf.value));
+
+  // However a dependency ends other than ok, this step is only skipped.
+  const guards = [...conditions].map((holds): Guard => ({ holds, otherwise: "skip" }));
+  const result = runCalls(withGuards(site, guards), inputs, scope, runLogic);
+  return guards.length === 0 ? result : { ...result, guards: [...guards, ...result.guards] };
+}
+
+function runCalls(stepSite: Site, stepInputs: Traced, scope: Scope, runLogic: RunLogic): Result {
+  const { logic, forEach } = stepSite.step;
+
+  function runOnce(inputs: Traced, site: Site): Result {
+    if (!("cases" in logic)) return runLogic(logic, inputs, site);
+    return runSwitch(logic, { ...scope, inputs }, site, (chosen, at) => runLogic(chosen, inputs, at));
+  }
+
+  return forEach ? runForEach(forEach, stepInputs, scope, stepSite, runOnce) : runOnce(stepInputs, stepSite);
+}
