@@ -1,4 +1,27 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
-export function addTestCommand(_program: Command, _terminal: Terminal): void {}
+const EXAMPLES = `
+A golden test is a folder of sources that also holds expected.yaml.
+
+Examples:
+  preapply test
+  preapply test platform/queue.koreo --format junit
+  preapply test tests/web --update`;
+
+export function addTestCommand(program: Command, terminal: Terminal): void {
+  const test = program
+    .command("test")
+    .description("run Koreo FunctionTests, and golden tests of any source")
+    .argument("[path...]", "files or folders to look for tests in (default: the project, or this folder)")
+    .addOption(
+      new Option("--format <format>", "what to print").choices(["text", "json", "junit"]).default("text"),
+    )
+    .option("--update", "rewrite the expected.yaml of each golden test that differs")
+    .addHelpText("after", EXAMPLES);
+  addRenderOptions(test).action(async (paths, options) => {
+    const { runTests } = await import("./test.ts");
+    await runTests(paths, options, terminal);
+  });
+}

@@ -1,0 +1,129 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { dirname, posix, resolve } from "node:path";
+import { foldersAbove, isWithin } from "../../../services/compiler/load/listing.ts";
+import { GOLDEN_FILE, planFiles } from "../../../services/compiler/load/plan.ts";
+import { Diagnostics } from "../../../services/compiler/model/diagnostic.ts";
+import { DEFAULT_ENVIRONMENT, type EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
+import type { InputFile, TreeEntry } from "../../../services/compiler/model/source.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { failure } from "../../exit.ts";
+import { chosenEnvironment, findProjectRoot, openProjectAt, pathFrom } from "../../local-project.ts";
+import { planOf } from "../../local-render.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+
+/** Paths start from `root`, which is the project's folder or else the working directory. */
+export interface Found {
+  readonly root: string;
+  /** Where to look for FunctionTests. */
+  readonly testFiles: readonly InputFile[];
+  /** Where else to look for the definitions that they name. */
+  readonly otherFiles: readonly InputFile[];
+  readonly goldenFolders: readonly string[];
+  /** The files of the project's library. */
+  readonly library: readonly string[];
+}
+
+export async function discover(
+  paths: readonly string[],
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<Found> {
+  const missing = [...paths, ...(options.library ?? [])].find(
+    (path) => !existsSync(resolve(terminal.cwd, path)),
+  );
+  if (missing !== undefined) throw failure(`There is no file or folder "${missing}".`);
+  const projectRoot = enclosingProject(resolve(terminal.cwd, paths[0] ?? "."));
+  const root = projectRoot ?? terminal.cwd;
+  const fromRoot = (path: string): string => pathFrom(root, resolve(terminal.cwd, path));
+  const project = projectRoot === undefined ? undefined : await readProject(projectRoot, options, terminal);
+
+  const tree = folderTree(root, { followLinks: true });
+  const starts = paths.length > 0 ? paths.map(fromRoot) : [""];
+  const around = [...(project ? [""] : []), ...(options.library ?? []).map(fromRoot)];
+  const entries = (await Promise.all([...starts, ...around].map(tree.list))).flat();
+  // What is asked for by name is tested even if the project excludes it.
+  const environment = (paths.length === 0 && project?.environment) || DEFAULT_ENVIRONMENT;
+  const asked = sourcesIn(starts, entries, environment);
+  const goldenFolders = goldenFoldersIn(starts, entries, environment);
+
+  const testPaths = asked.filter((path) => !goldenFolders.some((folder) => isWithin(path, folder)));
+  const others = [
+    ...sourcesIn(around, entries, DEFAULT_ENVIRONMENT),
+    ...starts.flatMap((path) => beside(path, root)),
+  ];
+  const otherPaths = [...new Set(others)].filter((path) => !asked.includes(path));
+  const files = async (wanted: readonly string[]): Promise<InputFile[]> =>
+    [...(await tree.read(wanted))].map(([path, bytes]) => ({ path, bytes }));
+  return {
+    root,
+    testFiles: await files(testPaths),
+    otherFiles: await files(otherPaths),
+    goldenFolders,
+    library: project?.library ?? [],
+  };
+}
+
+/** A golden test may be a project of its own, and still uses the library of the one around it. */
+function enclosingProject(path: string): string | undefined {
+  const root = findProjectRoot(path);
+  if (root === undefined || !existsSync(resolve(root, GOLDEN_FILE))) return root;
+  return existsSync(resolve(root, ".git")) ? undefined : findProjectRoot(dirname(root));
+}
+
+async function readProject(
+  root: string,
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<{ environment: EnvironmentSettings; library: readonly string[] }> {
+  const project = await openProjectAt(root, folderTree(root), terminal, {});
+  const environment = chosenEnvironment(project, options.env ?? project.settings.environments[0]?.name);
+  return { environment, library: (await planOf(project, environment)).library };
+}
+
+/** The files that a render would read in these folders, a chart's templates apart. */
+function sourcesIn(
+  folders: readonly string[],
+  entries: readonly TreeEntry[],
+  { name, exclude }: EnvironmentSettings,
+): string[] {
+  const library = folders.map((pattern) => ({ pattern }));
+  const plan = planFiles(entries, { ...DEFAULT_ENVIRONMENT, name, exclude, library }, [], new Diagnostics());
+  const charts = new Set(foldersHolding("Chart.yaml", entries));
+  return plan.library.filter((path) => !foldersAbove(path).some((folder) => charts.has(folder)));
+}
+
+function goldenFoldersIn(
+  starts: readonly string[],
+  entries: readonly TreeEntry[],
+  environment: EnvironmentSettings,
+): string[] {
+  // Under another name, the planner shows which of these files are neither hidden nor excluded.
+  const markers = foldersHolding(GOLDEN_FILE, entries).map((folder) => posix.join(folder, "golden.yaml"));
+  const renamed = (path: string): string => path.replace(/(?<=^|\/)expected\.yaml$/, "golden.yaml");
+  const visible = sourcesIn(
+    starts.map(renamed),
+    markers.map((path) => ({ path, type: "file" })),
+    environment,
+  );
+  const folders = visible.map(folderOf);
+  return folders.filter((folder) => !folders.some((outer) => outer !== folder && isWithin(folder, outer)));
+}
+
+function foldersHolding(name: string, entries: readonly TreeEntry[]): string[] {
+  return entries.filter(({ path }) => posix.basename(path) === name).map(({ path }) => folderOf(path));
+}
+
+function folderOf(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf("/")));
+}
+
+/** A file of tests usually has its functions and templates next to it. */
+function beside(path: string, root: string): string[] {
+  if (!statSync(resolve(root, path)).isFile()) return [];
+  const folder = folderOf(path);
+  const entries = readdirSync(resolve(root, folder), { withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map(({ name }): TreeEntry => ({ path: posix.join(folder, name), type: "file" }));
+  return sourcesIn([folder], entries, DEFAULT_ENVIRONMENT);
+}

@@ -1,0 +1,80 @@
+import { lstatSync, readFileSync, writeFileSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { exactDifferences } from "../../../services/compiler/dialects/koreo/evaluate/compare.ts";
+import { withSecretsHidden } from "../../../services/compiler/dialects/koreo/testing/hide-secrets.ts";
+import { manifestText } from "../../../services/compiler/layout/lay-out.ts";
+import { readObjects } from "../../../services/compiler/load/objects.ts";
+import { GOLDEN_FILE } from "../../../services/compiler/load/plan.ts";
+import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
+import { describeIdentity, identityKey } from "../../../services/compiler/model/identity.ts";
+import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
+import { addressOf } from "../../../services/compiler/model/resource.ts";
+import type { ValueMap } from "../../../services/compiler/model/value.ts";
+import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import type { Found } from "./discover.ts";
+import { renderGolden } from "./render-golden.ts";
+import type { Case, ObjectDifference, Results } from "./results.ts";
+
+type Verdict = Omit<Case, "label">;
+
+/** Renders a folder, and compares the objects with those in its expected.yaml. */
+export async function runGolden(
+  folder: string,
+  found: Found,
+  options: RenderOptions,
+  isUpdating: boolean,
+  terminal: Terminal,
+): Promise<Results> {
+  const file = posix.join(folder, GOLDEN_FILE);
+  const onDisk = resolve(found.root, file);
+
+  function results(verdict: Verdict, diagnostics: readonly ReportedDiagnostic[]): Results {
+    const cases = [{ label: "renders as expected", ...verdict }];
+    return { suites: [{ type: "golden", name: folder || ".", file, cases }], diagnostics };
+  }
+
+  if (!lstatSync(onDisk).isFile()) return results({ status: "failed", message: `${file} is a link.` }, []);
+  const { manifests, diagnostics } = await renderGolden(folder, found, options, terminal);
+  if (hasErrors(diagnostics))
+    return results({ status: "failed", message: "The render has errors." }, diagnostics);
+
+  const expected = readObjects({ path: file, bytes: readFileSync(onDisk) }, DEFAULT_LIMITS);
+  const unreadable = reportDiagnostics(expected.diagnostics, expected.objects);
+  const differences = compareObjects(
+    expected.objects.map(({ value }) => value),
+    manifests,
+  );
+  if (unreadable.length === 0 && differences.length === 0) return results({ status: "passed" }, diagnostics);
+  if (isUpdating) {
+    writeFileSync(onDisk, manifests.map((manifest) => manifestText(manifest)).join("---\n"));
+    return results({ status: "passed", message: `Updated ${file}.` }, diagnostics);
+  }
+  if (unreadable.length > 0) {
+    return results({ status: "failed", message: `${file} cannot be read as a stream of objects.` }, [
+      ...diagnostics,
+      ...unreadable,
+    ]);
+  }
+  const message = `The render differs from ${file}. If it is right, run again with --update.`;
+  return results({ status: "failed", message, differences }, diagnostics);
+}
+
+/** Objects are paired by identity, so their order does not matter. */
+function compareObjects(expected: readonly ValueMap[], actual: readonly ValueMap[]): ObjectDifference[] {
+  const unmatched = new Map(actual.map((manifest) => [identityKey(addressOf(manifest)), manifest]));
+  const differences = expected.flatMap((wanted): ObjectDifference[] => {
+    const address = addressOf(wanted);
+    const object = describeIdentity(address);
+    const rendered = unmatched.get(identityKey(address));
+    unmatched.delete(identityKey(address));
+    if (!rendered) return [{ object, path: [], expected: object }];
+    return withSecretsHidden(wanted, exactDifferences(wanted, rendered)).map((found) => ({
+      object,
+      ...found,
+    }));
+  });
+  const extra = [...unmatched.values()].map((manifest) => describeIdentity(addressOf(manifest)));
+  return [...differences, ...extra.map((object) => ({ object, path: [], actual: object }))];
+}

@@ -1,0 +1,33 @@
+import { fromPlain, writeJson } from "../../../services/compiler/model/json.ts";
+import { formatPath } from "../../../services/compiler/model/path.ts";
+import { diagnosticJson } from "../render/json.ts";
+import { type Case, countCases, type Results } from "./results.ts";
+
+/** The output of `test --format json`. Programs rely on its names. */
+export function jsonReport({ suites, diagnostics }: Results): string {
+  const output = {
+    ...countCases(suites),
+    suites: suites.map((suite) => {
+      const { type, name, file, cases } = suite;
+      return { type, name, file, ...countCases([suite]), cases: cases.map(caseJson) };
+    }),
+    diagnostics: diagnostics.map(diagnosticJson),
+  };
+  return `${writeJson(fromPlain(output), "  ")}\n`;
+}
+
+function caseJson({ label, status, line, outcome, message, differences }: Case): object {
+  return {
+    label,
+    status,
+    line,
+    outcome,
+    message,
+    differences: differences?.map(({ object, path, expected, actual }) => ({
+      object,
+      path: formatPath(path),
+      expected,
+      actual,
+    })),
+  };
+}

@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { posix, resolve } from "node:path";
+import { GOLDEN_FILE } from "../../../services/compiler/load/plan.ts";
+import type { ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
+import { type EnvironmentSettings, PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import type { ValueMap } from "../../../services/compiler/model/value.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { renderEnvironment } from "../../../worker/render-project.ts";
+import type { SourceTree } from "../../../worker/source-tree.ts";
+import { type LocalProject, openPaths, openProjectAt } from "../../local-project.ts";
+import { DiagnosticsFailure } from "../../print-diagnostics.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import type { Found } from "./discover.ts";
+
+interface Rendered {
+  readonly manifests: readonly ValueMap[];
+  readonly diagnostics: readonly ReportedDiagnostic[];
+}
+
+const VALUES_FILE = "values.yaml";
+const OBSERVED_FILE = "observed.yaml";
+
+/** A golden test sees its own folder and the library, and no earlier publication. */
+export async function renderGolden(
+  folder: string,
+  { root, library }: Found,
+  options: RenderOptions,
+  terminal: Terminal,
+): Promise<Rendered> {
+  const here = resolve(root, folder);
+  const isProject = existsSync(resolve(here, PROJECT_FILE));
+  const absolute = (paths: readonly string[] = []): string[] =>
+    paths.map((path) => resolve(terminal.cwd, path));
+  const flags = {
+    ...options,
+    library: [...library.map((path) => resolve(root, path)), ...absolute(options.library)],
+    observed: absolute(options.observed),
+  };
+  // Files are named from the same folder in every message.
+  const located = (found: ReportedDiagnostic): ReportedDiagnostic =>
+    isProject && found.file !== null ? { ...found, file: posix.join(folder, found.file) } : found;
+
+  try {
+    const project = isProject
+      ? await openProjectAt(here, folderTree(here), terminal, flags)
+      : await openPaths([here], { ...terminal, cwd: root }, flags);
+    const environment = isProject
+      ? environmentOf(project)
+      : withFixtures(environmentOf(project), folder, root);
+    const { objects, diagnostics } = await renderEnvironment({
+      tree: without(posix.join(isProject ? "" : folder, GOLDEN_FILE), project.tree),
+      project: project.settings,
+      environment,
+      previous: undefined,
+      now: options.now ?? new Date(),
+      overrides: options.set,
+      variables: terminal.env,
+    });
+    return { manifests: objects.map(({ manifest }) => manifest), diagnostics: diagnostics.map(located) };
+  } catch (error) {
+    if (!(error instanceof DiagnosticsFailure)) throw error;
+    return { manifests: [], diagnostics: error.diagnostics.map(located) };
+  }
+}
+
+function environmentOf({ settings: { environments }, options }: LocalProject): EnvironmentSettings {
+  return (environments.find(({ name }) => name === options.env) ?? environments[0]) as EnvironmentSettings;
+}
+
+function withFixtures(environment: EnvironmentSettings, folder: string, root: string): EnvironmentSettings {
+  const isChart = existsSync(resolve(root, folder, "Chart.yaml"));
+  const present = (name: string): { pattern: string }[] =>
+    existsSync(resolve(root, folder, name)) ? [{ pattern: posix.join(folder, name) }] : [];
+  return {
+    ...environment,
+    values: isChart ? [] : present(VALUES_FILE),
+    observed: [...environment.observed, ...present(OBSERVED_FILE)],
+  };
+}
+
+function without(file: string, tree: SourceTree): SourceTree {
+  return { ...tree, list: async (folder) => (await tree.list(folder)).filter(({ path }) => path !== file) };
+}

@@ -1,0 +1,47 @@
+import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { failure } from "../../exit.ts";
+import { printDiagnostics } from "../../print-diagnostics.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import { type Terminal, usesColour } from "../../terminal.ts";
+import { discover } from "./discover.ts";
+import { runFunctionSuites } from "./function-suites.ts";
+import { runGolden } from "./golden.ts";
+import { jsonReport } from "./json.ts";
+import { junitReport } from "./junit.ts";
+import { countCases, type Results } from "./results.ts";
+import { textReport } from "./text.ts";
+
+interface TestOptions extends RenderOptions {
+  readonly format: "text" | "json" | "junit";
+  readonly update?: boolean;
+}
+
+export async function runTests(
+  paths: readonly string[],
+  options: TestOptions,
+  terminal: Terminal,
+): Promise<void> {
+  const found = await discover(paths, options, terminal);
+  const parts = [runFunctionSuites(found)];
+  for (const folder of found.goldenFolders)
+    parts.push(await runGolden(folder, found, options, options.update ?? false, terminal));
+  const results: Results = {
+    suites: parts.flatMap(({ suites }) => suites),
+    diagnostics: withoutRepeats(parts.flatMap(({ diagnostics }) => diagnostics)),
+  };
+
+  if (options.format === "json") terminal.out(jsonReport(results));
+  else printDiagnostics(results.diagnostics, terminal);
+  if (options.format === "junit") terminal.out(junitReport(results));
+  if (options.format === "text") terminal.out(textReport(results.suites, usesColour(terminal, "stdout")));
+
+  if (countCases(results.suites).failed > 0 || hasErrors(results.diagnostics)) throw failure();
+  if (results.suites.length === 0 && paths.length > 0) {
+    throw failure("These paths hold no FunctionTest, and no folder with an expected.yaml.");
+  }
+}
+
+/** Every golden test loads the library again. */
+function withoutRepeats(diagnostics: Results["diagnostics"]): Results["diagnostics"] {
+  return [...new Map(diagnostics.map((diagnostic) => [JSON.stringify(diagnostic), diagnostic])).values()];
+}

@@ -1,0 +1,41 @@
+import picocolors from "picocolors";
+import { printable } from "../../print-diagnostics.ts";
+import { describeCase } from "./describe.ts";
+import { type Case, countCases, type Suite } from "./results.ts";
+
+type Colours = ReturnType<typeof picocolors.createColors>;
+
+export function textReport(suites: readonly Suite[], hasColour: boolean): string {
+  if (suites.length === 0) return "No tests were found.\n";
+  const colours = picocolors.createColors(hasColour);
+  const { passed, failed, skipped } = countCases(suites);
+  const summary = `${passed} passed, ${failed} failed, ${skipped} skipped`;
+  const lines = suites.flatMap((suite) => suiteLines(suite, colours));
+  return `${[...lines, "", (failed > 0 ? colours.red : colours.green)(summary)].join("\n")}\n`;
+}
+
+function suiteLines(suite: Suite, colours: Colours): string[] {
+  const { type, name, file, cases } = suite;
+  const verdict = countCases([suite]).failed > 0 ? colours.red("FAIL") : colours.green("ok  ");
+  const size = `${cases.length} ${cases.length === 1 ? "case" : "cases"}`;
+  const detail = type === "golden" ? "(golden)" : `(${size}, ${file})`;
+  const remarkable = cases.filter(({ status, message }) => status !== "passed" || message !== undefined);
+  return [
+    `${verdict} ${printable(name)} ${colours.dim(printable(detail))}`,
+    ...remarkable.flatMap((found) => caseLines(found, suite, colours)),
+  ];
+}
+
+function caseLines(found: Case, { type, file }: Suite, colours: Colours): string[] {
+  const details = describeCase(found).map((line) => paint(printable(line), colours));
+  if (type === "golden") return details.map((line) => `     ${line}`);
+  const status = (found.status === "failed" ? colours.red : colours.yellow)(found.status);
+  const place = colours.dim(printable(`(${file}:${found.line})`));
+  return [`     ${status}: ${printable(found.label)} ${place}`, ...details.map((line) => `       ${line}`)];
+}
+
+function paint(line: string, colours: Colours): string {
+  const sign = line.trimStart().slice(0, 2);
+  if (sign === "- ") return colours.green(line);
+  return sign === "+ " ? colours.red(line) : line;
+}
