@@ -6,6 +6,7 @@ import { encoderLibrary } from "./library/encoders.ts";
 import { hashLibrary } from "./library/hashes.ts";
 import { jsonLibrary } from "./library/json.ts";
 import { listLibrary } from "./library/lists.ts";
+import { namedFormatLibrary } from "./library/named-formats.ts";
 import { networkLibrary } from "./library/network.ts";
 import { optionalLibrary } from "./library/optionals.ts";
 import { quantityLibrary } from "./library/quantities.ts";
@@ -38,7 +39,7 @@ export function kroProfile(): Profile {
 
 /** The CEL of a CRD's `x-kubernetes-validations` rules. */
 export function validationProfile(): Profile {
-  validation ??= createProfile({ libraries: [...kubernetesLibraries(), setLibrary()] });
+  validation ??= createProfile({ libraries: [...kubernetesLibraries(), setLibrary(), namedFormatLibrary()] });
   return validation;
 }
 

@@ -17,7 +17,7 @@ export function unknownFunction(call: CallNode, profile: Profile): CelError {
   const names = [...profile.names];
   const isNamespace = prefix !== undefined && names.some((name) => name.startsWith(`${prefix}.`));
   const name = isNamespace ? `${prefix}.${call.name}` : call.name;
-  return new CelError("type", `There is no function named "${name}".`, {
+  return new CelError("undeclared", `There is no function named "${name}".`, {
     range: call.nameRange,
     get hint(): string {
       const qualified = names.find((candidate) => candidate.endsWith(`.${call.name}`));
