@@ -1,6 +1,6 @@
 import { Unknown } from "../model/unknown.ts";
 import { findUnknowns, isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
-import { listItemKey } from "./list-keys.ts";
+import { isKeyed, listItemKey } from "./list-keys.ts";
 import { childSchema, type Schema } from "./schema.ts";
 
 /**
@@ -19,11 +19,10 @@ export function applyMerge(target: ValueMap, patch: ValueMap, schema: Schema | u
 
 function mergeValue(target: Value | undefined, patch: Value, schema: Schema | undefined): Value {
   if (target === undefined || schema?.atomic) return patch;
-  const isKeyed = schema?.listType === "map" || schema?.listType === "set";
   if (isMap(target) && isMap(patch)) return applyMerge(target, patch, schema);
-  if (isKeyed && isList(target) && isList(patch)) return mergeItems(target, patch, schema);
+  if (schema && isKeyed(schema) && isList(target) && isList(patch)) return mergeItems(target, patch, schema);
 
-  const wouldMerge = (value: Value): boolean => isMap(value) || (isKeyed && isList(value));
+  const wouldMerge = (value: Value): boolean => isMap(value) || (isKeyed(schema) && isList(value));
   const isUndecided =
     target instanceof Unknown ? wouldMerge(patch) : patch instanceof Unknown && wouldMerge(target);
   return isUndecided ? unknownMerge([target, patch]) : patch;

@@ -2,17 +2,24 @@ import { writeJson } from "../model/json.ts";
 import { containsUnknown, isMap, type Value } from "../model/value.ts";
 import type { Schema } from "./schema.ts";
 
+/** Whether a list's items have identities, so that none may repeat and patches merge by them. */
+export function isKeyed(list: Schema | undefined): boolean {
+  return list?.listType === "map" || list?.listType === "set";
+}
+
 /**
- * What identifies an item of a list of type `set` or `map`, as text. A key field that is unset counts
- * as its default. Undefined for an item whose identity is unknown, or that has none.
+ * What identifies an item of a keyed list. A key field that is unset counts as its default.
+ * Undefined for an item whose identity is unknown, or that has none.
  */
 export function listItemKey(item: Value, list: Schema): string | undefined {
   const identity = list.listType === "map" ? keyFields(item, list) : item;
-  return identity === undefined || containsUnknown(identity) ? undefined : writeJson(identity);
+  if (identity === undefined || typeof identity === "string") return identity;
+  return containsUnknown(identity) ? undefined : writeJson(identity);
 }
 
 function keyFields(item: Value, { listMapKeys, items }: Schema): Value | undefined {
   if (!isMap(item) || !listMapKeys) return undefined;
   const fields = listMapKeys.map((key) => item.get(key) ?? items?.properties?.get(key)?.default ?? null);
-  return fields.some((field) => field !== null) ? fields : undefined;
+  if (fields.every((field) => field === null)) return undefined;
+  return fields.length === 1 ? fields[0] : fields;
 }

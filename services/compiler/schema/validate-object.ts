@@ -55,7 +55,7 @@ function withoutStatus(manifest: ValueMap): ValueMap {
 /** The server discards the status of an applied object, once it has checked its fields and types. */
 function checkAgainst(manifest: ValueMap, schema: Schema, thoroughness: Thoroughness): Violation[] {
   const status = manifest.get("status");
-  const statusSchema = childSchema(schema, "status");
+  const statusSchema = status ? childSchema(schema, "status") : undefined;
   if (!status || !statusSchema || schema.required?.includes("status")) {
     return findViolations(manifest, schema, thoroughness);
   }

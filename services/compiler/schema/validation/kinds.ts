@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { mapAt } from "../../model/path.ts";
-import type { ValueMap } from "../../model/value.ts";
+import { EMPTY_MAP, type ValueMap } from "../../model/value.ts";
 import { checkLabels, invalidKey, tooLarge } from "./metadata.ts";
 import { DATA_KEY } from "./syntax.ts";
 import type { Violation } from "./violation.ts";
@@ -53,16 +53,16 @@ function checkData(
   base64Field: string,
   violations: Violation[],
 ): void {
-  const text = mapAt(manifest, textField);
+  const text = mapAt(manifest, textField) ?? EMPTY_MAP;
   let bytes = 0;
-  for (const [key, value] of text ?? []) {
+  for (const [key, value] of text) {
     if (!DATA_KEY.test(key)) violations.push(invalidKey([textField], key, DATA_KEY));
     if (typeof value === "string") bytes += Buffer.byteLength(value);
   }
-  for (const [key, value] of mapAt(manifest, base64Field) ?? []) {
+  for (const [key, value] of mapAt(manifest, base64Field) ?? EMPTY_MAP) {
     if (!DATA_KEY.test(key)) violations.push(invalidKey([base64Field], key, DATA_KEY));
-    if (typeof value === "string" && !text?.has(key)) bytes += Buffer.from(value, "base64").length;
+    if (typeof value === "string" && !text.has(key)) bytes += Buffer.from(value, "base64").length;
   }
   if (bytes > MAX_DATA_BYTES)
-    violations.push(tooLarge([text ? textField : base64Field], bytes, MAX_DATA_BYTES));
+    violations.push(tooLarge([text.size > 0 ? textField : base64Field], bytes, MAX_DATA_BYTES));
 }

@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { groupOf } from "../../model/identity.ts";
-import { getIn, mapAt, stringAt } from "../../model/path.ts";
+import { getIn, stringAt } from "../../model/path.ts";
 import { isMap, type Path, type ValueMap } from "../../model/value.ts";
 import type { KindSchema } from "../kind.ts";
 import {
@@ -91,8 +91,8 @@ export function checkLabels(manifest: ValueMap, path: Path, violations: Violatio
 }
 
 export function checkAnnotations(manifest: ValueMap, path: Path, violations: Violation[]): void {
-  const annotations = mapAt(manifest, ...path);
-  if (!annotations) return;
+  const annotations = getIn(manifest, path);
+  if (!isMap(annotations)) return;
   let bytes = 0;
   for (const [key, value] of annotations) {
     if (!QUALIFIED_NAME.test(key.toLowerCase())) violations.push(invalidKey(path, key, QUALIFIED_NAME));

@@ -9,9 +9,10 @@ import {
   type ValueList,
   type ValueMap,
 } from "../../model/value.ts";
-import { listItemKey } from "../list-keys.ts";
-import { type Constraints, isClosed, type Schema } from "../schema.ts";
+import { isKeyed, listItemKey } from "../list-keys.ts";
+import { type Constraints, childSchema, isClosed, type Schema } from "../schema.ts";
 import { boundsFault, enumFault, formatFault } from "./bounds.ts";
+import { Checkpoint } from "./checkpoint.ts";
 import { checkRules } from "./rules.ts";
 import { describeSchema, hasType, typeFault } from "./types.ts";
 import { unknownField } from "./unknown-field.ts";
@@ -33,7 +34,7 @@ export function findViolations(
   path: Path = [],
 ): Violation[] {
   const validator = new Validator(thoroughness, path);
-  validator.check(value, schema);
+  validator.check(value, Checkpoint.of(schema));
   return validator.violations;
 }
 
@@ -48,8 +49,9 @@ class Validator {
     this.#path = [...path];
   }
 
-  check(value: Value, schema: Schema): void {
+  check(value: Value, checkpoint: Checkpoint): void {
     if (value instanceof Unknown) return;
+    const { schema } = checkpoint;
     if (!hasType(value, schema)) {
       this.#report(typeFault(value, schema));
       return;
@@ -57,52 +59,50 @@ class Validator {
     if (value === null) return;
 
     const before = this.violations.length;
-    if (isMap(value)) this.#checkFields(value, schema);
-    else if (isList(value)) this.#checkItems(value, schema);
-    if (this.#thoroughness === "shape") return;
-
-    if (schema.enum) this.#report(enumFault(value, schema.enum));
-    if (schema.format) this.#report(formatFault(value, schema.format));
-    if (schema.constraints) this.#checkConstraints(value, schema, schema.constraints, before);
+    if (isMap(value)) this.#checkFields(value, checkpoint);
+    else if (isList(value)) this.#checkItems(value, checkpoint);
+    if (checkpoint.hasValueChecks && this.#thoroughness !== "shape") this.#checkValue(value, schema, before);
+    if (this.#thoroughness === "whole" && this.violations.length === before) checkpoint.lastSound = value;
   }
 
-  #checkChild(step: string | number, value: Value, schema: Schema): void {
+  #checkChild(step: string | number, value: Value, checkpoint: Checkpoint): void {
+    if ((checkpoint.takesAnyString && typeof value === "string") || value === checkpoint.lastSound) return;
     this.#path.push(step);
-    this.check(value, schema);
+    this.check(value, checkpoint);
     this.#path.pop();
   }
 
-  #checkFields(fields: ValueMap, schema: Schema): void {
+  #checkFields(fields: ValueMap, checkpoint: Checkpoint): void {
+    const { schema, required } = checkpoint;
     for (const [key, value] of fields) {
-      const field = schema.properties?.get(key) ?? schema.additionalProperties;
+      const field = checkpoint.field(key);
       if (field) {
-        if (!isUnset(value, field, schema)) this.#checkChild(key, value, field);
+        if (!isUnset(value, key, schema)) this.#checkChild(key, value, field);
       } else if (isClosed(schema) && this.#thoroughness !== "alternative") {
         this.violations.push(unknownField(this.#path, key, fields, schema));
       }
     }
-    if (schema.required && this.#wantsWhole) this.#checkRequired(fields, schema, schema.required);
-  }
-
-  #checkRequired(fields: ValueMap, schema: Schema, required: readonly string[]): void {
+    if (!this.#wantsWhole) return;
     for (const key of required) {
       const value = fields.get(key);
-      const field = schema.properties?.get(key);
-      if (value !== undefined && !isUnset(value, field, schema)) continue;
-      if (this.#thoroughness === "whole" && isMisspelt(key, fields, schema)) continue;
-      const hint = field ? `Set it to ${describeSchema(field)}.` : "Set it.";
-      const complaint = value === undefined ? "is required" : "is required, but it is empty";
-      this.violations.push(violationAt([...this.#path, key], { code: "missing-field", complaint, hint }));
+      if (value === undefined || isUnset(value, key, schema)) this.#reportMissing(key, fields, schema);
     }
   }
 
-  #checkItems(items: ValueList, schema: Schema): void {
-    if (schema.items) {
-      for (let index = 0; index < items.length; index++)
-        this.#checkChild(index, items[index] as Value, schema.items);
+  #reportMissing(key: string, fields: ValueMap, schema: Schema): void {
+    if (this.#thoroughness === "whole" && isMisspelt(key, fields, schema)) return;
+    const field = childSchema(schema, key);
+    const hint = field ? `Set it to ${describeSchema(field)}.` : "Set it.";
+    const complaint = fields.has(key) ? "is required, but it is empty" : "is required";
+    this.violations.push(violationAt([...this.#path, key], { code: "missing-field", complaint, hint }));
+  }
+
+  #checkItems(items: ValueList, { schema, element }: Checkpoint): void {
+    for (let index = 0; element && index < items.length; index++) {
+      this.#checkChild(index, items[index] as Value, element);
     }
-    const isKeyed = schema.listType === "map" || schema.listType === "set";
-    if (isKeyed && items.length > 1 && this.#thoroughness !== "shape") this.#checkRepeats(items, schema);
+    if (items.length > 1 && isKeyed(schema) && this.#thoroughness !== "shape")
+      this.#checkRepeats(items, schema);
   }
 
   #checkRepeats(items: ValueList, schema: Schema): void {
@@ -116,7 +116,11 @@ class Validator {
     });
   }
 
-  #checkConstraints(value: Value, schema: Schema, constraints: Constraints, violationsBefore: number): void {
+  #checkValue(value: Value, schema: Schema, violationsBefore: number): void {
+    const { enum: choices, format, constraints } = schema;
+    if (choices) this.#report(enumFault(value, choices));
+    if (format) this.#report(formatFault(value, format));
+    if (!constraints) return;
     this.#report(boundsFault(value, constraints, !this.#wantsWhole));
     // What follows takes a sound value for granted, and would only restate its mistakes.
     if (!this.#wantsWhole || this.violations.length > violationsBefore) return;
@@ -148,9 +152,9 @@ class Validator {
 }
 
 /** The server drops a null, and in its own structs cannot tell an empty string from none. */
-function isUnset(value: Value, field: Schema | undefined, parent: Schema): boolean {
-  if (value === null) return !field?.nullable;
-  return value === "" && parent.name !== undefined && field?.type === "string";
+function isUnset(value: Value, key: string, parent: Schema): boolean {
+  if (value === null) return !childSchema(parent, key)?.nullable;
+  return value === "" && parent.name !== undefined && childSchema(parent, key)?.type === "string";
 }
 
 /** Whether an unknown field is reported already as a misspelling of `key`. */

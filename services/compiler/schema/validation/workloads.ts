@@ -23,14 +23,14 @@ export function podTemplateCheck(...template: Path): (manifest: ValueMap, violat
 /** A workload's selector must select the pods that its template makes. */
 export function checkSelector(manifest: ValueMap, violations: Violation[]): void {
   const selector = getIn(manifest, SELECTOR);
-  if (!isMap(selector) || containsUnknown(selector)) return;
+  const labels = getIn(manifest, TEMPLATE_LABELS);
+  if (!isMap(selector) || plainlySelects(selector, labels) || containsUnknown(selector)) return;
   const requirements = requirementsOf(selector);
   if (requirements.length === 0) {
     const hint = "Add matchLabels with some of the template's labels.";
     violations.push(violationAt(SELECTOR, { code: "selector-mismatch", complaint: "is empty", hint }));
   }
 
-  const labels = getIn(manifest, TEMPLATE_LABELS);
   const missed = requirements.find((requirement) => {
     const label = getIn(labels, [requirement.key]);
     return !(label instanceof Unknown) && !satisfies(requirement, stringAt(label));
@@ -43,6 +43,16 @@ export function checkSelector(manifest: ValueMap, violations: Violation[]): void
     hint: `Make the selector agree with ${formatPath(TEMPLATE_LABELS)}.`,
     path: isMatchLabel ? [...MATCH_LABELS, missed.key] : [...SELECTOR, "matchExpressions"],
   });
+}
+
+/** The usual case, decided without building anything: only `matchLabels`, and all of them there. */
+function plainlySelects(selector: ValueMap, labels: Value | undefined): boolean {
+  const wanted = selector.get("matchLabels");
+  if (selector.size > 1 || !isMap(wanted) || !isMap(labels)) return false;
+  for (const key of wanted.keys()) {
+    if (labels.get(key) !== wanted.get(key)) return false;
+  }
+  return wanted.size > 0;
 }
 
 function isHiddenByUnknown(manifest: ValueMap, path: Path): boolean {
