@@ -4,4 +4,4 @@ import { kro } from "./kro/index.ts";
 import { refs } from "./refs/index.ts";
 
 /** The first dialect that claims an object expands it. */
-export const DIALECTS: readonly Dialect[] = [refs, kro];
+export const DIALECTS: readonly Dialect[] = [refs, kro, koreo];
