@@ -37,7 +37,7 @@ export function resolveLive(
 
   const before = predecessors(drafts, new Dependencies(expanded.inventory));
   const held = hold(under("hold"), drafts, before, input.previous, diagnostics);
-  const deferred = defer(under("defer"), expanded.library, input, diagnostics);
+  const deferred = defer(under("defer"), expanded, input, diagnostics);
   const replacements = new Map([...held.replacements, ...deferred.replacements]);
   return {
     objects: rendered(drafts, replacements, before),

@@ -1,0 +1,192 @@
+import { residualOf } from "../../cel/index.ts";
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { address, describeIdentity } from "../../model/identity.ts";
+import { fromPlain, mapFromPlain, writeJson } from "../../model/json.ts";
+import type { Origin } from "../../model/origin.ts";
+import { formatPath, getIn } from "../../model/path.ts";
+import { placeIn } from "../../model/resource.ts";
+import { type LiveSource, Unknown } from "../../model/unknown.ts";
+import { isList, isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../model/value.ts";
+import { inCluster } from "../../world/keys.ts";
+import type { Library } from "../../world/library.ts";
+import type { Draft, PatchDraft } from "../../world/outcome.ts";
+import { describeDraft } from "../unfinished.ts";
+import { NodeIds } from "./node-ids.ts";
+
+export const WAYS_OUT =
+  'Use "live: hold" for this source, with the annotation preapply.dev/live, or record the value with `preapply observe`.';
+
+/** The field that an expression is being written for, for messages. */
+interface Site {
+  readonly draft: Draft;
+  readonly path: Path;
+}
+
+/** The nodes of a residual Graph: one for each draft, then a `ref` for each other thing that they read. */
+export function buildNodes(
+  drafts: readonly Draft[],
+  library: Library,
+  diagnostics: Diagnostics,
+): { nodes: ValueMap[]; origin: Origin } {
+  const builder = new NodeBuilder(drafts, library, diagnostics);
+  const own = drafts.map((draft) => builder.nodeOf(draft));
+  return { nodes: [...own, ...builder.refNodes()], origin: graphOrigin(drafts) };
+}
+
+class NodeBuilder {
+  readonly #library: Library;
+  readonly #diagnostics: Diagnostics;
+  readonly #ids: NodeIds;
+  readonly #templates: ReadonlyMap<Draft, string>;
+  readonly #refs = new Map<string, { id: string; ref: Value }>();
+
+  constructor(drafts: readonly Draft[], library: Library, diagnostics: Diagnostics) {
+    this.#library = library;
+    this.#diagnostics = diagnostics;
+    this.#ids = new NodeIds(drafts);
+    this.#templates = new Map(
+      drafts.map((draft) => [draft, this.#ids.next(draft.node ?? draft.address.kind)]),
+    );
+  }
+
+  nodeOf(draft: Draft): ValueMap {
+    const whole = { draft, path: ["kind"] };
+    const obstacle = this.#obstacle(draft);
+    if (obstacle) this.#refuse(whole, obstacle);
+    const { includeWhen = [], forEach = [] } = draft.undecided ?? {};
+    const conditions = [...new Set(includeWhen.map((condition) => this.#expression(condition, whole)))];
+    const loops = forEach.map(({ variable, list }) => new Map([[variable, this.#expression(list, whole)]]));
+    return mapFromPlain({
+      id: this.#templates.get(draft),
+      includeWhen: conditions.length > 0 ? conditions : undefined,
+      forEach: loops.length > 0 ? loops : undefined,
+      [draft.form === "partial" ? "patch" : "template"]: this.#template(draft.value, { draft, path: [] }),
+    });
+  }
+
+  refNodes(): ValueMap[] {
+    return [...this.#refs.values()].map(mapFromPlain);
+  }
+
+  #obstacle(draft: Draft): string | undefined {
+    const isComponent = this.#library.expanderOf(draft.address, draft.value) && draft.key === undefined;
+    if (isComponent && draft.address.kind !== "Graph") {
+      return "its name or number is not known, so it cannot be expanded here, and a cluster lacks its definition";
+    }
+    const deletes = (draft as PatchDraft).strategy === "merge" && holdsNull(draft.value);
+    return deletes ? "it deletes a field, which a kro patch cannot do" : undefined;
+  }
+
+  #template(value: Value, { draft, path }: Site): Value {
+    const below = (child: Value, step: string | number): Value =>
+      this.#template(child, { draft, path: [...path, step] });
+    if (isList(value)) return value.map(below);
+    if (isMap(value)) return new Map([...value].map(([key, child]) => [key, below(child, key)]));
+    // Text that looks like an expression is kept from kro by making it a string literal.
+    const needsExpression = value instanceof Unknown || (typeof value === "string" && value.includes("${"));
+    return needsExpression ? this.#expression(value, { draft, path }) : value;
+  }
+
+  #expression(value: Value, site: Site): string {
+    const residual = residualOf(value);
+    if ("refusal" in residual) return this.#refuse(site, residual.refusal);
+    const text = residual.parts
+      .map((part) => (typeof part === "string" ? part : this.#idOf(part, site)))
+      .join("");
+    return `\${${text}}`;
+  }
+
+  #idOf(source: LiveSource, site: Site): string {
+    const own = [...this.#templates].find(
+      ([draft]) => draft.form === "whole" && this.#isSource(draft, source),
+    );
+    if (own) return own[1];
+    if (source.type === "node") {
+      return this.#refuse(
+        site,
+        `it reads the node "${source.node}", which is undecided and not in the same residual Graph`,
+      );
+    }
+
+    const { apiVersion, kind } = source;
+    const object = address(
+      apiVersion,
+      kind,
+      "",
+      source.type === "object" && typeof source.name === "string" ? source.name : "",
+    );
+    if (
+      this.#library.expanderOf(object, new Map()) &&
+      !this.#library.schemas.find(apiVersion, kind)?.builtIn
+    ) {
+      return this.#refuse(
+        site,
+        `it reads ${describeIdentity(object).trim()}, which is expanded here and never reaches a cluster`,
+      );
+    }
+    const namespace =
+      this.#library.schemas.isNamespaced(apiVersion, kind) && source.namespace ? source.namespace : undefined;
+    const target =
+      source.type === "object" ? { name: source.name, namespace } : { namespace, selector: source.selector };
+    const ref = this.#flat(fromPlain({ apiVersion, kind, metadata: target }), site);
+    const key = writeJson(ref);
+    const node = this.#refs.get(key) ?? {
+      id: this.#ids.next(`${object.name} ${source.type === "object" ? kind : `${kind} list`}`),
+      ref,
+    };
+    this.#refs.set(key, node);
+    return node.id;
+  }
+
+  /** A ref is no part of the draft, so a message about it points at the field that needs it. */
+  #flat(value: Value, site: Site): Value {
+    if (isList(value)) return value.map((item) => this.#flat(item, site));
+    if (isMap(value)) return new Map([...value].map(([key, child]) => [key, this.#flat(child, site)]));
+    return this.#template(value, site);
+  }
+
+  #isSource(draft: Draft, source: LiveSource): boolean {
+    if (source.type === "node") return draft.component === source.component && draft.node === source.node;
+    if (source.type !== "object" || draft.undecided?.forEach.length) return false;
+    const { apiVersion, kind, namespace } = inCluster(draft.address, this.#library.schemas);
+    const name = getIn(draft.value, ["metadata", "name"]);
+    const written = getIn(draft.value, ["metadata", "namespace"]);
+    // Two unknown names are the same only if they are the very same unknown.
+    const isSameNamespace =
+      written instanceof Unknown ? written === source.namespace : valuesEqual(namespace, source.namespace);
+    return (
+      apiVersion === source.apiVersion && kind === source.kind && name === source.name && isSameNamespace
+    );
+  }
+
+  #refuse({ draft, path }: Site, reason: string): string {
+    const field = path[0] === "kind" ? "" : `${formatPath(path)} of `;
+    this.#diagnostics.error({
+      code: "cannot-defer",
+      message: `kro cannot express ${field}${describeDraft(draft)}: ${reason}.`,
+      at: placeIn(draft, path),
+      hint: WAYS_OUT,
+    });
+    return "";
+  }
+}
+
+function holdsNull(value: Value): boolean {
+  return value === null || (isMap(value) && [...value.values()].some(holdsNull));
+}
+
+/** A template's fields keep their origins, so that secrets and reviews can follow them into the Graph. */
+function graphOrigin(drafts: readonly Draft[]): Origin {
+  return {
+    trace(path) {
+      const [, , index, payload, ...rest] = path;
+      const draft = typeof index === "number" ? drafts[index] : undefined;
+      if (draft && (payload === "template" || payload === "patch")) return draft.origin.trace(rest);
+      return {
+        type: "generated",
+        place: placeIn(draft ?? (drafts[0] as Draft), ["kind"]),
+        detail: "the residual Graph",
+      };
+    },
+  };
+}
