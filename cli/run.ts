@@ -3,6 +3,7 @@ import { GitError, Refusal } from "../services/git/errors.ts";
 import { VERSION } from "../services/version.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
+import { addObserveCommand } from "./commands/observe/command.ts";
 import { addRenderCommands } from "./commands/render/command.ts";
 import { addReviewCommands } from "./commands/review/command.ts";
 import { addServiceCommands } from "./commands/service/command.ts";
@@ -17,6 +18,7 @@ const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
   addReviewCommands,
   addFieldsCommands,
   addTestCommand,
+  addObserveCommand,
   addBootstrapCommand,
   addServiceCommands,
 ];

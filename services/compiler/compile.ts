@@ -4,6 +4,7 @@ import { withoutConsumedOwners } from "./assemble/owner-references.ts";
 import { CompileCache } from "./cache.ts";
 import type { FieldUse } from "./fields/field-use.ts";
 import { resolveLive } from "./live/resolve.ts";
+import { warnOfStaleRecords } from "./live/stale.ts";
 import { Diagnostics, hasErrors } from "./model/diagnostic.ts";
 import type { CompileInput } from "./model/input.ts";
 import type { Render } from "./model/render.ts";
@@ -27,7 +28,7 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
   const drafts = assemble(expanded, diagnostics);
   validate(drafts, expanded, input, diagnostics);
 
-  const { objects, withheld } = resolveLive(drafts, expanded, input, diagnostics);
+  const { objects, withheld, waits } = resolveLive(drafts, expanded, input, diagnostics);
   checkNativeReferences(
     objects,
     diagnostics,
@@ -42,6 +43,7 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
     apps: input.apps.map(({ name }) => name),
     objects: failed ? [] : ordered,
     withheld,
+    waits,
     components: outcomes.flatMap(({ components }) => components.map(({ rendered }) => rendered)),
     fields: fieldUsesByApp(expanded),
     schemas: library.schemas,
@@ -82,6 +84,7 @@ function validate(
   reportDuplicates(expanded.inventory, diagnostics);
   validateObjects(drafts, expanded.library.schemas, diagnostics);
   checkSecrets(drafts, input.environment, diagnostics);
+  warnOfStaleRecords(drafts, expanded.observed, expanded.library.schemas, diagnostics);
 }
 
 function fieldUsesByApp({ sources, outcomes }: ExpandedEnvironment): Map<string, FieldUse[]> {

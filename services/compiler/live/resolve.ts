@@ -3,6 +3,7 @@ import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { identityKey } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import type { RenderedObject, WithheldObject } from "../model/render.ts";
+import { Unknown, type Wait } from "../model/unknown.ts";
 import type { ExpandedEnvironment } from "../world/expand-environment.ts";
 import type { Draft, NodeGroup } from "../world/outcome.ts";
 import { defer } from "./defer/defer.ts";
@@ -13,6 +14,7 @@ import { asUnfinished, describeDraft, type Unfinished } from "./unfinished.ts";
 export interface Resolved {
   readonly objects: readonly RenderedObject[];
   readonly withheld: readonly WithheldObject[];
+  readonly waits: readonly Wait[];
 }
 
 const NO_KEYS: readonly string[] = [];
@@ -33,7 +35,8 @@ export function resolveLive(
   const under = (policy: Draft["live"]): Unfinished[] =>
     unfinished.filter(({ draft }) => draft.live === policy);
   refuseUnfinished(under("error"), expanded.inventory, diagnostics);
-  if (hasErrors(diagnostics.all)) return { objects: [], withheld: [] };
+  const { waits } = Unknown.merge([...under("error"), ...under("hold")].map(({ cause }) => cause));
+  if (hasErrors(diagnostics.all)) return { objects: [], withheld: [], waits };
 
   const before = predecessors(drafts, new Dependencies(expanded.inventory));
   const held = hold(under("hold"), drafts, before, input.previous, diagnostics);
@@ -42,6 +45,7 @@ export function resolveLive(
   return {
     objects: rendered(drafts, replacements, before),
     withheld: [...held.withheld, ...deferred.withheld],
+    waits,
   };
 }
 

@@ -23,7 +23,9 @@ export interface Render {
   /** The knot8 fields of each app. They are there even if the render failed. */
   readonly fields: ReadonlyMap<string, readonly FieldUse[]>;
   readonly schemas: SchemaCatalog;
-  /** The label selectors that were answered without asking a cluster. */
+  /** What the objects under `error` and `hold` wait for. It is there even if the render failed. */
+  readonly waits: readonly Wait[];
+  /** The label selectors that were read, of which a cluster may know more. */
   readonly selections: readonly Selection[];
   /** What to remember in the lock file, by dialect. */
   readonly records: ValueMap;

@@ -81,7 +81,7 @@ export class ObjectView extends MapView {
     const recorded = getIn(observation.value, path);
     if (isCompleteAt(observation, path)) return recorded;
     // `observe` writes a map only as far as the paths in it were asked for.
-    const isKnown = recorded !== undefined && !(observation.recording && isMap(recorded));
+    const isKnown = recorded !== undefined && (observation.isOrdinary || !isMap(recorded));
     return isKnown ? recorded : this.#unknown(path);
   }
 

@@ -3,7 +3,8 @@ import { withoutAnnotations } from "../load/steering.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
 import type { Limits } from "../model/limits.ts";
-import { getIn, startsWith, stringAt } from "../model/path.ts";
+import { originAt, withFieldOrigin } from "../model/origin.ts";
+import { getIn, setIn, startsWith, stringAt } from "../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import type { Selection } from "../model/selection.ts";
 import type { InputFile } from "../model/source.ts";
@@ -22,14 +23,16 @@ import {
 /** What is recorded of one object. */
 export interface Observation extends Resource {
   readonly key: string;
-  /** Set if `observe` wrote it, and so chose its fields. Otherwise it is an ordinary object. */
+  /** False if it has only the fields that `observe` chose. */
+  readonly isOrdinary: boolean;
+  /** What `observe` looked up. */
   readonly recording?: Recording;
 }
 
 /** The cluster facts of one environment. */
 export class Observed {
   readonly #objects = new Map<string, Observation>();
-  readonly #ordinaryByKind = new Map<string, Observation[]>();
+  readonly #ordinaryByKind = new Map<string, string[]>();
   readonly #selections = new Map<string, string[]>();
 
   constructor(files: readonly InputFile[], schemas: SchemaCatalog, limits: Limits, diagnostics: Diagnostics) {
@@ -51,8 +54,8 @@ export class Observed {
     return this.#objects.get(key);
   }
 
-  /** The objects of a kind that were recorded with their labels, so that a selector can test them. */
-  ofKind(key: string): readonly Observation[] {
+  /** The keys of a kind's ordinary objects, which have their labels, so that a selector can test them. */
+  ofKind(key: string): readonly string[] {
     return this.#ordinaryByKind.get(key) ?? [];
   }
 
@@ -70,10 +73,13 @@ export class Observed {
   #addObject(object: Resource, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
     const address = inCluster(addressOf(object.value), schemas);
     const key = identityKey(address);
+    const recording = readRecording(object, diagnostics);
     const value = withoutAnnotations(object.value, [RECORD_ANNOTATION]);
+    const observation = { key, value, origin: object.origin, isOrdinary: !recording, recording };
     const earlier = this.#objects.get(key);
-    if (earlier && valuesEqual(earlier.value, value)) return;
-    if (earlier || address.name === "") {
+    const clashes = earlier && (recording ? earlier.recording : earlier.isOrdinary);
+    if (clashes && valuesEqual(earlier.value, value)) return;
+    if (clashes || address.name === "") {
       diagnostics.error({
         code: "invalid-observed",
         message: earlier
@@ -84,20 +90,37 @@ export class Observed {
       });
       return;
     }
-    const observation = { key, value, origin: object.origin, recording: readRecording(object, diagnostics) };
-    this.#objects.set(key, observation);
-    if (observation.recording) return;
+    this.#objects.set(key, earlier ? combined(earlier, observation) : observation);
+    if (recording) return;
     const sameKind = this.#ordinaryByKind.get(kindKey(address)) ?? [];
-    sameKind.push(observation);
+    sameKind.push(key);
     this.#ordinaryByKind.set(kindKey(address), sameKind);
   }
 }
 
+/** `observe` records only what is lacking, so its fields add to an ordinary record of the same object. */
+function combined(first: Observation, second: Observation): Observation {
+  const [ordinary, { value: added, origin, recording }] = first.isOrdinary
+    ? [first, second]
+    : [second, first];
+  let result = { ...ordinary, recording };
+  for (const path of recording?.paths ?? []) {
+    const field = getIn(added, path);
+    if (field === undefined) continue;
+    result = {
+      ...result,
+      value: setIn(result.value, path, field),
+      origin: withFieldOrigin(result.origin, path, originAt(origin, path)),
+    };
+  }
+  return result;
+}
+
 /** Whether the record is complete at this path, so that what it lacks there is absent from the cluster too. */
-export function isCompleteAt({ value, recording }: Observation, path: Path): boolean {
-  if (recording) return recording.paths.some((recorded) => startsWith(path, recorded));
+export function isCompleteAt({ value, isOrdinary, recording }: Observation, path: Path): boolean {
+  if (recording?.paths.some((recorded) => startsWith(path, recorded))) return true;
   // Only an export has a resourceVersion. A hand-written record may leave out anything but part of a list.
-  if (stringAt(value, "metadata", "resourceVersion") !== undefined) return true;
+  if (isOrdinary && stringAt(value, "metadata", "resourceVersion") !== undefined) return true;
   const firstIndex = path.findIndex((step) => typeof step === "number");
   return firstIndex >= 0 && getIn(value, path.slice(0, firstIndex)) !== undefined;
 }

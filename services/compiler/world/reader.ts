@@ -119,8 +119,8 @@ export class Reader {
 
     const renderedKeys = new Set(rendered.map((entry) => entry.key));
     const others = ordinary
-      .filter(({ key }) => !renderedKeys.has(key))
-      .flatMap(({ key }) => this.#observedEntry(key) ?? []);
+      .filter((key) => !renderedKeys.has(key))
+      .flatMap((key) => this.#observedEntry(key) ?? []);
     const verdicts = [...rendered, ...others].map((entry) => ({
       entry,
       verdict: this.#matches(entry, selection),
@@ -129,11 +129,11 @@ export class Reader {
     if (doubts.length > 0) return Unknown.merge(doubts);
 
     const matches = verdicts.filter(({ verdict }) => verdict).map(({ entry }) => this.entry(entry));
-    for (const { key, value, recording } of recorded ?? []) {
-      if (renderedKeys.has(key) || !recording) continue;
+    for (const { key, value, isOrdinary } of recorded ?? []) {
+      if (renderedKeys.has(key) || isOrdinary) continue;
       matches.push(this.#unrendered(inCluster(addressOf(value), this.#library.schemas), key));
     }
-    if (!isClosed) {
+    if (!isClosed && !recorded) {
       diagnostics.note({
         code: "selector-offline",
         message: `This selects ${describeSelection(selection)} that the environment renders or \`observed\` records, ${matches.length} in all. It sees nothing else in the cluster.`,
@@ -188,7 +188,7 @@ export class Reader {
   /** An ordinary recorded object reads like a rendered one. What `observe` wrote is only the fields it chose. */
   #observedEntry(key: string | undefined): Entry | undefined {
     const observation = key === undefined ? undefined : this.#observed.find(key);
-    if (!observation || observation.recording) return undefined;
+    if (!observation?.isOrdinary) return undefined;
     return { ...observation, address: addressOf(observation.value), form: "whole" };
   }
 

@@ -1,0 +1,87 @@
+import { Diagnostics } from "../compiler/model/diagnostic.ts";
+import { type Address, describeIdentity } from "../compiler/model/identity.ts";
+import { itemsAt, stringAt } from "../compiler/model/path.ts";
+import { describeSelection, formatSelector, type Selection } from "../compiler/model/selection.ts";
+import { isMap, type ValueMap } from "../compiler/model/value.ts";
+import { readYaml } from "../compiler/yaml/read.ts";
+import { ClusterError, type Connection } from "./connection.ts";
+
+/** All that `observe` asks of a cluster. Nothing here can write. */
+export interface Cluster {
+  /** Undefined if the cluster has no such object, or no such kind. */
+  get(object: Address): Promise<ValueMap | undefined>;
+  /** Undefined if the cluster has no such kind. */
+  list(selection: Selection): Promise<ValueMap[] | undefined>;
+}
+
+const PAGE_SIZE = "500";
+const JSON_TYPE = "application/json";
+
+export function clusterAt(connection: Connection): Cluster {
+  const discovered = new Map<string, Promise<ValueMap | undefined>>();
+
+  async function fetchMap(path: string, what: string, accept = JSON_TYPE): Promise<ValueMap | undefined> {
+    const { status, body } = await connection.get(path, accept);
+    if (status === 404) return undefined;
+    // Our own reader keeps all 64 bits of an integer.
+    const [document] = readYaml({ path, text: body }, new Diagnostics());
+    if (status === 200 && isMap(document?.value)) return document.value;
+    const reason = stringAt(document?.value, "message") ?? `HTTP status ${status}`;
+    throw new ClusterError(`The cluster at ${connection.server} would not give ${what}: ${reason}`);
+  }
+
+  async function collectionPath({
+    apiVersion,
+    kind,
+    namespace,
+  }: Address | Selection): Promise<string | undefined> {
+    const root = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion.split("/").map(pathStep).join("/")}`;
+    if (!discovered.has(root)) discovered.set(root, fetchMap(root, `the kinds of ${apiVersion}`));
+    const resource = itemsAt(await discovered.get(root), "resources").find(
+      (candidate) => stringAt(candidate, "kind") === kind && !stringAt(candidate, "name")?.includes("/"),
+    );
+    if (!isMap(resource)) return undefined;
+    const scope = resource.get("namespaced") && namespace ? `/namespaces/${pathStep(namespace)}` : "";
+    return `${root}${scope}/${pathStep(stringAt(resource, "name") ?? "")}`;
+  }
+
+  return {
+    async get(object) {
+      const path = await collectionPath(object);
+      const accept = acceptFor(object, "PartialObjectMetadata");
+      return path === undefined
+        ? undefined
+        : fetchMap(`${path}/${pathStep(object.name)}`, describeIdentity(object), accept);
+    },
+
+    async list(selection) {
+      const path = await collectionPath(selection);
+      if (path === undefined) return undefined;
+      const accept = acceptFor(selection, "PartialObjectMetadataList");
+      const query = new URLSearchParams({
+        labelSelector: formatSelector(selection.requirements),
+        limit: PAGE_SIZE,
+      });
+      const items: ValueMap[] = [];
+      do {
+        const page = await fetchMap(`${path}?${query}`, describeSelection(selection), accept);
+        items.push(...itemsAt(page, "items").filter(isMap));
+        query.set("continue", stringAt(page, "metadata", "continue") ?? "");
+      } while (query.get("continue"));
+      return items;
+    },
+  };
+}
+
+/** Of a Secret only the metadata is asked for, so its data never leaves the cluster. */
+function acceptFor({ apiVersion, kind }: Address | Selection, form: string): string {
+  return apiVersion === "v1" && kind === "Secret" ? `${JSON_TYPE};as=${form};g=meta.k8s.io;v=v1` : JSON_TYPE;
+}
+
+/** Names come from the repository, and none may lead to another path of the API. */
+function pathStep(text: string): string {
+  if (text === "" || text === "." || text === ".." || text.includes("/")) {
+    throw new ClusterError(`"${text}" cannot name anything in a cluster.`);
+  }
+  return encodeURIComponent(text);
+}
