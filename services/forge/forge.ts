@@ -1,3 +1,5 @@
+import type { CheckAnnotation } from "../review/annotations.ts";
+
 export interface PullRequest {
   readonly number: number;
   readonly title: string;
@@ -12,15 +14,6 @@ export interface PullRequest {
   readonly isFromFork: boolean;
 }
 
-export interface Annotation {
-  readonly path: string;
-  readonly start_line: number;
-  readonly end_line: number;
-  readonly annotation_level: "notice" | "warning" | "failure";
-  readonly title: string;
-  readonly message: string;
-}
-
 /** Shown on a commit: as a check run by a GitHub App, and otherwise as a status. */
 export interface CommitReport {
   readonly name: string;
@@ -30,7 +23,7 @@ export interface CommitReport {
   readonly description: string;
   /** Markdown, for a check run's page. */
   readonly summary: string;
-  readonly annotations: readonly Annotation[];
+  readonly annotations: readonly CheckAnnotation[];
   readonly detailsUrl: string | undefined;
   /** The ref or the pull request's number that a re-run should look at. */
   readonly subject: string;
@@ -45,8 +38,8 @@ export interface Forge {
   /** Leaves exactly one such comment, with this body. */
   ensureComment(number: number, marker: string, body: string): Promise<"created" | "updated" | "unchanged">;
   report(report: CommitReport): Promise<void>;
-  /** The page that shows a line of a file. */
-  sourceUrl(commit: string, file: string, line: number): string;
+  /** The page that shows a line of a file, in a commit or a pin. */
+  sourceUrl(revision: string, file: string, line: number): string;
 }
 
 export class ForgeError extends Error {

@@ -102,11 +102,12 @@ export class OctokitForge implements Forge {
     );
   }
 
-  sourceUrl(commit: string, file: string, line: number): string {
+  sourceUrl(revision: string, file: string, line: number): string {
     const { type, apiUrl } = this.#settings;
     const site = apiUrl.replace(/\/api\/v\d$/, "").replace(/^(https:\/\/)api\./, "$1");
-    const path = file.split("/").map(encodeURIComponent).join("/");
-    return `${site}/${this.#name}/${type === "gitea" ? "src/commit" : "blob"}/${commit}/${path}#L${line}`;
+    const path = `${revision}/${file}`.split("/").map(encodeURIComponent).join("/");
+    const giteaRoute = /^[0-9a-f]{40}$/.test(revision) ? "src/commit" : "src";
+    return `${site}/${this.#name}/${type === "gitea" ? giteaRoute : "blob"}/${path}#L${line}`;
   }
 
   /** Updates append annotations, so a retry makes a new run, which replaces the old one on the page. */

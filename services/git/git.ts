@@ -121,3 +121,10 @@ function listingTooLarge(limit: number): Refusal {
     hint: "Keep the project in a repository with fewer files.",
   });
 }
+
+/** `merge-tree --write-tree` came with 2.38. */
+export async function requireRecentGit(folder: string, variables: Variables): Promise<void> {
+  const version = await new Git(folder, variables).text(["version"]);
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (major * 1000 + minor < 2038) throw new GitError(`This is ${version}. Install git 2.38 or later.`);
+}

@@ -93,6 +93,12 @@ export class Mirror {
     return this.repository.git.text(["rev-parse", "--verify", PULL_REQUEST_REF]);
   }
 
+  /** Whether a branch or a tag of the source leads to a commit. */
+  async isInSource(commit: string): Promise<boolean> {
+    const others = [BRANCH_PREFIX, TAG_PREFIX].map((prefix) => `--glob=refs/source/${prefix}*`);
+    return (await this.repository.git.text(["rev-list", "--count", commit, "--not", ...others])) === "0";
+  }
+
   async push(updates: readonly RefUpdate[]): Promise<PushResult> {
     const result = await this.#destination.push(updates);
     if (result.outcome !== "pushed" || !this.#lastDestination) return result;
@@ -137,7 +143,7 @@ export class Mirror {
     if (existsSync(folder)) return;
     this.#lastDestination = undefined;
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await this.repository.git.text(["init", "--bare", "--template=", "--initial-branch=unused"]);
+    await this.repository.git.text(["init", "--bare", "--object-format=sha1", "--initial-branch=unused"]);
     if (borrowFrom) await writeFile(join(folder, "objects/info/alternates"), `${borrowFrom}\n`);
   }
 

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
 import { GitError, RemoteError } from "./errors.ts";
 import type { Git, GitConfig, GitResult } from "./git.ts";
@@ -114,4 +115,18 @@ function splitCredentials(text: string): { url: string; basic?: string } {
 function failure(command: string, { stderr }: GitResult): GitError {
   const message = `git ${command} failed: ${stderr}`;
   return REMOTE_AT_FAULT.test(stderr) ? new RemoteError(message) : new GitError(message);
+}
+
+/** git runs in the mirror's folder, so a relative path must be made absolute first. */
+export function resolveUrl(url: string, folder: string): string {
+  return /^[^/]+:/.test(url) ? url : resolve(folder, url);
+}
+
+/** Equal for the usual ways of writing one repository's address. */
+export function sameRepositoryKey(url: string): string {
+  const address = url.replace(/^[a-z+]+:\/\//i, "").replace(/^[^/]*@/, "");
+  return address
+    .replace(/^([^/:]+):(?!\d+\/)/, "$1/")
+    .replace(/\/*(\.git)?\/*$/, "")
+    .toLowerCase();
 }

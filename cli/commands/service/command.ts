@@ -1,4 +1,43 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { parseTime } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
-export function addServiceCommands(_program: Command, _terminal: Terminal): void {}
+const ROLES = ["all", "receiver", "worker"] as const;
+
+export function addServiceCommands(program: Command, terminal: Terminal): void {
+  program
+    .command("publish")
+    .description("render the tip of the remote's source branch, and push the deploy branches")
+    .option("--remote <name|url>", "the repository to publish", "origin")
+    .option("--destination <name|url>", "push the deploy branches to this other repository")
+    .option("-e, --env <name>", "publish only this environment")
+    .option("--adopt", "take over a branch that has manifests but no lock file")
+    .addOption(
+      new Option("--allow-delete [what]", "let the deletion of an app or a Kind/name through (repeatable)")
+        .preset("*")
+        .argParser((what, earlier: readonly string[] = []) => [...earlier, ...what.trim().split(/\s*,\s*/)]),
+    )
+    .option("--now <time>", "the time, in RFC 3339, against which approvals expire", parseTime)
+    .addHelpText(
+      "after",
+      "\nExamples:\n  preapply publish\n  preapply publish --env prod --allow-delete PersistentVolumeClaim/cache",
+    )
+    .action(async (options) => {
+      const { runPublish } = await import("./publish.ts");
+      await runPublish(options, terminal);
+    });
+
+  program
+    .command("serve")
+    .description("run the service: publish each push, and review each pull request")
+    .option("--config <file>", "the settings, each of which also has a PREAPPLY_* variable")
+    .addOption(new Option("--role <role>", "which part to run").choices(ROLES).default("all"))
+    .addHelpText(
+      "after",
+      "\nExamples:\n  preapply serve --config service.yaml\n  preapply serve --config service.yaml --role worker",
+    )
+    .action(async (options) => {
+      const { runServe } = await import("./serve.ts");
+      await runServe(options, terminal);
+    });
+}

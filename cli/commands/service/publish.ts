@@ -1,0 +1,89 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
+import { didYouMean } from "../../../services/compiler/model/suggest.ts";
+import { GitError, Refusal } from "../../../services/git/errors.ts";
+import { Mirror } from "../../../services/git/mirror.ts";
+import { sameRepositoryKey } from "../../../services/git/remote.ts";
+import { openCheckout } from "../../../services/git/repository.ts";
+import { type EnvironmentResult, publish } from "../../../worker/publish/publish.ts";
+import type { Site } from "../../../worker/publish/site.ts";
+import { Stopwatch } from "../../../worker/publish/stopwatch.ts";
+import { survey } from "../../../worker/publish/survey.ts";
+import { localTasks } from "../../../worker/tasks/local-tasks.ts";
+import { Workspace } from "../../../worker/tasks/workspace.ts";
+import { failure, usageError } from "../../exit.ts";
+import { DiagnosticsFailure, printable, printDiagnostics } from "../../print-diagnostics.ts";
+import type { Terminal } from "../../terminal.ts";
+import { completeObjectFolder, findRemote } from "./remotes.ts";
+
+interface PublishFlags {
+  readonly remote: string;
+  readonly destination?: string;
+  readonly env?: string;
+  readonly adopt?: boolean;
+  readonly allowDelete?: readonly string[];
+  readonly now?: Date;
+}
+
+const AN_HOUR_MS = 3_600_000;
+
+/** Works in a mirror of its own, so the checkout's files, refs and unpushed commits play no part. */
+export async function runPublish(flags: PublishFlags, terminal: Terminal): Promise<void> {
+  const folder = await mkdtemp(join(tmpdir(), "preapply-"));
+  try {
+    await publishOnce(await openSite(join(folder, "mirror.git"), flags, terminal), flags, terminal);
+  } catch (error) {
+    if (error instanceof Refusal) throw new DiagnosticsFailure([error.diagnostic]);
+    if (error instanceof GitError) throw failure(printable(error.message));
+    throw error;
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+async function openSite(folder: string, flags: PublishFlags, { cwd, env }: Terminal): Promise<Site> {
+  const checkout = (await openCheckout(cwd, env))?.repository.git;
+  const source = await findRemote(flags.remote, checkout, cwd);
+  const other = flags.destination === undefined ? source : await findRemote(flags.destination, checkout, cwd);
+  const mirror = new Mirror({
+    folder,
+    source,
+    destination: sameRepositoryKey(other.url) === sameRepositoryKey(source.url) ? undefined : other,
+    variables: env,
+    limits: { repositorySize: Number.POSITIVE_INFINITY, gitTime: AN_HOUR_MS },
+    borrowFrom: checkout && (await completeObjectFolder(checkout)),
+  });
+  const tasks = localTasks(new Workspace(mirror.repository, DEFAULT_LIMITS, env));
+  // Whoever runs this pushes with their own rights, so only the branches that hold sources are off limits.
+  return { mirror, tasks, branches: ["**"], stopwatch: new Stopwatch() };
+}
+
+async function publishOnce(site: Site, { env, ...options }: PublishFlags, terminal: Terminal): Promise<void> {
+  const found = await survey(site);
+  terminal.err(
+    `Rendering ${printable(found.sourceBranch)} at ${found.tip.slice(0, 12)}, as the remote has it.\n`,
+  );
+  if (hasErrors(found.outline.diagnostics)) throw new DiagnosticsFailure(found.outline.diagnostics);
+  const names = found.targets.map(({ name }) => name);
+  if (env !== undefined && !names.includes(env)) {
+    const hint = didYouMean(env, names, `The environments are ${names.join(", ")}.`);
+    throw usageError(`There is no environment "${env}". ${hint}`);
+  }
+
+  const result = await publish(site, found, { ...options, only: env === undefined ? undefined : [env] });
+  const all = [result.survey.outline, ...result.environments].flatMap(({ diagnostics }) => diagnostics);
+  // A mistake that several environments share is still one mistake.
+  printDiagnostics([...new Map(all.map((each) => [JSON.stringify(each), each])).values()], terminal);
+  for (const environment of result.environments) terminal.out(`${printable(describe(environment))}\n`);
+  if (hasErrors(all)) throw failure();
+}
+
+function describe({ outcome, after: { name, branch, head }, files }: EnvironmentResult): string {
+  const commit = head?.slice(0, 12);
+  if (outcome === "unchanged") return `${name}: ${branch} is unchanged at ${commit}`;
+  if (outcome !== "published") return `${name}: not published`;
+  return `${name}: ${branch} moved to ${commit} (files: ${files?.written} written, ${files?.removed} removed)`;
+}

@@ -1,0 +1,45 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Git, GitConfig } from "../../../services/git/git.ts";
+import { type Remote, resolveUrl } from "../../../services/git/remote.ts";
+import { failure } from "../../exit.ts";
+
+/** The remote that a name of the checkout's, a URL or a path stands for. */
+export async function findRemote(given: string, checkout: Git | undefined, cwd: string): Promise<Remote> {
+  const config = checkout && (await accessSettings(checkout));
+  const named = await checkout?.run(["remote", "get-url", "--push", "--", given]);
+  if (checkout && named?.status === 0) {
+    const top = await checkout.run(["rev-parse", "--show-toplevel"]);
+    return { url: resolveUrl(named.stdout.toString().trim(), top.stdout.toString().trim() || cwd), config };
+  }
+  if (/[:/]/.test(given) || existsSync(resolve(cwd, given))) return { url: resolveUrl(given, cwd), config };
+
+  const reason = checkout
+    ? `This repository has no remote "${given}"`
+    : "This folder is not in a git repository";
+  throw failure(`${reason}. Give a remote's name or a URL, as in \`preapply publish --remote URL\`.`);
+}
+
+/** CI systems put their credentials in the checkout's own settings, which a mirror does not read. */
+async function accessSettings(checkout: Git): Promise<GitConfig> {
+  const keys = String.raw`^(http|credential|url)\.|^core\.sshcommand$`;
+  const { stdout } = await checkout.run(["config", "--local", "--includes", "--null", "--get-regexp", keys]);
+  return stdout
+    .toString()
+    .split("\0")
+    .filter(Boolean)
+    .map((entry) => {
+      const [key = "", ...value] = entry.split("\n");
+      return [key, value.length > 0 ? value.join("\n") : "true"];
+    });
+}
+
+/** The checkout's objects, if a mirror may rely on them. A shallow or partial clone has gaps. */
+export async function completeObjectFolder(checkout: Git): Promise<string | undefined> {
+  const facts = ["rev-parse", "--is-shallow-repository", "--path-format=absolute", "--git-path", "objects"];
+  const [isShallow, folder] = (await checkout.text(facts)).split("\n");
+  const isPartial = /^(remote\..*\.promisor|extensions\.partialclone)=/m.test(
+    await checkout.text(["config", "--list"]),
+  );
+  return isShallow === "false" && !isPartial ? folder : undefined;
+}

@@ -1,0 +1,61 @@
+import { pino } from "pino";
+import { loadServiceSettings, type Role } from "../../../config/service.ts";
+import { GitError } from "../../../services/git/errors.ts";
+import { VERSION } from "../../../services/version.ts";
+import { type Service, startService } from "../../../worker/service.ts";
+import { DiagnosticsFailure } from "../../print-diagnostics.ts";
+import type { Terminal } from "../../terminal.ts";
+
+interface ServeOptions {
+  readonly config?: string;
+  readonly role: Role;
+}
+
+/** Unlike other commands, this one owns its process: it takes the signals, and ends it. */
+export async function runServe({ config, role }: ServeOptions, terminal: Terminal): Promise<never> {
+  const { env: variables, cwd } = terminal;
+  const file = config ?? (variables.PREAPPLY_CONFIG || undefined);
+  const { settings, diagnostics } = loadServiceSettings({ file, role, variables, cwd });
+  if (!settings) throw new DiagnosticsFailure(diagnostics);
+
+  const log = pino(
+    {
+      level: settings.logLevel,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    { write: terminal.err },
+  ).child({ role, version: VERSION });
+  const stopRequested = nextSignal();
+
+  let service: Service;
+  try {
+    service = await startService(settings, variables, log);
+  } catch (error) {
+    terminal.err(`error: ${explain(error)}\n`);
+    process.exit(1);
+  }
+
+  log.info({ signal: await stopRequested }, "Stopping once the running jobs have finished.");
+  const hasDrained = await service.stop();
+  if (hasDrained) log.info("The service has stopped.");
+  else
+    log.warn("Jobs were still running at drainTimeout. Another worker, or the next start, will redo them.");
+  process.exit(hasDrained ? 0 : 1);
+}
+
+/** Later signals are absorbed: a terminal and npm may each pass on the same Ctrl-C. */
+function nextSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => {
+    process.on("SIGTERM", resolve).on("SIGINT", resolve);
+  });
+}
+
+function explain(error: unknown): string {
+  if (error instanceof GitError) return error.message;
+  const { syscall, message } = error as NodeJS.ErrnoException;
+  if (syscall === undefined) throw error;
+  const isNetwork = syscall === "listen" || syscall === "getaddrinfo";
+  const setting = isNetwork ? '"listen" (PREAPPLY_LISTEN)' : '"dataDir" (PREAPPLY_DATA_DIR)';
+  return `The service cannot start: ${message}. Check the setting ${setting}.`;
+}

@@ -1,0 +1,88 @@
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+import { type Job, jobKey } from "../queue/queue.ts";
+import type { RepositoryStatus, RunDetails, RunSummary } from "./records.ts";
+import type { Store } from "./store.ts";
+
+/** Part of every key, so a new format starts an empty history instead of misreading the old one. */
+const FORMAT = "v1";
+
+/** After compression. With `keepRuns`, it bounds the memory that one repository's history takes. */
+const MAX_RUN_BYTES = 2 * 2 ** 20;
+
+export interface Run {
+  readonly summary: RunSummary;
+  readonly details: RunDetails;
+}
+
+/**
+ * Recent runs and each repository's status. Writing never fails, because publishing must not depend on
+ * it. Reading rejects while the store is away.
+ */
+export class History {
+  readonly #store: Store;
+  readonly #keepRuns: number;
+  readonly #onError: (error: Error) => void;
+
+  constructor(store: Store, keepRuns: number, onError: (error: Error) => void) {
+    this.#store = store;
+    this.#keepRuns = keepRuns;
+    this.#onError = onError;
+  }
+
+  /** Newest first. */
+  async runs(repository: string): Promise<RunSummary[]> {
+    return (await this.#store.list(`${FORMAT}:runs:${repository}`)).map((text) => JSON.parse(text));
+  }
+
+  async run(id: string): Promise<Run | undefined> {
+    const packed = await this.#store.get(`${FORMAT}:run:${id}`);
+    return packed && JSON.parse((await promisify(gunzip)(Buffer.from(packed, "base64"))).toString());
+  }
+
+  async status(repository: string): Promise<RepositoryStatus | undefined> {
+    const text = await this.#store.get(`${FORMAT}:status:${repository}`);
+    return text && JSON.parse(text);
+  }
+
+  /** What a job last dealt with in full. The sweep queues the job again only if that has changed. */
+  mark(job: Job): Promise<string | undefined> {
+    return this.#store.get(`${FORMAT}:mark:${jobKey(job)}`);
+  }
+
+  addRun(run: Run): Promise<void> {
+    return this.#save(run).catch(this.#onError);
+  }
+
+  setStatus(repository: string, status: RepositoryStatus): Promise<void> {
+    return this.#store.set(`${FORMAT}:status:${repository}`, JSON.stringify(status)).catch(this.#onError);
+  }
+
+  setMark(job: Job, mark: string | undefined): Promise<void> {
+    const key = `${FORMAT}:mark:${jobKey(job)}`;
+    return (mark === undefined ? this.#store.delete(key) : this.#store.set(key, mark)).catch(this.#onError);
+  }
+
+  async #save({ summary, details }: Run): Promise<void> {
+    // The list comes first, so a process that dies between the two leaves nothing unlisted behind.
+    const list = `${FORMAT}:runs:${summary.job.repository}`;
+    const evicted = await this.#store.prepend(list, JSON.stringify(summary), this.#keepRuns);
+    await this.#store.set(`${FORMAT}:run:${summary.id}`, await pack(summary, details));
+    for (const text of evicted) await this.#store.delete(`${FORMAT}:run:${JSON.parse(text).id}`);
+  }
+}
+
+async function pack(summary: RunSummary, details: RunDetails): Promise<string> {
+  const { graphs: _graphs, review, ...rest } = details;
+  const attempts: RunDetails[] = [
+    details,
+    { ...rest, review, dropped: ["graphs"] },
+    { ...rest, dropped: ["graphs", "review"] },
+  ];
+  let packed = Buffer.alloc(0);
+  for (const attempt of attempts) {
+    packed = await promisify(gzip)(JSON.stringify({ summary, details: attempt }), { level: 1 });
+    if (packed.length <= MAX_RUN_BYTES) break;
+  }
+  return packed.toString("base64");
+}

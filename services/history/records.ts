@@ -1,0 +1,68 @@
+import type { ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
+import type { Job } from "../queue/queue.ts";
+import type { Review } from "../review/model.ts";
+
+// All of these are plain JSON without secrets. Times are in milliseconds since 1970.
+
+export interface RunSummary {
+  readonly id: string;
+  readonly kind: "publish" | "review";
+  /** Queue this to run it again. It names the repository. */
+  readonly job: Job;
+  readonly delivery?: string;
+  readonly pullRequest?: { readonly number: number; readonly title: string; readonly url?: string };
+  /** The source branch's tip, or the pull request's head. Absent if the run did not get that far. */
+  readonly commit?: string;
+  /** The base of a pull request. */
+  readonly baseCommit?: string;
+  readonly queuedAt: number;
+  readonly startedAt: number;
+  readonly finishedAt: number;
+  /** Milliseconds by phase: fetch, render, push, review, report. */
+  readonly timings: Readonly<Record<string, number>>;
+  /** `failure`: the sources are at fault. `error`: git, the forge or preapply is. */
+  readonly outcome: "success" | "failure" | "error";
+  /** One line. */
+  readonly description: string;
+}
+
+export interface RunDetails {
+  /** About the repository or the project as a whole. */
+  readonly diagnostics: readonly ReportedDiagnostic[];
+  /** For a publish run. A review's environments are in `review`. */
+  readonly environments: readonly PublishedEnvironment[];
+  /** For a publish run, it covers only the environments whose branches moved. */
+  readonly review?: Review;
+  /** `dependencyGraph` of each environment in `review`. */
+  readonly graphs?: Readonly<Record<string, unknown>>;
+  /** The parts that were too large to keep. */
+  readonly dropped?: readonly ("graphs" | "review")[];
+}
+
+export interface PublishedEnvironment {
+  readonly name: string;
+  readonly branch: string;
+  readonly outcome: "published" | "unchanged" | "failed" | "declined";
+  readonly deployCommit?: string;
+  readonly diagnostics: readonly ReportedDiagnostic[];
+}
+
+export interface RepositoryStatus {
+  readonly sourceBranch: string;
+  readonly tip: string;
+  readonly checkedAt: number;
+  /** Empty if preapply.yaml has errors. */
+  readonly environments: readonly EnvironmentStatus[];
+}
+
+export interface EnvironmentStatus {
+  readonly name: string;
+  readonly branch: string;
+  readonly pin?: string;
+  /** The source commit that should be published. Absent if the pin names nothing. */
+  readonly wantedCommit?: string;
+  /** The source commit that is. Absent before the first publication. */
+  readonly sourceCommit?: string;
+  readonly deployCommit?: string;
+  readonly lags: boolean;
+}

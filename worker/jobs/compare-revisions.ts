@@ -1,0 +1,61 @@
+import { parseConsents } from "../../services/compiler/guard/consent.ts";
+import { hasErrors, type ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import { consentsSince } from "../publish/consents.ts";
+import type { Site } from "../publish/site.ts";
+import { recordOf, type Survey, type Target, targetsOf } from "../publish/survey.ts";
+import type { ComparedEnvironment, Comparison, PreviewRequest } from "../tasks/tasks.ts";
+
+interface Change {
+  readonly base: string;
+  /** A commit or a merge result. */
+  readonly head: string;
+  /** Those of the commits that make the change. */
+  readonly messages: readonly string[];
+  readonly preview?: PreviewRequest;
+}
+
+type Compared = Comparison & { readonly diagnostics: readonly ReportedDiagnostic[] };
+
+/** What a change to the source branch would do to each environment, by the rules for a pull request. */
+export async function compareRevisions(site: Site, survey: Survey, change: Change): Promise<Compared> {
+  const outline = await site.tasks.outline(change.head);
+  if (hasErrors(outline.diagnostics))
+    return { environments: [], graphs: {}, diagnostics: outline.diagnostics };
+
+  const after = await targetsOf(site, survey, change.head, outline);
+  const before =
+    change.base === survey.tip
+      ? survey.targets
+      : await targetsOf(site, survey, change.base, await site.tasks.outline(change.base));
+
+  const consents = parseConsents(change.messages);
+  const environments: ComparedEnvironment[] = [];
+  for (const name of new Set([...after, ...before].map((target) => target.name))) {
+    const [base, head] = [before, after].map((targets) => targets.find((target) => target.name === name));
+    const target = (head ?? base) as Target;
+    // Its obstacle says why there is nothing to render, and "removed" would be untrue.
+    if (head && !head.sources) continue;
+    environments.push({
+      name,
+      base: base?.sources,
+      isBaseBroken: base ? !base.sources : before.length === 0,
+      head: head?.sources,
+      published: recordOf(target)?.deploy ?? target.head,
+      allowDelete: [...consents, ...(await unspentConsents(site, base))],
+    });
+  }
+
+  const request = { environments, isPullRequest: true, preview: change.preview, now: new Date() };
+  const comparison = await site.stopwatch.time("render", () => site.tasks.compare(request));
+  return {
+    ...comparison,
+    diagnostics: [...outline.diagnostics, ...after.flatMap(({ obstacles }) => obstacles)],
+  };
+}
+
+/** Consent in commits of the base that are not published yet will count at the next publication too. */
+async function unspentConsents({ mirror }: Site, target: Target | undefined): Promise<string[]> {
+  const record = target && recordOf(target);
+  if (!record || !target.sources || record.project === target.sources.project) return [];
+  return consentsSince(mirror.repository, record, target.sources);
+}

@@ -1,0 +1,28 @@
+import type { Logger } from "pino";
+import type { History } from "../../services/history/history.ts";
+import type { RunDetails, RunSummary } from "../../services/history/records.ts";
+import type { JobQueue, QueuedJob } from "../../services/queue/queue.ts";
+import type { Metrics } from "../metrics.ts";
+import type { Site } from "../publish/site.ts";
+import type { ServedRepository } from "../served-repository.ts";
+
+/** All that one attempt at a job works with. */
+export interface JobContext {
+  readonly queued: QueuedJob;
+  readonly repository: ServedRepository;
+  readonly site: Site;
+  readonly queue: JobQueue;
+  readonly history: History;
+  readonly metrics: Metrics;
+  readonly log: Logger;
+  /** The page of this run, if the service has a public address. */
+  readonly runUrl: string | undefined;
+}
+
+/** What a job has to tell. A job that found nothing to do gives none, and leaves no history. */
+export interface RunReport
+  extends Pick<RunSummary, "commit" | "baseCommit" | "pullRequest" | "outcome" | "description"> {
+  readonly details: RunDetails;
+  /** Something went wrong after the work was done, or in part of it, and another attempt may mend it. */
+  readonly error?: unknown;
+}

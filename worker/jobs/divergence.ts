@@ -1,0 +1,41 @@
+import type { Forge, PullRequest } from "../../services/forge/forge.ts";
+import { commitBeforeMerge, messagesOf } from "../../services/git/ancestry.ts";
+import { COMMENT_MARKER } from "../../services/review/comment/comment.ts";
+import { DIVERGENCE_MARKER, formatDivergence } from "../../services/review/comment/divergence.ts";
+import { createReview } from "../../services/review/review.ts";
+import type { Survey } from "../publish/survey.ts";
+import { compareRevisions } from "./compare-revisions.ts";
+import type { JobContext } from "./context.ts";
+
+/** Says so on a merged pull request if the merge did something else than our comment showed. */
+export async function noteDivergence(
+  { site, log }: JobContext,
+  forge: Forge,
+  pull: PullRequest,
+  found: Survey,
+): Promise<void> {
+  const { repository } = site.mirror;
+  const merged = pull.mergeCommit && (await repository.resolve(pull.mergeCommit));
+  const reviewed = merged && (await forge.findComment(pull.number, COMMENT_MARKER));
+  if (!merged || !reviewed) return;
+
+  const head =
+    (await repository.resolve(pull.headCommit)) ?? (await site.mirror.fetchPullRequest(pull.number));
+  // A fast-forward leaves no trace of where the base was, and lands just the commits that were proposed.
+  if (head === merged) return;
+  const base = await commitBeforeMerge(repository, merged, head);
+  const messages = await messagesOf(repository, merged, base);
+  const { environments, diagnostics } = await compareRevisions(site, found, { base, head: merged, messages });
+
+  const label = found.sourceBranch;
+  const published = createReview({
+    base: { label, commit: base },
+    head: { label, commit: merged },
+    environments,
+    diagnostics,
+  });
+  const note = formatDivergence(reviewed, published, { sourceUrl: (...place) => forge.sourceUrl(...place) });
+  if (note === undefined) return;
+  await forge.ensureComment(pull.number, DIVERGENCE_MARKER, note);
+  log.warn("The merged change differs from the one that was reviewed.");
+}

@@ -1,0 +1,139 @@
+import { hasErrors, type ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import { Refusal, RemoteError } from "../../services/git/errors.ts";
+import { BRANCH_PREFIX, TAG_PREFIX } from "../../services/git/refs.ts";
+import type { RunDetails } from "../../services/history/records.ts";
+import { createReview } from "../../services/review/review.ts";
+import { describeDiagnostics } from "../../services/review/status.ts";
+import { type EnvironmentResult, type PublishResult, publish } from "../publish/publish.ts";
+import { recordOf, type Survey, survey } from "../publish/survey.ts";
+import type { JobContext, RunReport } from "./context.ts";
+import { publishJob, publishMark, statusOf } from "./marks.ts";
+import { reportPublication } from "./report.ts";
+
+/** Publishes every environment, if the ref that was pushed has any bearing on them. */
+export async function runPushJob(context: JobContext, ref: string): Promise<RunReport | undefined> {
+  const { site, repository, history, queue } = context;
+  const first = await survey(site);
+  if (!isSourceRef(first, ref) && !isDisturbedBranch(first, ref)) return undefined;
+
+  const result = await publish(site, first);
+  const after = { ...result.survey, targets: result.environments.map((environment) => environment.after) };
+  observe(context, result);
+  await history.setStatus(repository.settings.name, statusOf(after));
+
+  const diagnostics = [
+    ...after.outline.diagnostics,
+    ...result.environments.flatMap((each) => each.diagnostics),
+  ];
+  const outcome = hasErrors(diagnostics) ? "failure" : "success";
+  const description = describe(result, diagnostics);
+  const report = {
+    commit: after.tip,
+    outcome,
+    description,
+    details: await detailsOf(context, result),
+  } as const;
+  try {
+    await reportPublication(context, { ...report, ref: BRANCH_PREFIX + after.sourceBranch, diagnostics });
+    // The base of every open pull request may have moved.
+    if (repository.forge) await queue.add({ kind: "sweep", repository: repository.settings.name });
+  } catch (error) {
+    return { ...report, error };
+  }
+
+  if (result.environments.some((environment) => environment.outcome === "declined")) {
+    return { ...report, error: new RemoteError(description) };
+  }
+  await history.setMark(publishJob(repository, after), publishMark(repository, after));
+  return report;
+}
+
+function isSourceRef({ sourceBranch, snapshot, targets }: Survey, ref: string): boolean {
+  const pins = targets.flatMap(({ pin }) => (pin ? [pin, BRANCH_PREFIX + pin, TAG_PREFIX + pin] : []));
+  return [BRANCH_PREFIX + sourceBranch, BRANCH_PREFIX + snapshot.defaultBranch, ...pins].includes(ref);
+}
+
+/** Our own pushes come back as events too, and find the branch where the state says it is. */
+function isDisturbedBranch({ targets }: Survey, ref: string): boolean {
+  const target = targets.find(({ branch }) => BRANCH_PREFIX + branch === ref);
+  return target !== undefined && target.head !== recordOf(target)?.deploy;
+}
+
+function describe({ environments }: PublishResult, diagnostics: readonly ReportedDiagnostic[]): string {
+  if (hasErrors(diagnostics)) return describeDiagnostics(diagnostics);
+  const warnings = diagnostics.filter(isCorrection).map(({ message }) => ` ${message}`);
+  return `Published ${environments.map(({ after }) => after.name).join(", ")}.${warnings.join("")}`;
+}
+
+function isCorrection({ code }: ReportedDiagnostic): boolean {
+  return code === "branch-edited" || code === "branch-restored";
+}
+
+function observe({ log, metrics, queued }: JobContext, { environments }: PublishResult): void {
+  const { repository } = queued.job;
+  for (const { after, outcome, files, diagnostics } of environments) {
+    const environment = after.name;
+    const fields = { environment, outcome, source: after.sources?.source, deploy: after.head, files };
+    if (hasErrors(diagnostics)) log.warn(fields, `${environment}: ${describeDiagnostics(diagnostics)}`);
+    else log.info(fields, `${after.branch} ${outcome === "published" ? "moved" : "is unchanged"}.`);
+    metrics.publications.inc({ repository, environment, outcome });
+
+    for (const { code, message } of diagnostics.filter(isCorrection)) {
+      log.warn({ environment, code }, message);
+      metrics.corrections.inc({ repository, environment });
+    }
+  }
+  if (environments.some(({ outcome }) => outcome === "published")) {
+    metrics.lag.observe({ repository }, (Date.now() - queued.queuedAt) / 1000);
+  }
+}
+
+async function detailsOf(context: JobContext, result: PublishResult): Promise<RunDetails> {
+  const environments = result.environments.map(({ after, outcome, diagnostics }) => ({
+    name: after.name,
+    branch: after.branch,
+    outcome,
+    deployCommit: after.head,
+    diagnostics,
+  }));
+  const details = { diagnostics: result.survey.outline.diagnostics, environments };
+  const published = result.environments.filter(({ outcome }) => outcome === "published");
+  if (published.length === 0) return details;
+  try {
+    return { ...details, ...(await reviewPublished(context, result.survey, published)) };
+  } catch (error) {
+    if (error instanceof Refusal) return { ...details, dropped: ["graphs", "review"] };
+    throw error;
+  }
+}
+
+/** For the history only, so it comes after the push. */
+async function reviewPublished(
+  { site }: JobContext,
+  { sourceBranch: label, tip }: Survey,
+  published: readonly EnvironmentResult[],
+): Promise<Pick<RunDetails, "review" | "graphs">> {
+  const compared = [];
+  for (const { before } of published) {
+    const record = recordOf(before);
+    // After a force push, the sources of the last publication may be gone.
+    const base = record && (await hasCommits(site, [record.project, record.source])) ? record : undefined;
+    compared.push({
+      name: before.name,
+      base,
+      isBaseBroken: record !== base,
+      head: before.sources,
+      published: record?.deploy,
+      allowDelete: ["*"],
+    });
+  }
+  const request = { environments: compared, isPullRequest: false, now: new Date() };
+  const { environments, graphs } = await site.stopwatch.time("review", () => site.tasks.compare(request));
+  const base = { label, commit: compared[0]?.base?.project ?? null };
+  return { review: createReview({ base, head: { label, commit: tip }, environments }), graphs };
+}
+
+async function hasCommits({ mirror }: JobContext["site"], commits: readonly string[]): Promise<boolean> {
+  const found = await Promise.all([...new Set(commits)].map((commit) => mirror.repository.resolve(commit)));
+  return found.every(Boolean);
+}

@@ -1,0 +1,76 @@
+import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import type { Forge } from "../../services/forge/forge.ts";
+import { checkAnnotations } from "../../services/review/annotations.ts";
+import { COMMENT_MARKER, formatComment } from "../../services/review/comment/comment.ts";
+import type { Review } from "../../services/review/model.ts";
+import { createReview } from "../../services/review/review.ts";
+import { reviewStatus } from "../../services/review/status.ts";
+import type { JobContext } from "./context.ts";
+
+const LISTED_ERRORS = 20;
+
+interface Reviewed {
+  readonly number: number;
+  readonly commit: string;
+  readonly review: Review;
+}
+
+export function reportReview(
+  { site, runUrl: detailsUrl, log }: JobContext,
+  forge: Forge,
+  { number, commit, review }: Reviewed,
+): Promise<void> {
+  const body = formatComment(review, { sourceUrl: (...place) => forge.sourceUrl(...place), detailsUrl });
+  return site.stopwatch.time("report", async () => {
+    log.debug(`The comment was ${await forge.ensureComment(number, COMMENT_MARKER, body)}.`);
+    await forge.report({
+      ...reviewStatus(review),
+      name: "preapply/review",
+      commit,
+      summary: body,
+      annotations: checkAnnotations(review),
+      detailsUrl,
+      subject: String(number),
+    });
+  });
+}
+
+interface Published {
+  readonly ref: string;
+  readonly commit: string;
+  readonly outcome: "success" | "failure";
+  readonly description: string;
+  readonly diagnostics: readonly ReportedDiagnostic[];
+}
+
+export async function reportPublication(
+  { site, repository: { forge }, runUrl: detailsUrl }: JobContext,
+  { ref, commit, outcome, description, diagnostics }: Published,
+): Promise<void> {
+  if (!forge) return;
+  const errors = diagnostics.filter(({ severity }) => severity === "error");
+  const revision = { label: ref, commit };
+  await site.stopwatch.time("report", () =>
+    forge.report({
+      name: "preapply/publish",
+      commit,
+      state: outcome,
+      description,
+      summary: asCodeBlock([description, ...errors.slice(0, LISTED_ERRORS).flatMap(describeError)]),
+      annotations: checkAnnotations(createReview({ base: revision, head: revision, diagnostics: errors })),
+      detailsUrl,
+      subject: ref,
+    }),
+  );
+}
+
+function describeError({ file, line, code, message, hint }: ReportedDiagnostic): string[] {
+  const place = [file, line].filter((part) => part !== null).join(":");
+  return ["", `${place && `${place}: `}[${code}] ${message}`, `  ${hint}`];
+}
+
+/** Nothing can break out of an indented block. */
+function asCodeBlock(texts: readonly string[]): string {
+  const lines = texts.flatMap((text) => text.split(/\r\n?|\n/));
+  return lines.map((line) => `    ${line}`).join("\n");
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { ForgeError } from "../../services/forge/forge.ts";
+import { GitError, Refusal, RemoteError } from "../../services/git/errors.ts";
+import type { QueuedJob, Verdict } from "../../services/queue/queue.ts";
+import { Stopwatch } from "../publish/stopwatch.ts";
+import type { ServedRepository } from "../served-repository.ts";
+import type { ThreadPool } from "../threads/pool.ts";
+import type { JobContext, RunReport } from "./context.ts";
+import { runPushJob } from "./push.ts";
+import { runReviewJob } from "./review.ts";
+import { runSweepJob } from "./sweep.ts";
+
+export interface JobServices extends Pick<JobContext, "queue" | "history" | "metrics" | "log"> {
+  readonly pool: ThreadPool;
+  readonly linkToRun: (id: string) => string | undefined;
+}
+
+/** About four minutes of trying. After that the sweep takes over. */
+const MAX_FAILURES = 9;
+const FIRST_BACK_OFF_MS = 500;
+const LONGEST_BACK_OFF_MS = 60_000;
+
+/** Makes one attempt at a job, records it, and says whether to make another. */
+export async function runJob(
+  services: JobServices,
+  repository: ServedRepository,
+  queued: QueuedJob,
+): Promise<Verdict> {
+  const { job, delivery, queuedAt } = queued;
+  const { mirror, settings } = repository;
+  const { queue, history, metrics } = services;
+  const id = randomUUID();
+  const log = services.log.child({ job: queued.id, delivery, ...job });
+  const stopwatch = new Stopwatch();
+  const site = {
+    mirror,
+    tasks: services.pool.tasksFor(mirror.folder, log),
+    branches: settings.branches,
+    stopwatch,
+  };
+  const context = { queued, repository, site, queue, history, metrics, log, runUrl: services.linkToRun(id) };
+
+  const startedAt = Date.now();
+  const report = await mirror
+    .healing(
+      () => dispatch(context),
+      (cause) => log.warn({ error: cause.message }, "The mirror may be damaged, so it is fetched anew."),
+    )
+    .catch(reportOfError);
+
+  const { timings } = stopwatch;
+  const labels = { repository: job.repository, kind: job.kind };
+  const outcome = report?.error ? "error" : (report?.outcome ?? "success");
+  metrics.jobs.inc({ ...labels, outcome });
+  if (timings.render !== undefined) metrics.renderTime.observe(labels, timings.render / 1000);
+  if (!report) return { next: "done" };
+
+  const { details, error, ...told } = report;
+  const kind = job.kind === "review" ? "review" : "publish";
+  const summary = {
+    ...told,
+    id,
+    kind,
+    job,
+    delivery,
+    queuedAt,
+    startedAt,
+    finishedAt: Date.now(),
+    timings,
+  } as const;
+  // Failed retries that got no further than the first attempt would only crowd out the other runs.
+  if (queued.failures === 0 || report.commit) await history.addRun({ summary, details });
+  if (report.outcome !== "error") {
+    log[report.outcome === "success" ? "info" : "warn"](
+      { run: id, commit: report.commit, timings },
+      report.description,
+    );
+  }
+  return error ? judge(error, context) : { next: "done" };
+}
+
+function dispatch(context: JobContext): Promise<RunReport | undefined> {
+  const { job } = context.queued;
+  if (job.kind === "push") return runPushJob(context, job.ref);
+  return job.kind === "review" ? runReviewJob(context, job.pullRequest) : runSweepJob(context);
+}
+
+function reportOfError(error: unknown): RunReport {
+  if (error instanceof Refusal) {
+    const details = { diagnostics: [error.diagnostic], environments: [] };
+    return { outcome: "failure", description: error.message, details };
+  }
+  const description = isExpected(error) ? error.message : "The job failed. The service's log says why.";
+  return { outcome: "error", description, details: { diagnostics: [], environments: [] }, error };
+}
+
+function isExpected(error: unknown): error is Error {
+  return error instanceof GitError || error instanceof ForgeError;
+}
+
+function judge(error: unknown, { queued, repository, log }: JobContext): Verdict {
+  const forgeError = error instanceof ForgeError ? error : undefined;
+  if (error instanceof RemoteError || forgeError?.status === 401) repository.forgetTokens();
+
+  const fields = { error: describeError(error), attempt: queued.failures + 1 };
+  if (forgeError?.retryAfterMs !== undefined) {
+    return later(log, fields, { next: "postpone", afterMs: forgeError.retryAfterMs });
+  }
+  if (forgeError?.mayPass === false || queued.failures >= MAX_FAILURES) {
+    log.error(fields, "The job failed, and is left to the next sweep.");
+    return { next: "done" };
+  }
+  const backOff = Math.min(FIRST_BACK_OFF_MS * 2 ** queued.failures, LONGEST_BACK_OFF_MS);
+  return later(log, fields, { next: "retry", afterMs: Math.round(backOff * (0.75 + Math.random() / 2)) });
+}
+
+function later(log: Logger, fields: object, verdict: Verdict & { afterMs: number }): Verdict {
+  log.warn({ ...fields, afterMs: verdict.afterMs }, "The job failed, and will be tried again.");
+  return verdict;
+}
+
+/** Never the error's other fields, which may hold a request's headers. */
+function describeError(error: unknown): string {
+  if (isExpected(error)) return error.message;
+  return (error instanceof Error && error.stack) || String(error);
+}

@@ -1,0 +1,50 @@
+import type { Forge } from "../../services/forge/forge.ts";
+import { branchNames } from "../../services/git/refs.ts";
+import type { Job } from "../../services/queue/queue.ts";
+import { isCurrent, type Survey, survey } from "../publish/survey.ts";
+import type { JobContext } from "./context.ts";
+import { ownHeadOf, publishJob, publishMark, reviewMark, statusOf } from "./marks.ts";
+import { previewedPullRequest } from "./preview-branch.ts";
+import { wantsReview } from "./review.ts";
+
+/** Queues whatever a lost webhook, a dead worker or an emptied Redis has left undone. */
+export async function runSweepJob(context: JobContext): Promise<undefined> {
+  const { site, repository, history } = context;
+  const found = await survey(site);
+  await history.setStatus(repository.settings.name, statusOf(found));
+
+  if (found.targets.length === 0 || !found.targets.every(isCurrent)) {
+    await queueUnlessMarked(context, publishJob(repository, found), publishMark(repository, found));
+  }
+  await site.mirror.tidy();
+  if (repository.forge) await sweepPullRequests(context, repository.forge, found);
+  return undefined;
+}
+
+async function sweepPullRequests(context: JobContext, forge: Forge, found: Survey): Promise<void> {
+  const { repository, queue } = context;
+  const reviewJob = (pullRequest: number): Job => ({
+    kind: "review",
+    repository: repository.settings.name,
+    pullRequest,
+  });
+
+  const open = (await forge.openPullRequests()).filter((pull) => wantsReview(pull, found, repository));
+  for (const pull of open) {
+    const mark = reviewMark(repository, found.tip, ownHeadOf(pull, found) ?? pull.headCommit);
+    await queueUnlessMarked(context, reviewJob(pull.number), mark);
+  }
+
+  const previewed = branchNames(found.snapshot.destination).flatMap(
+    (branch) => previewedPullRequest(branch) ?? [],
+  );
+  for (const number of previewed) {
+    if (!open.some((pull) => pull.number === number)) await queue.add(reviewJob(number));
+  }
+}
+
+async function queueUnlessMarked({ history, queue, log }: JobContext, job: Job, mark: string): Promise<void> {
+  if ((await history.mark(job)) === mark) return;
+  log.debug({ queued: job }, "The sweep found work.");
+  await queue.add(job);
+}

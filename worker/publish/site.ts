@@ -1,0 +1,12 @@
+import type { Mirror } from "../../services/git/mirror.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import type { Stopwatch } from "./stopwatch.ts";
+
+/** One repository, as one job or one `preapply publish` works on it. */
+export interface Site {
+  readonly mirror: Mirror;
+  readonly tasks: Tasks;
+  /** Globs of the branches that may be written. Whoever runs preapply sets them, never the repository. */
+  readonly branches: readonly string[];
+  readonly stopwatch: Stopwatch;
+}

@@ -1,0 +1,81 @@
+import { AUTHOR } from "../../services/git/commit-writer.ts";
+import type { Repository } from "../../services/git/repository.ts";
+
+export const STATE_FORMAT = 1;
+
+/** What was last published for an environment. It is kept in the message of the state ref's commit. */
+export interface StateRecord {
+  /** The source branch's tip, whose preapply.yaml was used. */
+  readonly project: string;
+  /** The commit whose files were rendered: `project`, unless the environment is pinned. */
+  readonly source: string;
+  readonly version: string;
+  readonly branch: string;
+  readonly deploy: string;
+}
+
+export interface State {
+  readonly commit: string;
+  readonly format: number;
+  /** Undefined if the commit is not one that this version can read. */
+  readonly record: StateRecord | undefined;
+}
+
+const TRAILERS: Readonly<Record<keyof StateRecord, string>> = {
+  source: "Preapply-Source",
+  project: "Preapply-Project",
+  version: "Preapply-Version",
+  branch: "Preapply-Branch",
+  deploy: "Preapply-Deploy",
+};
+
+export async function readStates(
+  { git }: Repository,
+  commits: readonly string[],
+): Promise<Map<string, State>> {
+  if (commits.length === 0) return new Map();
+  const format = "--format=%x00%H %P%n%B";
+  const output = await git.text(["rev-list", "--no-walk", "--no-commit-header", format, ...commits]);
+  const states = output.split("\0").slice(1).map(parseState);
+  return new Map(states.map((state) => [state.commit, state]));
+}
+
+function parseState(text: string): State {
+  const [commit = "", ...parents] = text.slice(0, text.indexOf("\n")).split(" ");
+  const trailer = (key: string): string => new RegExp(`^${key}: (\\S+)$`, "m").exec(text)?.[1] ?? "";
+  const format = Number(trailer("Preapply-State"));
+  const record: StateRecord = {
+    project: trailer(TRAILERS.project),
+    source: trailer(TRAILERS.source),
+    version: trailer(TRAILERS.version),
+    branch: trailer(TRAILERS.branch),
+    deploy: trailer(TRAILERS.deploy),
+  };
+  const namesCommits = [record.project, record.source].every((id) => /^[0-9a-f]{40}$/.test(id));
+  const isSound = format === STATE_FORMAT && namesCommits && parents.includes(record.deploy);
+  return { commit, format, record: isSound ? record : undefined };
+}
+
+/**
+ * The deploy head is a parent, so it outlives its branch. The last state is one too, so the new commit
+ * differs from every earlier one and each lease on the ref is broken.
+ */
+export async function writeState(
+  { git }: Repository,
+  record: StateRecord,
+  last: State | undefined,
+): Promise<State> {
+  const trailers = Object.entries(TRAILERS).map(
+    ([field, key]) => `${key}: ${record[field as keyof StateRecord]}`,
+  );
+  const input = [`Record ${record.branch}`, "", `Preapply-State: ${STATE_FORMAT}`, ...trailers, ""].join(
+    "\n",
+  );
+  const parents = [record.deploy, ...(last ? [last.commit] : [])].flatMap((parent) => ["-p", parent]);
+  const config = [
+    ["user.name", AUTHOR.name],
+    ["user.email", AUTHOR.email],
+  ] as const;
+  const commit = await git.text(["commit-tree", ...parents, `${record.deploy}^{tree}`], { input, config });
+  return { commit, format: STATE_FORMAT, record };
+}

@@ -1,0 +1,161 @@
+import picomatch from "picomatch";
+import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import { PROJECT_FILE } from "../../services/compiler/model/settings.ts";
+import { PREVIEW_BRANCH_PREFIX } from "../../services/compiler/preview/environment.ts";
+import { Refusal, unlocated } from "../../services/git/errors.ts";
+import type { Snapshot } from "../../services/git/mirror.ts";
+import { BRANCH_PREFIX, STATE_PREFIX, TAG_PREFIX } from "../../services/git/refs.ts";
+import { VERSION } from "../../services/version.ts";
+import type { EnvironmentOutline, Outline, Sources } from "../tasks/tasks.ts";
+import type { Site } from "./site.ts";
+import { readStates, STATE_FORMAT, type State, type StateRecord } from "./state.ts";
+
+/** How a repository stands: what should be published, and what is. */
+export interface Survey {
+  readonly snapshot: Snapshot;
+  readonly sourceBranch: string;
+  readonly tip: string;
+  readonly outline: Outline;
+  readonly targets: readonly Target[];
+}
+
+/** One environment of a project. */
+export interface Target extends EnvironmentOutline {
+  /** Undefined if its pin names nothing. */
+  readonly sources: Sources | undefined;
+  readonly head: string | undefined;
+  readonly state: State | undefined;
+  /** Why it must not be published, if it must not. */
+  readonly obstacles: readonly ReportedDiagnostic[];
+}
+
+export async function survey(site: Site): Promise<Survey> {
+  const snapshot = await site.stopwatch.time("fetch", () =>
+    site.mirror.snapshot(picomatch([...site.branches])),
+  );
+  const { defaultBranch } = snapshot;
+  const defaultTip = defaultBranch && snapshot.source.get(BRANCH_PREFIX + defaultBranch);
+  if (!defaultBranch || !defaultTip) {
+    throw new Refusal({
+      code: "no-source-branch",
+      message: "The repository has no default branch.",
+      hint: `Push a branch that holds ${PROJECT_FILE}, and make it the default.`,
+    });
+  }
+
+  // Only the default branch can say which branch is the source.
+  const defaultOutline = await site.tasks.outline(defaultTip);
+  const sourceBranch = defaultOutline.source ?? defaultBranch;
+  const tip = snapshot.source.get(BRANCH_PREFIX + sourceBranch);
+  if (!tip) {
+    throw new Refusal({
+      code: "no-source-branch",
+      message: `${PROJECT_FILE} on ${defaultBranch} names the source branch "${sourceBranch}", which does not exist.`,
+      hint: 'Push that branch, or correct "source".',
+    });
+  }
+  const outline = tip === defaultTip ? defaultOutline : await site.tasks.outline(tip);
+  const targets = await targetsOf(site, { snapshot, sourceBranch }, tip, outline);
+  return { snapshot, sourceBranch, tip, outline, targets };
+}
+
+type Setting = Pick<Survey, "snapshot" | "sourceBranch">;
+
+/** The environments of the project in `project`, which is a commit or a merge result. */
+export async function targetsOf(
+  site: Site,
+  setting: Setting,
+  project: string,
+  outline: Outline,
+): Promise<Target[]> {
+  const { destination } = setting.snapshot;
+  const stateCommits = outline.environments.flatMap(({ name }) => destination.get(STATE_PREFIX + name) ?? []);
+  const states = await readStates(site.mirror.repository, stateCommits);
+  const pins = outline.environments.flatMap(({ pin }) => pin ?? []);
+
+  const targets: Target[] = [];
+  for (const environment of outline.environments) {
+    const { name, branch, pin } = environment;
+    const isPinned = pin !== undefined && pin !== setting.sourceBranch;
+    const source = isPinned ? await resolvePin(site, setting.snapshot, pin) : project;
+    const state = states.get(destination.get(STATE_PREFIX + name) ?? "");
+    targets.push({
+      ...environment,
+      sources: source === undefined ? undefined : { project, source },
+      head: destination.get(BRANCH_PREFIX + branch),
+      state,
+      obstacles: [
+        ...checkBranch(site, setting, branch, pins),
+        ...(branch.startsWith(PREVIEW_BRANCH_PREFIX) ? [keptForPreviews(branch)] : []),
+        ...(source === undefined ? [unknownPin(environment)] : []),
+        ...(state && state.format > STATE_FORMAT ? [newerState(name)] : []),
+      ],
+    });
+  }
+  return targets;
+}
+
+/** What the state ref says of the environment's present branch. */
+export function recordOf({ state, branch }: Target): StateRecord | undefined {
+  return state?.record?.branch === branch ? state.record : undefined;
+}
+
+/** Whether the state agrees with the sources, the deploy head and our version. */
+export function isCurrent(target: Target): boolean {
+  const record = recordOf(target);
+  const { sources, head } = target;
+  if (!record || !sources) return false;
+  const hasSources = record.project === sources.project && record.source === sources.source;
+  return hasSources && record.deploy === head && record.version === VERSION;
+}
+
+/** The repository's settings choose the branch, so they must not be able to choose just any. */
+export function checkBranch(
+  site: Site,
+  { snapshot, sourceBranch }: Setting,
+  branch: string,
+  pins: readonly string[] = [],
+): ReportedDiagnostic[] {
+  const sourceBranches = site.mirror.hasOwnDestination ? [] : [sourceBranch, snapshot.defaultBranch, ...pins];
+  if (sourceBranches.includes(branch)) {
+    const message = `The branch "${branch}" holds sources or is the default branch, so nothing is published to it.`;
+    const hint = `Give the environment a branch of its own in ${PROJECT_FILE}.`;
+    return [inProjectFile(unlocated("error", { code: "branch-not-allowed", message, hint }))];
+  }
+  if (picomatch.isMatch(branch, [...site.branches])) return [];
+  const message = `The branch "${branch}" is not among those that may be written: ${site.branches.join(", ")}.`;
+  const hint = `Choose another in ${PROJECT_FILE}, or add it to "branches" in the service's settings.`;
+  return [inProjectFile(unlocated("error", { code: "branch-not-allowed", message, hint }))];
+}
+
+/** A commit counts only if a branch or a tag leads to it, so never a fork's. */
+async function resolvePin({ mirror }: Site, { source }: Snapshot, pin: string): Promise<string | undefined> {
+  const named = source.get(BRANCH_PREFIX + pin) ?? source.get(TAG_PREFIX + pin) ?? source.get(pin);
+  if (named || !/^[0-9a-f]{7,40}$/i.test(pin)) return named;
+  const commit = await mirror.repository.resolve(pin);
+  return commit && (await mirror.isInSource(commit)) ? commit : undefined;
+}
+
+function unknownPin({ name, pin }: EnvironmentOutline): ReportedDiagnostic {
+  const message = `The environment ${name} is pinned to "${pin}", which is no branch, tag or commit of the repository.`;
+  const hint = 'Push it, or correct "pin".';
+  return inProjectFile(unlocated("error", { code: "pin-not-found", message, hint }));
+}
+
+function keptForPreviews(branch: string): ReportedDiagnostic {
+  const message = `The branch "${branch}" is named like a pull request's preview, which would overwrite it.`;
+  const hint = `Choose another in ${PROJECT_FILE}.`;
+  return inProjectFile(unlocated("error", { code: "branch-not-allowed", message, hint }));
+}
+
+function newerState(name: string): ReportedDiagnostic {
+  return unlocated("error", {
+    code: "newer-state",
+    message: `${STATE_PREFIX}${name} was written by a newer preapply, in a format that this one cannot read.`,
+    hint: "Upgrade preapply.",
+  });
+}
+
+function inProjectFile(diagnostic: ReportedDiagnostic): ReportedDiagnostic {
+  return { ...diagnostic, file: PROJECT_FILE };
+}

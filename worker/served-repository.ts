@@ -1,0 +1,77 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import type { ServiceSettings } from "../config/service.ts";
+import type { RepositorySettings } from "../config/service-schema.ts";
+import type { Account, Purpose } from "../services/forge/account.ts";
+import type { Forge } from "../services/forge/forge.ts";
+import { OctokitForge } from "../services/forge/octokit-forge.ts";
+import type { Variables } from "../services/git/git.ts";
+import { Mirror } from "../services/git/mirror.ts";
+import type { Remote } from "../services/git/remote.ts";
+import { VERSION } from "../services/version.ts";
+
+/** A listed repository, with all that a worker keeps for it between jobs. */
+export interface ServedRepository {
+  readonly settings: RepositorySettings;
+  readonly mirror: Mirror;
+  /** Undefined for plain git. */
+  readonly forge: Forge | undefined;
+  /** Changes with anything, apart from the repository itself, that could change a job's outcome. */
+  readonly setup: string;
+  forgetTokens(): void;
+}
+
+interface Surroundings {
+  readonly service: ServiceSettings;
+  readonly account: Account | undefined;
+  readonly folder: string;
+  readonly variables: Variables;
+}
+
+export function serveRepository(
+  settings: RepositorySettings,
+  { service, account, folder, variables }: Surroundings,
+): ServedRepository {
+  const { name, url, destination } = settings;
+  const destinationName = destination && nameOnSameSite(destination, url);
+
+  function remote(remoteUrl: string, forgeName: string | undefined, purpose: Purpose): Remote {
+    return {
+      url: remoteUrl,
+      token: account && forgeName ? () => account.token(forgeName, purpose) : undefined,
+    };
+  }
+
+  return {
+    settings,
+    mirror: new Mirror({
+      folder: join(folder, `${name.replaceAll("/", "-")}-${digest([name, url, destination])}.git`),
+      source: remote(url, name, destination ? "fetch" : "push"),
+      destination: destination ? remote(destination, destinationName, "push") : undefined,
+      variables,
+      limits: service.limits,
+    }),
+    forge: account && service.forge && new OctokitForge(service.forge, account, name),
+    setup: digest([VERSION, settings, service.limits]),
+    forgetTokens() {
+      account?.forgetTokens(name);
+      if (destinationName) account?.forgetTokens(destinationName);
+    },
+  };
+}
+
+/** The forge's token goes to no other site than the source's. */
+function nameOnSameSite(destination: string, source: string): string | undefined {
+  if (!URL.canParse(destination) || !URL.canParse(source)) return undefined;
+  const { origin, pathname } = new URL(destination);
+  if (origin !== new URL(source).origin) return undefined;
+  return pathname
+    .replace(/(\.git)?\/*$/, "")
+    .split("/")
+    .slice(-2)
+    .join("/");
+}
+
+function digest(data: unknown): string {
+  return createHash("sha256").update(JSON.stringify(data)).digest("hex").slice(0, 12);
+}

@@ -1,0 +1,146 @@
+import { once } from "node:events";
+import { createServer, type Server } from "node:http";
+import type { AddressInfo } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Router } from "express";
+import type { Logger } from "pino";
+import type { ServiceSettings } from "../config/service.ts";
+import type { Variables } from "../services/git/git.ts";
+import { History } from "../services/history/history.ts";
+import { MemoryStore } from "../services/history/memory-store.ts";
+import { RedisStore } from "../services/history/redis-store.ts";
+import type { Store } from "../services/history/store.ts";
+import { MemoryQueue } from "../services/queue/memory-queue.ts";
+import type { JobQueue } from "../services/queue/queue.ts";
+import { RedisQueue } from "../services/queue/redis-queue.ts";
+import { createApp } from "../services/receiver/app.ts";
+import { webhookRouter } from "../services/receiver/webhooks.ts";
+import { Metrics } from "./metrics.ts";
+import { startWorker } from "./worker.ts";
+
+const REPEAT_REDIS_ERROR_MS = 30_000;
+
+export interface Service {
+  /** Stops taking work, and waits up to `drainTimeout` for the rest. Gives whether all of it finished. */
+  stop(): Promise<boolean>;
+}
+
+interface Shared {
+  readonly queue: JobQueue;
+  readonly history: History;
+  readonly metrics: Metrics;
+  readonly log: Logger;
+}
+
+/** Puts the parts together for one process: a receiver, a worker, or both. */
+export async function startService(
+  settings: ServiceSettings,
+  variables: Variables,
+  log: Logger,
+): Promise<Service> {
+  const { role } = settings;
+  const { queue, store, onError } = openBackends(settings, log);
+  const history = new History(store, settings.keepRuns, onError);
+  const shared = { queue, history, metrics: new Metrics(queue), log };
+  let obstacle: string | undefined = "starting";
+
+  async function findObstacle(): Promise<string | undefined> {
+    return (
+      obstacle ??
+      queue.depth().then(
+        () => undefined,
+        () => "the queue cannot be reached",
+      )
+    );
+  }
+
+  const routers = role === "worker" ? [] : publicRouters(settings, shared);
+  const server = createServer(createApp({ routers, metrics: shared.metrics.registry, findObstacle, log }));
+  if (role !== "worker") await listen(server, settings);
+  const linkToRun = (id: string): string | undefined => runLink(settings, id);
+  const worker =
+    role === "receiver" ? undefined : await startWorker(settings, variables, { ...shared, linkToRun });
+  if (role === "worker") await listenIfFree(server, settings, log);
+
+  obstacle = undefined;
+  log.info(
+    { url: urlOf(server), queue: settings.redis ? "redis" : "in-process" },
+    "The service has started.",
+  );
+
+  async function drain(): Promise<true> {
+    obstacle = "stopping";
+    worker?.stopSweeping();
+    await new Promise((resolve) => server.close(resolve));
+    await queue.close();
+    worker?.close();
+    store.close();
+    return true;
+  }
+  return { stop: () => Promise.race([drain(), sleep(settings.drainTimeout, false, { ref: false })]) };
+}
+
+/** What a receiver serves beside the health and metrics routes. */
+function publicRouters(settings: ServiceSettings, { queue, metrics, log }: Shared): Router[] {
+  const { webhook: secret } = settings.secrets;
+  if (secret === undefined) {
+    log.info(
+      "PREAPPLY_WEBHOOK_SECRET is not set, so there is no webhook route. Only the sweep finds changes.",
+    );
+    return [];
+  }
+  return [
+    webhookRouter({
+      secret,
+      repositories: settings.repositories.map(({ name }) => name),
+      payloadSize: settings.limits.payloadSize,
+      queue,
+      log,
+      onDelivery: (outcome) => metrics.deliveries.inc({ outcome }),
+    }),
+  ];
+}
+
+/** The link that a comment and a status give to their run. */
+function runLink(_settings: ServiceSettings, _id: string): string | undefined {
+  return undefined;
+}
+
+function openBackends(
+  { redis: url, stallTimeout }: ServiceSettings,
+  log: Logger,
+): { queue: JobQueue; store: Store; onError: (error: Error) => void } {
+  // Each connection fails once a second while Redis is away.
+  let quietUntil = 0;
+  function onError(error: Error): void {
+    if (Date.now() < quietUntil) return;
+    quietUntil = Date.now() + REPEAT_REDIS_ERROR_MS;
+    log.error({ error: error.message || error.name }, "The queue or the history store failed.");
+  }
+
+  if (url === undefined) return { queue: new MemoryQueue(), store: new MemoryStore(), onError };
+  const queue = new RedisQueue({ url, stallTimeoutMs: stallTimeout, onError });
+  return { queue, store: new RedisStore(url, onError), onError };
+}
+
+async function listen(server: Server, settings: ServiceSettings): Promise<void> {
+  await once(server.listen(settings.listen), "listening");
+}
+
+/** A worker serves only its health and metrics, so it may share a settings file with the receiver beside it. */
+async function listenIfFree(server: Server, settings: ServiceSettings, log: Logger): Promise<void> {
+  try {
+    await listen(server, settings);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
+    log.warn(
+      "The listen address is taken, so this worker serves no health or metrics routes. Set PREAPPLY_LISTEN.",
+    );
+  }
+}
+
+function urlOf(server: Server): string | undefined {
+  const bound = server.address() as AddressInfo | null;
+  if (!bound) return undefined;
+  return `http://${bound.family === "IPv6" ? `[${bound.address}]` : bound.address}:${bound.port}`;
+}

@@ -1,0 +1,51 @@
+import { hasErrors } from "../../services/compiler/model/diagnostic.ts";
+import type { Render } from "../../services/compiler/model/render.ts";
+import type { EnvironmentSettings } from "../../services/compiler/model/settings.ts";
+import { dependencyGraph } from "../../services/review/graph/graph.ts";
+import { type RenderPair, reviewEnvironments } from "../../services/review/review.ts";
+import { publicationAt } from "./deploy-branch.ts";
+import { underPolicy } from "./policy.ts";
+import { stagePreview } from "./preview.ts";
+import type { ComparedEnvironment, CompareRequest, Comparison, Sources } from "./tasks.ts";
+import type { Workspace } from "./workspace.ts";
+
+export async function compare(workspace: Workspace, request: CompareRequest): Promise<Comparison> {
+  const pairs: RenderPair[] = [];
+  for (const environment of request.environments)
+    pairs.push(await renderPair(workspace, environment, request));
+
+  const rendered = pairs.flatMap(({ head }) => (head && !hasErrors(head.diagnostics) ? head : []));
+  return {
+    environments: reviewEnvironments(pairs.filter(({ base, head }) => base || head)),
+    graphs: Object.fromEntries(rendered.map((render) => [render.environment.name, dependencyGraph(render)])),
+    preview: request.preview && (await stagePreview(workspace, request.preview, pairs, request.now)),
+  };
+}
+
+async function renderPair(
+  workspace: Workspace,
+  { name, base, isBaseBroken, head, published, allowDelete }: ComparedEnvironment,
+  { isPullRequest, now }: CompareRequest,
+): Promise<RenderPair> {
+  const previous = await publicationAt(workspace, published);
+
+  async function render(
+    sources: Sources | undefined,
+    policy?: EnvironmentSettings,
+  ): Promise<Render | undefined> {
+    const settings = sources && (await workspace.environment(sources.project, name));
+    if (!sources || !settings) return undefined;
+    return workspace.render({
+      project: settings.project,
+      environment: underPolicy(settings.environment, policy),
+      source: sources.source,
+      previous,
+      now,
+      isTrusted: !isPullRequest,
+    });
+  }
+
+  const baseRender = await render(base);
+  const headRender = await render(head, isPullRequest ? baseRender?.environment : undefined);
+  return { base: baseRender, isBaseBroken, head: headRender, previous, allowDelete };
+}

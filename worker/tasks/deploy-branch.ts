@@ -1,0 +1,45 @@
+import { layOut } from "../../services/compiler/layout/lay-out.ts";
+import { planUpdate } from "../../services/compiler/layout/plan-update.ts";
+import { type BranchPublication, readPublication } from "../../services/compiler/layout/read-publication.ts";
+import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
+import type { Render } from "../../services/compiler/model/render.ts";
+import type { Staged } from "./tasks.ts";
+import type { Workspace } from "./workspace.ts";
+
+export async function publicationAt(
+  { repository }: Workspace,
+  commit: string | undefined,
+  diagnostics = new Diagnostics(),
+): Promise<BranchPublication | undefined> {
+  return commit ? readPublication(await repository.files(commit), diagnostics) : undefined;
+}
+
+interface CommitRequest {
+  readonly render: Render;
+  readonly source: string;
+  readonly parent: string | undefined;
+  /** Says which of the parent's files are ours. */
+  readonly owner: BranchPublication | undefined;
+  readonly adopt: boolean;
+}
+
+/** Commits a render unless the parent holds it already. Gives no commit, and an error, if it may not. */
+export async function commitRender(
+  workspace: Workspace,
+  { render, source, parent, owner, adopt }: CommitRequest,
+  diagnostics: Diagnostics,
+): Promise<Omit<Staged, "diagnostics">> {
+  const next = layOut(render);
+  const existing = parent ? await workspace.repository.files(parent) : new Map();
+  const update = planUpdate({ existing, previous: owner, next, adopt }, diagnostics);
+  if (!update) return {};
+
+  const { name, branch } = render.environment;
+  const writer = workspace.writer(branch);
+  const changes = await writer.changes(parent, next, update.remove);
+  const files = { written: changes.written.length, removed: changes.removed.length };
+  if (parent && files.written + files.removed === 0) return { commit: parent, files };
+
+  const message = `Render ${name} from ${source.slice(0, 12)}\n\nPreapply-Source: ${source}\n`;
+  return { commit: await writer.commit(parent, changes, message), files };
+}

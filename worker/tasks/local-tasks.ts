@@ -1,0 +1,23 @@
+import { compare } from "./compare.ts";
+import { stage } from "./stage.ts";
+import type { Outline, Tasks } from "./tasks.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** Does the tasks in the calling thread. */
+export function localTasks(workspace: Workspace): Tasks {
+  return {
+    outline: (project) => outline(workspace, project),
+    stage: (request) => stage(workspace, request),
+    compare: (request) => compare(workspace, request),
+  };
+}
+
+async function outline(workspace: Workspace, project: string): Promise<Outline> {
+  const { settings, diagnostics } = await workspace.project(project);
+  return {
+    source: settings?.source,
+    environments: settings?.environments.map(({ name, branch, pin }) => ({ name, branch, pin })) ?? [],
+    hasPreviews: settings?.previews !== undefined,
+    diagnostics,
+  };
+}

@@ -1,0 +1,94 @@
+import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import type { EnvironmentReview, PreviewSummary } from "../../services/review/model.ts";
+
+/**
+ * The work that needs the compiler. It uses the mirror's objects and nothing else: no network and no
+ * token. Requests and results are plain data, because the service sends them to a thread.
+ */
+export interface Tasks {
+  /** Reads preapply.yaml in a commit or a merge result. */
+  outline(project: string): Promise<Outline>;
+  /** Renders an environment and writes its commit, without pushing. */
+  stage(request: StageRequest): Promise<Staged>;
+  compare(request: CompareRequest): Promise<Comparison>;
+}
+
+export interface Outline {
+  readonly source?: string;
+  /** Empty if preapply.yaml has errors. */
+  readonly environments: readonly EnvironmentOutline[];
+  readonly hasPreviews: boolean;
+  readonly diagnostics: readonly ReportedDiagnostic[];
+}
+
+export interface EnvironmentOutline {
+  readonly name: string;
+  readonly branch: string;
+  readonly pin?: string;
+}
+
+export interface Sources {
+  /** The commit or merge result whose preapply.yaml counts. */
+  readonly project: string;
+  /** The one whose other files count: the same, unless the environment is pinned. */
+  readonly source: string;
+}
+
+export interface StageRequest {
+  readonly environment: string;
+  readonly sources: Sources;
+  /** What the state ref says was published last. */
+  readonly recorded: (Sources & { readonly deploy: string }) | undefined;
+  /** The commit to build on. */
+  readonly parent: string | undefined;
+  readonly adopt: boolean;
+  readonly allowDelete: readonly string[];
+  readonly now: Date;
+}
+
+export interface Staged {
+  /** The parent itself if nothing changed. Absent if there are errors. */
+  readonly commit?: string;
+  readonly files?: FileCounts;
+  readonly diagnostics: readonly ReportedDiagnostic[];
+}
+
+export interface FileCounts {
+  readonly written: number;
+  readonly removed: number;
+}
+
+export interface CompareRequest {
+  readonly environments: readonly ComparedEnvironment[];
+  /** For a pull request, the head takes its policy from the base and gets no approval secret. */
+  readonly isPullRequest: boolean;
+  readonly preview?: PreviewRequest;
+  readonly now: Date;
+}
+
+export interface ComparedEnvironment {
+  readonly name: string;
+  readonly base: Sources | undefined;
+  /** True if there is no `base` because it cannot be read, rather than because the environment is new. */
+  readonly isBaseBroken: boolean;
+  readonly head: Sources | undefined;
+  /** The deploy commit to take as the previous publication. */
+  readonly published: string | undefined;
+  readonly allowDelete: readonly string[];
+}
+
+export interface PreviewRequest {
+  readonly pullRequest: number;
+  readonly base: string;
+  readonly merged: string;
+  readonly headCommit: string;
+  /** The preview branch's head. */
+  readonly parent: string | undefined;
+}
+
+export interface Comparison {
+  readonly environments: readonly EnvironmentReview[];
+  /** By environment, for those whose head renders. */
+  readonly graphs: Readonly<Record<string, unknown>>;
+  readonly preview?: Staged & { readonly summary?: PreviewSummary };
+}

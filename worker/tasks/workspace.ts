@@ -1,0 +1,79 @@
+import { LRUCache } from "lru-cache";
+import { CompileCache } from "../../services/compiler/compile.ts";
+import type { Limits } from "../../services/compiler/model/limits.ts";
+import type { Publication } from "../../services/compiler/model/publication.ts";
+import type { Render } from "../../services/compiler/model/render.ts";
+import type { EnvironmentSettings, ProjectSettings } from "../../services/compiler/model/settings.ts";
+import { CommitWriter } from "../../services/git/commit-writer.ts";
+import type { Variables } from "../../services/git/git.ts";
+import type { Repository } from "../../services/git/repository.ts";
+import { type LoadedProject, loadProject, renderEnvironment } from "../render-project.ts";
+
+interface RenderRequest {
+  readonly project: ProjectSettings;
+  readonly environment: EnvironmentSettings;
+  /** The commit or merge result that holds the files. */
+  readonly source: string;
+  readonly previous: Publication | undefined;
+  readonly now: Date;
+  /** False for a pull request, whose author may have no right to publish. */
+  readonly isTrusted: boolean;
+}
+
+/** Environment names can come from a pull request, so what is kept for them is bounded. */
+const KEPT_ENVIRONMENTS = 64;
+
+/** One mirror, with the caches that make its next render quick. */
+export class Workspace {
+  readonly repository: Repository;
+  readonly #limits: Limits;
+  readonly #variables: Variables;
+  readonly #projects = new LRUCache<string, LoadedProject>({ max: 8 });
+  readonly #caches = new LRUCache<string, CompileCache>({
+    max: KEPT_ENVIRONMENTS,
+    memoMethod: () => new CompileCache(),
+  });
+  readonly #writers = new LRUCache<string, CommitWriter>({
+    max: KEPT_ENVIRONMENTS,
+    memoMethod: () => new CommitWriter(this.repository),
+  });
+
+  constructor(repository: Repository, limits: Limits, variables: Variables) {
+    this.repository = repository;
+    this.#limits = limits;
+    this.#variables = variables;
+  }
+
+  async project(commit: string): Promise<LoadedProject> {
+    const project = this.#projects.get(commit) ?? (await loadProject(this.repository.tree(commit)));
+    this.#projects.set(commit, project);
+    return project;
+  }
+
+  /** Undefined if the project has errors, or no such environment. */
+  async environment(
+    commit: string,
+    name: string,
+  ): Promise<Pick<RenderRequest, "project" | "environment"> | undefined> {
+    const { settings: project } = await this.project(commit);
+    const environment = project?.environments.find((each) => each.name === name);
+    return project && environment && { project, environment };
+  }
+
+  render({ project, environment, source, previous, now, isTrusted }: RenderRequest): Promise<Render> {
+    return renderEnvironment({
+      tree: this.repository.tree(source),
+      project,
+      environment,
+      previous,
+      now,
+      limits: this.#limits,
+      cache: this.#caches.memo(environment.branch),
+      variables: isTrusted ? this.#variables : { PATH: this.#variables.PATH },
+    });
+  }
+
+  writer(branch: string): CommitWriter {
+    return this.#writers.memo(branch);
+  }
+}

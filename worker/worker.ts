@@ -1,0 +1,106 @@
+import type { ServiceSettings } from "../config/service.ts";
+import { withoutSecrets } from "../config/service-secrets.ts";
+import { openAccount } from "../services/forge/account.ts";
+import { requireRecentGit, type Variables } from "../services/git/git.ts";
+import type { QueuedJob, Verdict } from "../services/queue/queue.ts";
+import { claimWorkerFolder, removeOtherMirrors } from "./data-folder.ts";
+import { type JobServices, runJob } from "./jobs/run-job.ts";
+import { type ServedRepository, serveRepository } from "./served-repository.ts";
+import { ThreadPool } from "./threads/pool.ts";
+
+/** Jobs mostly wait for git or the forge, so a worker takes more of them than it has threads. */
+const JOBS_PER_THREAD = 4;
+
+const SHORTEST_POSTPONEMENT_MS = 20;
+const LONGEST_POSTPONEMENT_MS = 2000;
+const SWEEP_RETRY_MS = 1000;
+
+export interface RunningWorker {
+  stopSweeping(): void;
+  /** Call it once the queue has drained. */
+  close(): void;
+}
+
+/** Takes jobs from the queue, and queues a sweep of each repository now and at every `poll`. */
+export async function startWorker(
+  settings: ServiceSettings,
+  variables: Variables,
+  shared: Omit<JobServices, "pool">,
+): Promise<RunningWorker> {
+  const { limits, concurrency, forge, secrets } = settings;
+  const gitVariables = { ...withoutSecrets(variables), GIT_TERMINAL_PROMPT: "0" };
+  const folder = claimWorkerFolder(settings.dataDir);
+  await requireRecentGit(folder, gitVariables);
+
+  const account = forge && secrets.credentials && openAccount(forge.apiUrl, secrets.credentials);
+  const surroundings = { service: settings, account, folder, variables: gitVariables };
+  const repositories = settings.repositories.map((listed) => serveRepository(listed, surroundings));
+  removeOtherMirrors(
+    folder,
+    repositories.map(({ mirror }) => mirror.folder),
+  );
+
+  const renderVariables = { PATH: variables.PATH, PREAPPLY_APPROVAL_SECRET: secrets.approval };
+  const pool = new ThreadPool({ limits, gitVariables, renderVariables }, concurrency);
+  await pool.start();
+  shared.queue.consume(takeTurns({ ...shared, pool }, repositories), concurrency * JOBS_PER_THREAD);
+  return { stopSweeping: startSweeping(settings, shared), close: () => pool.close() };
+}
+
+/** A worker runs one job of each kind per repository, so a slow repository leaves room for the others. */
+function takeTurns(
+  services: JobServices,
+  repositories: readonly ServedRepository[],
+): (queued: QueuedJob) => Promise<Verdict> {
+  const byName = new Map(repositories.map((repository) => [repository.settings.name, repository]));
+  const running = new Set<string>();
+
+  return async (queued) => {
+    const repository = byName.get(queued.job.repository);
+    if (!repository) {
+      services.log.warn(
+        { job: queued.id, ...queued.job },
+        "Dropped a job for a repository that is not listed.",
+      );
+      return { next: "done" };
+    }
+    const lane = `${queued.job.repository} ${queued.job.kind}`;
+    if (running.has(lane)) return { next: "postpone", afterMs: postponement(queued) };
+    running.add(lane);
+    try {
+      return await runJob(services, repository, queued);
+    } finally {
+      running.delete(lane);
+    }
+  };
+}
+
+/** A new job looks again soon. A long backlog looks rarely, or it would keep the queue spinning. */
+function postponement({ queuedAt }: QueuedJob): number {
+  const eighthOfAge = Math.round((Date.now() - queuedAt) / 8);
+  return Math.min(Math.max(eighthOfAge, SHORTEST_POSTPONEMENT_MS), LONGEST_POSTPONEMENT_MS);
+}
+
+/** Every worker does this, so none is special. Equal jobs merge in the queue. */
+function startSweeping(
+  { repositories, poll }: ServiceSettings,
+  { queue }: Pick<JobServices, "queue">,
+): () => void {
+  let timer: NodeJS.Timeout | undefined;
+  let isStopped = false;
+
+  async function sweep(): Promise<void> {
+    const additions = repositories.map(({ name }) => queue.add({ kind: "sweep", repository: name }));
+    const wait = await Promise.all(additions).then(
+      () => poll,
+      () => Math.min(poll, SWEEP_RETRY_MS),
+    );
+    if (!isStopped) timer = setTimeout(sweep, wait);
+  }
+
+  void sweep();
+  return () => {
+    isStopped = true;
+    clearTimeout(timer);
+  };
+}
