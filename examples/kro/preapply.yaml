@@ -1,0 +1,7 @@
+version: 1
+library: [platform]
+apps: ["apps/*"]
+values: ["values/{env}.yaml"]
+environments:
+  staging: {}
+  prod: {}

@@ -1,0 +1,2 @@
+replicas: 4
+host: shop.example.com
