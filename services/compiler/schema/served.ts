@@ -20,7 +20,5 @@ export function asServed(manifest: ValueMap, kind: KindSchema | undefined, live:
 
 function defaulted(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
   if (!kind) return manifest;
-  return kind.builtIn
-    ? withServerDefaults(manifest, kind.schema, [], live)
-    : withDefaults(manifest, kind.schema);
+  return kind.builtIn ? withServerDefaults(manifest, kind.schema, live) : withDefaults(manifest, kind.schema);
 }

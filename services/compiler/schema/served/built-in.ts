@@ -1,14 +1,6 @@
 import { parseQuantity } from "../../cel/index.ts";
 import { Unknown } from "../../model/unknown.ts";
-import {
-  isList,
-  isMap,
-  isScalar,
-  type Path,
-  type Scalar,
-  type Value,
-  type ValueMap,
-} from "../../model/value.ts";
+import { isMap, isScalar, type Path, type Scalar, type Value, type ValueMap } from "../../model/value.ts";
 import { childSchema, type Schema } from "../schema.ts";
 import { CLUSTER_DEFAULTS } from "./cluster.ts";
 import { type Defaulter, Draft, type Live } from "./draft.ts";
@@ -26,34 +18,64 @@ const DEFAULTERS: Readonly<Record<string, Defaulter>> = {
   ...WORKLOAD_DEFAULTS,
 };
 
-/** A built-in object, or a map in one, with the server's defaults filled in from the top down. */
-export function withServerDefaults(fields: ValueMap, schema: Schema, path: Path, live: Live): ValueMap {
+const EMPTY_PROPERTIES: ReadonlyMap<string, Schema> = new Map();
+
+/** A built-in object with the server's defaults filled in from the top down. Unchanged parts are shared. */
+export function withServerDefaults(manifest: ValueMap, schema: Schema, live: Live): ValueMap {
+  return serveMap(manifest, schema, [], live);
+}
+
+function serveMap(fields: ValueMap, schema: Schema, path: Path, live: Live): ValueMap {
   const draft = new Draft(fields, path, live);
-  for (const [key, { default: published }] of schema.properties ?? []) {
-    if (published !== undefined && (draft.get(key) ?? "") === "") draft.fields.set(key, published);
-  }
+  draft.fill(publishedDefaults(schema));
   if (schema.name) DEFAULTERS[schema.name]?.(draft);
 
   for (const [key, value] of draft.fields) {
     const field = childSchema(schema, key);
-    if (value === null && schema.properties) draft.fields.delete(key);
-    else if (field) draft.fields.set(key, serveChild(value, field, path, key, live));
+    if (value === null && schema.properties) draft.delete(key);
+    else if (field) draft.set(key, serveChild(value, field, path, key, live));
   }
   return draft.fields;
 }
 
-function serveChild(value: Value, schema: Schema, parent: Path, step: string | number, live: Live): Value {
-  if (value instanceof Unknown)
-    return holdsBytes(schema) ? unknownBytes(value, () => live([...parent, step])) : value;
-  if (schema.format === "quantity" && isScalar(value)) return serveQuantity(value);
-  if (value === null && schema.type === "string") return "";
-  if (isMap(value) && schema.type === "object")
-    return withServerDefaults(value, schema, [...parent, step], live);
+const defaultsByStruct = new WeakMap<object, Record<string, Value>>();
 
-  const { items } = schema;
-  if (!isList(value) || !items) return value;
+function publishedDefaults({ properties = EMPTY_PROPERTIES }: Schema): Readonly<Record<string, Value>> {
+  let defaults = defaultsByStruct.get(properties);
+  if (!defaults) {
+    defaults = Object.fromEntries(
+      [...properties].flatMap(([key, field]) => (field.default === undefined ? [] : [[key, field.default]])),
+    );
+    defaultsByStruct.set(properties, defaults);
+  }
+  return defaults;
+}
+
+function serveChild(value: Value, schema: Schema, parent: Path, step: string | number, live: Live): Value {
+  if (isScalar(value)) {
+    if (schema.format === "quantity") return serveQuantity(value);
+    return value === null && schema.type === "string" ? "" : value;
+  }
   const path = [...parent, step];
-  return value.map((item, index) => serveChild(item, items, path, index, live));
+  if (value instanceof Unknown) return holdsBytes(schema) ? unknownBytes(value, path, live) : value;
+  if (isMap(value)) return schema.type === "object" ? serveUnlessRepeated(value, schema, path, live) : value;
+  const { items } = schema;
+  return items ? value.map((item, index) => serveChild(item, items, path, index, live)) : value;
+}
+
+/** Objects made from one template share most of their maps, so the last result for each field is kept. */
+const lastServed = new WeakMap<Schema, { readonly written: ValueMap; readonly served: ValueMap }>();
+
+function serveUnlessRepeated(written: ValueMap, schema: Schema, path: Path, live: Live): ValueMap {
+  const last = lastServed.get(schema);
+  if (last?.written === written) return last.served;
+  let isPortable = true;
+  const served = serveMap(written, schema, path, (livePath) => {
+    isPortable = false;
+    return live(livePath);
+  });
+  if (isPortable) lastServed.set(schema, { written, served });
+  return served;
 }
 
 function serveQuantity(written: Scalar): Value {
@@ -70,7 +92,7 @@ function holdsBytes(schema: Schema): boolean {
  * A reader gets these decoded, but their expression gives text. So a residual Graph has to read
  * them back from the object.
  */
-function unknownBytes(value: Unknown, stored: () => Value): Value {
+function unknownBytes(value: Unknown, path: Path, live: Live): Value {
   const isLive = value.waits.every(({ reason }) => reason === "live" || reason === "selection");
-  return isLive ? stored() : new Unknown(value.waits);
+  return isLive ? live(path) : new Unknown(value.waits);
 }

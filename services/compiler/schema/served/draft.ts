@@ -1,7 +1,7 @@
 import { fromPlain } from "../../model/json.ts";
 import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
+import { EMPTY_MAP, isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
 
 /** Gives the value of a field that only a cluster knows. */
 export type Live = (path: Path) => Value;
@@ -11,14 +11,20 @@ export type Defaulter = (draft: Draft) => void;
 
 /** One map of an object, while the server's defaults are filled into it. */
 export class Draft {
-  readonly fields: Map<string, Value>;
+  #fields: ValueMap;
+  /** The same map as `#fields`, once a change has made a copy necessary. */
+  #copy: Map<string, Value> | undefined;
   readonly #path: Path;
   readonly #live: Live;
 
   constructor(fields: ValueMap, path: Path, live: Live) {
-    this.fields = new Map(fields);
+    this.#fields = fields;
     this.#path = path;
     this.#live = live;
+  }
+
+  get fields(): ValueMap {
+    return this.#fields;
   }
 
   /** Whether this is the object itself, not a part of one. */
@@ -45,27 +51,31 @@ export class Draft {
     return this.isEmpty(key) || parts.every((part) => part instanceof Unknown);
   }
 
-  set(key: string, value: unknown): void {
-    this.fields.set(key, fromPlain(value));
+  set(key: string, value: Value): void {
+    if (this.#fields.get(key) !== value) this.#writable().set(key, value);
+  }
+
+  delete(key: string): void {
+    this.#writable().delete(key);
   }
 
   /** Sets each field that is absent or an empty string. */
   fill(defaults: Readonly<Record<string, unknown>>): void {
-    for (const [key, value] of Object.entries(defaults)) {
-      if ((this.get(key) ?? "") === "") this.set(key, value);
+    for (const key in defaults) {
+      if ((this.get(key) ?? "") === "") this.set(key, fromPlain(defaults[key]));
     }
   }
 
   /** Like `fill`, for numbers where the server cannot tell zero from absent. */
   fillZeros(defaults: Readonly<Record<string, number>>): void {
     for (const [key, value] of Object.entries(defaults)) {
-      if (!this.get(key)) this.set(key, value);
+      if (!this.get(key)) this.set(key, BigInt(value));
     }
   }
 
   /** Marks fields that a cluster decides, whatever the manifest says. */
   setLive(...keys: string[]): void {
-    for (const key of keys) this.fields.set(key, this.#live([...this.#path, key]));
+    for (const key of keys) this.set(key, this.#live([...this.#path, key]));
   }
 
   /** Marks fields that a cluster decides unless the manifest does. */
@@ -91,18 +101,24 @@ export class Draft {
 
   /** Edits the map in a field, creating it if it is absent. An unknown one is left alone. */
   edit(key: string, defaulter: Defaulter): void {
-    const value = this.get(key) ?? new Map();
-    if (isMap(value)) this.fields.set(key, this.#edited(value, [key], defaulter));
+    const value = this.get(key) ?? EMPTY_MAP;
+    if (isMap(value)) this.set(key, this.#edited(value, [key], defaulter));
   }
 
   /** Edits each map in a list. */
   editItems(key: string, defaulter: Defaulter): void {
     const items = this.get(key);
     if (!isList(items)) return;
-    this.fields.set(
+    this.set(
       key,
       items.map((item, index) => (isMap(item) ? this.#edited(item, [key, index], defaulter) : item)),
     );
+  }
+
+  #writable(): Map<string, Value> {
+    this.#copy ??= new Map(this.#fields);
+    this.#fields = this.#copy;
+    return this.#copy;
   }
 
   #edited(fields: ValueMap, steps: Path, defaulter: Defaulter): ValueMap {

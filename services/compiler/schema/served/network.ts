@@ -55,7 +55,7 @@ function serviceSpec(spec: Draft): void {
 function sessionAffinity(spec: Draft): void {
   const affinity = spec.get("sessionAffinity");
   if (affinity instanceof Unknown) spec.setLive("sessionAffinityConfig");
-  else if (affinity === "None") spec.fields.delete("sessionAffinityConfig");
+  else if (affinity === "None") spec.delete("sessionAffinityConfig");
   else {
     const timeout = constants({ timeoutSeconds: THREE_HOURS_IN_SECONDS });
     spec.edit("sessionAffinityConfig", (config) => config.edit("clientIP", timeout));
@@ -87,7 +87,8 @@ function listsEveryFamily(spec: Draft, key: string, isSingleStack: boolean): boo
 }
 
 function servicePort(port: Draft): void {
-  if (!port.get("targetPort") && port.get("port")) port.set("targetPort", port.get("port"));
+  const number = port.get("port");
+  if (number && !port.get("targetPort")) port.set("targetPort", number);
 }
 
 function networkPolicySpec(spec: Draft): void {

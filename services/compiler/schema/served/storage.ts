@@ -31,7 +31,7 @@ function secret(object: Draft): void {
 
 function foldStringData(object: Draft): void {
   const text = object.get("stringData");
-  object.fields.delete("stringData");
+  object.delete("stringData");
   if (text instanceof Unknown) object.set("data", text);
   if (!isMap(text) || text.size === 0) return;
   object.edit("data", (data) => {

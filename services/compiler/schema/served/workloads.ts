@@ -1,3 +1,4 @@
+import { fromPlain } from "../../model/json.ts";
 import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { isMap, type Value } from "../../model/value.ts";
@@ -128,7 +129,7 @@ function autoscalerSpec(spec: Draft): void {
   spec.fill({ minReplicas: 1 });
   if (!spec.isEmpty("metrics")) return;
   const target = { type: "Utilization", averageUtilization: 80 };
-  spec.set("metrics", [{ type: "Resource", resource: { name: "cpu", target } }]);
+  spec.set("metrics", fromPlain([{ type: "Resource", resource: { name: "cpu", target } }]));
 }
 
 function autoscalerBehavior(behavior: Draft): void {
