@@ -75,6 +75,8 @@ it("reports each mistake once, at the smallest range, with a way out", () => {
     "base64.encod(spec.name)",
     "base64.decode(b'')",
     "sha256(spec.name)",
+    'false ? "%s-%s".format([spec.name]) : ""',
+    '"%03d".format([1])',
     "spec?.name",
     "spec.name = 1",
     "spec.name | upper",

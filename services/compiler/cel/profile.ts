@@ -74,6 +74,8 @@ export interface Library {
   readonly rewrites?: Readonly<Record<string, Rewrite>>;
   /** True if kro has these very functions, so that a residual may call them. */
   readonly isInKro?: boolean;
+  /** What one call costs, apart from the size of its arguments, if its functions are slow. */
+  readonly stepsPerCall?: number;
 }
 
 export interface ProfileOptions {
@@ -90,7 +92,7 @@ export interface ProfileOptions {
 }
 
 export interface ResolvedOverload extends Overload, Signature {
-  readonly isInKro: boolean;
+  readonly library: Library;
 }
 
 export function macroKey(name: string, member: boolean, argumentCount: number): string {
@@ -100,7 +102,7 @@ export function macroKey(name: string, member: boolean, argumentCount: number): 
 /** One dialect of CEL: its functions, its macros and where it is lenient. */
 export class Profile {
   readonly options: ProfileOptions;
-  readonly #declared = new Map<string, { overload: Overload; isInKro: boolean }[]>();
+  readonly #declared = new Map<string, { overload: Overload; library: Library }[]>();
   /** Signatures are parsed on first use, because a render calls few of the functions. */
   readonly #resolved = new Map<string, readonly ResolvedOverload[]>();
   readonly #macros = new Map<string, Macro>();
@@ -138,10 +140,10 @@ export class Profile {
     if (!declared) return [];
     const resolved =
       this.#resolved.get(name) ??
-      declared.map(({ overload, isInKro }) => ({
+      declared.map(({ overload, library }) => ({
         ...overload,
         ...parseSignature(overload.signature),
-        isInKro,
+        library,
       }));
     this.#resolved.set(name, resolved);
     return resolved;
@@ -156,11 +158,12 @@ export class Profile {
     );
   }
 
-  #add({ overloads = [], macros = [], rewrites = {}, isInKro = false }: Library): void {
+  #add(library: Library): void {
+    const { overloads = [], macros = [], rewrites = {} } = library;
     for (const overload of overloads) {
       const name = signatureName(overload.signature);
       const declared = this.#declared.get(name) ?? [];
-      declared.push({ overload, isInKro });
+      declared.push({ overload, library });
       this.#declared.set(name, declared);
       this.#names.add(name);
     }

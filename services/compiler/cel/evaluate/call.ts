@@ -49,7 +49,7 @@ export function compileInvoker(call: CallNode, profile: Profile): Invoker {
     const values = args as readonly CelValue[];
     const kinds = values.map(kindOf);
     for (const { overload, kinds: required } of overloads) {
-      if (!required.every((kind, position) => kind === undefined || kind === kinds[position])) continue;
+      if (!kindsFit(kinds, required)) continue;
       const result = run(overload, values, context);
       if (result === UNDECIDED) return derive(args, () => printCall(call, [overload], args), context);
       if (result !== undefined) return result instanceof CelError ? result.at(call) : result;
@@ -64,10 +64,18 @@ function requiredKind(type: Type): string | undefined {
   return type.kind === "opaque" ? type.name : type.kind;
 }
 
+function kindsFit(kinds: readonly string[], required: readonly (string | undefined)[]): boolean {
+  for (let position = 0; position < required.length; position++) {
+    if (required[position] !== undefined && required[position] !== kinds[position]) return false;
+  }
+  return true;
+}
+
 function run(overload: ResolvedOverload, values: readonly CelValue[], context: Context): Result | undefined {
+  context.charge(overload.library.stepsPerCall ?? 1);
   const args: unknown[] = [];
-  for (const [position, value] of values.entries()) {
-    const arg = prepare(value, overload, position, context);
+  for (const value of values) {
+    const arg = prepare(value, overload, args.length, context);
     if (arg === undefined || arg instanceof Unknown) return UNDECIDED;
     args.push(arg);
   }
@@ -108,6 +116,7 @@ export function knownInFull(value: CelValue, meter: Meter): CelValue | undefined
     return items.every((item) => item !== undefined) ? items : undefined;
   }
   if (!isCelMap(value)) return value;
+  meter.chargeMap(value.size);
   const entries = new Map<MapKey, CelValue>();
   for (const [key, item] of value) {
     const known = knownInFull(item, meter);
@@ -134,7 +143,7 @@ function printCall(
   const translate = possible.find((overload) => overload.residual)?.residual;
   if (translate) return translate(printed);
 
-  const inKro = (possible.length > 0 ? possible : candidates).filter((overload) => overload.isInKro);
+  const inKro = (possible.length > 0 ? possible : candidates).filter((overload) => overload.library.isInKro);
   if (inKro.length === 0) return { refusal: `kro has no equivalent of this use of ${call.name}()` };
   const keepsStyle = inKro.some((overload) => overload.member === call.member);
   return callResidual(call.name, keepsStyle ? call.member : !call.member, printed);

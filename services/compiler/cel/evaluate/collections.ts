@@ -32,7 +32,7 @@ export function buildList(items: readonly Item[], range: Range, meter: Meter): R
 
 /** A map may hold unknown values. It is unknown as a whole only if its keys are. */
 export function buildMap(entries: readonly Entry[], range: Range, meter: Meter): Result {
-  meter.charge(entries.length);
+  meter.chargeMap(entries.length);
   const present = withoutAbsent(entries, range);
   const parts = present.flatMap((entry) => [entry.key, entry.value]);
   const error = parts.find((part) => part instanceof CelError);

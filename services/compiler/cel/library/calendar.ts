@@ -4,7 +4,7 @@ import { CelError, failure } from "../values/error.ts";
 import { type Duration, HOUR, MILLISECOND, MINUTE, SECOND, type Timestamp } from "../values/time.ts";
 
 const DAY_MILLISECONDS = 86_400_000;
-const ZONE_LOOKUP_STEPS = 500;
+const ZONE_LOOKUP_STEPS = 1000;
 
 /** Each reads a `Date` whose UTC fields show the local time. */
 const FIELDS: Readonly<Record<string, (date: Date) => number>> = {

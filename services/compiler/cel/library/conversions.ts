@@ -1,3 +1,4 @@
+import type { Context } from "../evaluate/context.ts";
 import { type Overload, overload } from "../profile.ts";
 import { type CelError, failure } from "../values/error.ts";
 import { decodeUtf8, encodeUtf8, formatDouble } from "../values/text.ts";
@@ -34,10 +35,10 @@ export function conversionOverloads(): Overload[] {
       "timestamp(string) -> timestamp",
       (text: string) => parseTimestamp(text) ?? unreadable("a timestamp", "2026-01-02T03:04:05Z"),
     ),
-    overload(
-      "duration(string) -> duration",
-      (text: string) => parseDuration(text) ?? unreadable("a duration", "1h30m"),
-    ),
+    overload("duration(string) -> duration", (text: string, context: Context) => {
+      context.charge(text.length);
+      return parseDuration(text) ?? unreadable("a duration", "1h30m");
+    }),
     overload("dyn(T) -> dyn", (value: CelValue) => value, { shallow: true }),
     overload("type(T) -> type", (value: CelValue) => new TypeValue(typeNameOf(value)), { shallow: true }),
   ];

@@ -63,7 +63,7 @@ function mergeMaps(
   combine: (old: CelValue, value: CelValue) => CelValue,
   context: Context,
 ): CelMap {
-  context.charge((base.size + overrides.size) * 2);
+  context.chargeMap(base.size + overrides.size);
   const merged = new Map<MapKey, CelValue>();
   for (const [key, value] of base) putEntry(merged, key, value);
   for (const [key, value] of overrides) {

@@ -1,7 +1,8 @@
 import type { Context } from "../evaluate/context.ts";
+import type { CallNode } from "../syntax/ast.ts";
 import { numberOf } from "../values/compare.ts";
 import { formatFixed, formatPlain, formatScientific } from "../values/decimal.ts";
-import { failure } from "../values/error.ts";
+import { CelError, type ErrorKind, failure } from "../values/error.ts";
 import { asBuffer, compareStrings, encodeUtf8 } from "../values/text.ts";
 import { Duration, Timestamp } from "../values/time.ts";
 import {
@@ -18,6 +19,8 @@ const DEFAULT_PRECISION = 6;
 /** As in cel-go. */
 const LARGEST_PRECISION = 100;
 const STEPS_PER_NUMBER = 20;
+
+const PIECE = /[^%]+|%%|%(?:\.(\d+))?(.?)/gs;
 
 /** Undefined if the clause does not take a value of this type. */
 type Clause = (value: CelValue, precision: number, context: Context) => string | undefined;
@@ -37,7 +40,7 @@ const CLAUSES: Readonly<Record<string, Clause>> = {
 export function format(template: string, args: CelList, context: Context): Result {
   let text = "";
   let used = 0;
-  for (const [piece, digits, letter = ""] of template.matchAll(/[^%]+|%%|%(?:\.(\d+))?(.?)/gs)) {
+  for (const [piece, digits, letter = ""] of template.matchAll(PIECE)) {
     context.charge(STEPS_PER_NUMBER);
     if (piece === "%%" || !piece.startsWith("%")) {
       text += piece === "%%" ? "%" : piece;
@@ -46,11 +49,7 @@ export function format(template: string, args: CelList, context: Context): Resul
     const clause = CLAUSES[letter];
     const value = args[used++];
     const precision = Number(digits ?? DEFAULT_PRECISION);
-    if (!clause) {
-      const hint =
-        "The clauses are %s, %d, %f, %e, %b, %o, %x and %X, with no width or flags. Write %% for %.";
-      return failure(`Clause ${used} of the format is not one that CEL has.`, hint);
-    }
+    if (!clause) return unknownClause("other");
     if (value === undefined)
       return failure(`The format has more clauses than the ${args.length} values given.`);
     if (precision > LARGEST_PRECISION)
@@ -62,6 +61,24 @@ export function format(template: string, args: CelList, context: Context): Resul
     text += formatted;
   }
   return text;
+}
+
+/** cel-go refuses a format that is wrong as written, even where it never runs. */
+export function checkLiteralFormat(call: CallNode): CallNode | CelError {
+  const [template, list] = call.args;
+  if (template?.kind !== "literal" || typeof template.value !== "string" || list?.kind !== "list")
+    return call;
+  const letters = [...template.value.matchAll(PIECE)].flatMap(([, , letter]) => letter ?? []);
+  if (!letters.every((letter) => CLAUSES[letter])) return unknownClause("syntax").at(template);
+  if (letters.length === list.items.length || list.items.some((item) => item.optional)) return call;
+  const message = `The format takes ${letters.length} values, but the list has ${list.items.length}.`;
+  return new CelError("syntax", message, { hint: "Give one value for each % clause." }).at(list);
+}
+
+function unknownClause(kind: ErrorKind): CelError {
+  return new CelError(kind, "The format has a % clause that CEL does not know.", {
+    hint: "The clauses are %s, %d, %f, %e, %b, %o, %x and %X, with no width or flags. Write %% for %.",
+  });
 }
 
 function asNumber(value: CelValue): string | undefined {

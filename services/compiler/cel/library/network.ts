@@ -44,7 +44,7 @@ export function networkLibrary(): Library {
       given(cidr(text), (other) => containsCidr(network, other)),
     ),
   ];
-  return { overloads, isInKro: true };
+  return { overloads, isInKro: true, stepsPerCall: 150 };
 }
 
 function ip(text: string): IpAddress | CelError {

@@ -28,7 +28,7 @@ export function quantityLibrary(): Library {
     ...sumOverloads("sub", -1n),
     ...comparisonOverloads(QUANTITY, (left: Quantity, right: Quantity) => order(left.nanos, right.nanos)),
   ];
-  return { overloads, isInKro: true };
+  return { overloads, isInKro: true, stepsPerCall: 50 };
 }
 
 function sumOverloads(name: string, sign: 1n | -1n): Overload[] {

@@ -5,6 +5,8 @@ import { CelError, failure } from "../values/error.ts";
 import type { Result } from "../values/value.ts";
 
 const MOST_CACHED = 500;
+/** In instructions. A short pattern with nested counts can compile to millions. */
+const LARGEST_CACHED = 10_000;
 const LONGEST_PATTERN = 10_000;
 const COMPILE_STEPS_PER_INSTRUCTION = 20;
 
@@ -19,7 +21,8 @@ export function compileRegex(pattern: string): RE2JS | CelError {
   }
   if (patterns.size >= MOST_CACHED) patterns.clear();
   const compiled = compileUncached(pattern);
-  patterns.set(pattern, compiled);
+  if (compiled instanceof CelError || compiled.programSize() <= LARGEST_CACHED)
+    patterns.set(pattern, compiled);
   return compiled;
 }
 
@@ -92,7 +95,7 @@ function findAll(text: string, pattern: string, limit: bigint, context: Context)
   chargeSearch(regex, text.length, context);
   while ((limit < 0n || found.length < limit) && matcher.find()) {
     // Each search may read to the end of the text before it settles on a short match.
-    context.chargeText(text.length - matcher.end() + regex.programSize());
+    context.charge((text.length - matcher.end()) / 2 + regex.programSize());
     // Go skips an empty match that touches the match before it.
     if (matcher.end() !== previousEnd) found.push(text.slice(matcher.start(), matcher.end()));
     previousEnd = matcher.end();

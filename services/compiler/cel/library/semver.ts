@@ -52,7 +52,7 @@ export function semverLibrary(): Library {
     ),
     ...comparisonOverloads(SEMVER, compareVersions),
   ];
-  return { overloads, isInKro: true };
+  return { overloads, isInKro: true, stepsPerCall: 50 };
 }
 
 function semver(text: string, normalizes: boolean): Result {

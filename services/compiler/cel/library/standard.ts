@@ -1,3 +1,4 @@
+import type { Context } from "../evaluate/context.ts";
 import { type Library, overload } from "../profile.ts";
 import type { CallNode, Node } from "../syntax/ast.ts";
 import { CelError } from "../values/error.ts";
@@ -18,7 +19,10 @@ export function standardLibrary(): Library {
     ...conversionOverloads(),
     ...calendarOverloads(),
     ...matchesOverloads(),
-    overload("string#contains(string) -> bool", (text: string, part: string) => text.includes(part)),
+    overload("string#contains(string) -> bool", (text: string, part: string, context: Context) => {
+      context.chargeSearch(text, part);
+      return text.includes(part);
+    }),
     overload("string#startsWith(string) -> bool", (text: string, part: string) => text.startsWith(part)),
     overload("string#endsWith(string) -> bool", (text: string, part: string) => text.endsWith(part)),
   ];

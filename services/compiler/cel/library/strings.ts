@@ -3,12 +3,14 @@ import { type Library, overload } from "../profile.ts";
 import { CelError, failure } from "../values/error.ts";
 import { codePoints, sliceCodePoints } from "../values/text.ts";
 import { type CelList, kindOf, type Result } from "../values/value.ts";
-import { format } from "./format.ts";
+import { checkLiteralFormat, format } from "./format.ts";
 
 export function stringLibrary(): Library {
   const overloads = [
     overload("string#charAt(int) -> string", charAt),
-    overload("string#indexOf(string) -> int", (text: string, part: string) => indexOf(text, part, 0n)),
+    overload("string#indexOf(string) -> int", (text: string, part: string, context: Context) =>
+      indexOf(text, part, 0n, context),
+    ),
     overload("string#indexOf(string, int) -> int", indexOf),
     overload("string#lastIndexOf(string) -> int", (text: string, part: string, context: Context) =>
       pointIndex(text, lastOffset(text, part, text.length, context)),
@@ -38,7 +40,7 @@ export function stringLibrary(): Library {
     overload("string#format(list<dyn>) -> string", format),
     overload("strings.quote(string) -> string", quote),
   ];
-  return { overloads, isInKro: true };
+  return { overloads, rewrites: { format: checkLiteralFormat }, isInKro: true };
 }
 
 /** Not an "out-of-range" error: kro waits for a list to grow, but not for a string to. */
@@ -62,7 +64,8 @@ function pointIndex(text: string, offset: number): bigint {
   return offset < 0 ? -1n : BigInt(codePoints(text.slice(0, offset)).length);
 }
 
-function indexOf(text: string, part: string, from: bigint): Result {
+function indexOf(text: string, part: string, from: bigint, context: Context): Result {
+  context.chargeSearch(text, part);
   const offset = unitOffset(text, from);
   return offset instanceof CelError ? offset : pointIndex(text, text.indexOf(part, offset));
 }
@@ -81,6 +84,7 @@ function lastOffset(text: string, part: string, from: number, context: Context):
 /** At most `limit` pieces, of which the last holds the rest. A negative limit is no limit. */
 function split(text: string, separator: string, limit: bigint, context: Context): string[] {
   if (limit === 0n) return [];
+  context.chargeSearch(text, separator);
   const pieces = separator === "" ? [...text] : text.split(separator);
   context.charge(pieces.length);
   if (limit < 0n || pieces.length <= limit) return pieces;
@@ -89,6 +93,7 @@ function split(text: string, separator: string, limit: bigint, context: Context)
 }
 
 function replace(text: string, old: string, fresh: string, limit: bigint, context: Context): string {
+  context.chargeSearch(text, old);
   // The empty string is found before each character, and at the end.
   const pieces = old === "" ? ["", ...text, ""] : text.split(old);
   const count = limit < 0n ? pieces.length - 1 : Math.min(pieces.length - 1, Number(limit));

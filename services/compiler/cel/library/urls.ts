@@ -24,7 +24,7 @@ export function urlLibrary(): Library {
     getter("getEscapedPath() -> string", (url) => url.parts.escapedPath),
     getter("getQuery() -> map<string, list<string>>", (url) => url.query),
   ];
-  return { overloads, isInKro: true };
+  return { overloads, isInKro: true, stepsPerCall: 30 };
 }
 
 function getter(signature: string, read: (url: Url) => Result): Overload {

@@ -20,7 +20,8 @@ import {
 export type Verdict = boolean | undefined;
 
 export function equals(leftValue: CelValue, rightValue: CelValue, meter: Meter): Verdict {
-  meter.charge(1);
+  meter.charge(2);
+  if (typeof leftValue === "bigint" && typeof rightValue === "bigint") return leftValue === rightValue;
   const left = openView(leftValue, meter);
   const right = openView(rightValue, meter);
   if (left instanceof Unknown || right instanceof Unknown) return undefined;

@@ -59,7 +59,7 @@ export function openView(value: CelValue, meter: Meter): CelValue {
   if (!isView(value)) return value;
   const whole = wholeOf(value);
   if (!isCelMap(whole)) return whole;
-  meter.charge(whole.size);
+  meter.chargeMap(whole.size);
   const fields = new Map<MapKey, CelValue>();
   for (const [key, stored] of whole) fields.set(key, value.field(String(key)) ?? stored);
   return fields;

@@ -4,6 +4,9 @@ import { Abort, CelError } from "./error.ts";
 export type CelLimits = Pick<Limits, "celCost" | "celStringLength">;
 
 const CHARACTERS_PER_STEP = 8;
+const STEPS_PER_NEW_MAP = 8;
+/** The platform's text search is linear only for a part up to this long. */
+const LONGEST_LINEAR_SEARCH = 250;
 
 /** Counts the work of one evaluation, and ends the evaluation when a limit is passed. */
 export class Meter {
@@ -27,6 +30,17 @@ export class Meter {
   /** Pays for reading text or bytes. */
   chargeText(length: number): void {
     this.charge(length / CHARACTERS_PER_STEP);
+  }
+
+  /** Pays for looking for `part` in `text`. */
+  chargeSearch(text: string, part: string): void {
+    if (part.length <= LONGEST_LINEAR_SEARCH) return;
+    this.chargeText((Math.max(text.length - part.length, 0) * part.length) / CHARACTERS_PER_STEP);
+  }
+
+  /** Pays for building a map. */
+  chargeMap(size: number): void {
+    this.charge(STEPS_PER_NEW_MAP + size * 2);
   }
 
   /** Checks that a string or byte string of this length may be built. */

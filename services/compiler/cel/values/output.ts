@@ -1,3 +1,4 @@
+import { DEFAULT_LIMITS } from "../../model/limits.ts";
 import { Unknown } from "../../model/unknown.ts";
 import type { Value } from "../../model/value.ts";
 import { Abort, CelError, failure, guarded } from "./error.ts";
@@ -31,35 +32,46 @@ export interface OutputOptions {
 export function toValue(result: Result, options: OutputOptions = {}): Value | OmitMarker | CelError {
   if (typeof result !== "object" && typeof result !== "number") return result;
   if (result instanceof CelError) return result;
-  const value = guarded(() => convert(result, new Meter(options.limits), options));
+  const value = guarded(() => convert(result, { meter: new Meter(options.limits), options }, 0));
   return value === undefined ? OMIT : value;
 }
 
+interface Conversion {
+  readonly meter: Meter;
+  readonly options: OutputOptions;
+}
+
+/** Later stages walk a manifest by recursion, so it may be no deeper than a YAML file may. */
+const DEEPEST = DEFAULT_LIMITS.yamlDepth;
+
 /** Undefined stands for a value that is left out. */
-function convert(value: CelValue, meter: Meter, options: OutputOptions): Value | undefined {
-  meter.charge(1);
-  if (typeof value === "string") meter.chargeText(value.length);
+function convert(value: CelValue, conversion: Conversion, depth: number): Value | undefined {
+  conversion.meter.charge(1);
+  if (depth > DEEPEST)
+    throw new Abort(new CelError("limit", `The result is nested more than ${DEEPEST} levels deep.`));
+  if (typeof value === "string") conversion.meter.chargeText(value.length);
   if (typeof value === "number" && !Number.isFinite(value)) {
     throw new Abort(failure("The result holds NaN or an infinity, which a manifest cannot."));
   }
   if (typeof value !== "object" || value === null || value instanceof Unknown) return value;
-  if (isCelList(value)) return convertList(value, meter, options);
-  if (isView(value)) return convert(wholeOf(value), meter, options);
+  if (isCelList(value)) return convertList(value, conversion, depth);
+  if (isView(value)) return convert(wholeOf(value), conversion, depth);
   if (value instanceof Optional) {
-    return value.value === undefined ? undefined : convert(value.value, meter, options);
+    return value.value === undefined ? undefined : convert(value.value, conversion, depth);
   }
   if (value === OMIT) return undefined;
-  if (value instanceof Opaque || value instanceof Uint8Array) return convertOpaque(value, options);
-  return convertMap(value, meter, options);
+  if (value instanceof Opaque || value instanceof Uint8Array) return convertOpaque(value, conversion.options);
+  return convertMap(value, conversion, depth);
 }
 
-function convertList(list: CelList, meter: Meter, options: OutputOptions): Value {
-  const items = list.map((item) => convert(item, meter, options));
+function convertList(list: CelList, conversion: Conversion, depth: number): Value {
+  const items = list.map((item) => convert(item, conversion, depth + 1));
   if (items.every((item, index) => item === list[index])) return list as Value;
   return items.filter((item) => item !== undefined);
 }
 
-function convertMap(map: CelMap, meter: Meter, options: OutputOptions): Value {
+function convertMap(map: CelMap, conversion: Conversion, depth: number): Value {
+  conversion.meter.chargeMap(map.size);
   const entries = new Map<string, Value>();
   let isChanged = false;
   for (const [key, original] of map) {
@@ -67,8 +79,8 @@ function convertMap(map: CelMap, meter: Meter, options: OutputOptions): Value {
       const message = `The result holds a map with ${kindOf(key)} keys, but a manifest's keys are strings.`;
       throw new Abort(failure(message, "Convert each key with string()."));
     }
-    meter.chargeText(key.length);
-    const value = convert(original, meter, options);
+    conversion.meter.chargeText(key.length);
+    const value = convert(original, conversion, depth + 1);
     if (value !== undefined) entries.set(key, value);
     isChanged ||= value !== original;
   }
