@@ -31,7 +31,9 @@ type Finding = Omit<GuardedDeletion, "consent" | "allowed">;
 interface Holding {
   readonly app: string;
   readonly address: Address;
-  readonly form: ObjectForm | "deferred";
+  readonly form: ObjectForm;
+  /** The residual Graph that holds it. */
+  readonly graph?: Address;
   manifest(): ValueMap | undefined;
 }
 
@@ -80,7 +82,13 @@ function holdings(objects: readonly Holding[]): Map<string, Holding> {
     if (!graph) continue;
     for (const template of residualTemplates(graph)) {
       const address = addressOf(template);
-      all.set(identityKey(address), { app: object.app, address, form: "deferred", manifest: () => template });
+      all.set(identityKey(address), {
+        app: object.app,
+        address,
+        form: "whole",
+        graph: object.address,
+        manifest: () => template,
+      });
     }
   }
   return all;
@@ -121,15 +129,15 @@ function judgeObject(
   return { reason: "owner-changed", app, object, message };
 }
 
-function ownerOf({ form }: Holding): string {
-  if (form === "deferred") return "a residual Graph";
+function ownerOf({ form, graph }: Holding): string {
+  if (graph) return `the residual ${describeIdentity(graph)}`;
   return form === "partial" ? "whatever applies the object it patches" : "the deploy branch";
 }
 
 /** A consumer reads protection from the live object, so only the published version's counts. kro reads none. */
 function survivesPruning(old: Holding, ordering: Ordering): boolean {
   if (old.form === "partial") return true;
-  const manifest = old.form === "deferred" ? undefined : old.manifest();
+  const manifest = old.graph ? undefined : old.manifest();
   return manifest !== undefined && isPruneProtected(manifest, ordering);
 }
 
