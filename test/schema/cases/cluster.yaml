@@ -185,3 +185,20 @@ spec:
                 tags: { type: array, items: { type: string } }
                 notes: { type: object, additionalProperties: { type: string } }
     - { name: v2, served: true, storage: false, schema: { openAPIV3Schema: { type: object } } }
+---
+apiVersion: resource.k8s.io/v1
+kind: DeviceClass
+metadata: { name: gpu }
+spec: { selectors: [{ cel: { expression: "true" } }] }
+---
+apiVersion: resource.k8s.io/v1
+kind: ResourceClaimTemplate
+metadata: { name: plain }
+spec:
+  spec:
+    devices:
+      requests:
+        - { name: one, exactly: { deviceClassName: gpu } }
+        - { name: all, exactly: { deviceClassName: gpu, allocationMode: All } }
+        - { name: any, firstAvailable: [{ name: large, deviceClassName: gpu }] }
+      config: [{ opaque: { driver: gpu.example.com, parameters: { shared: true } } }]

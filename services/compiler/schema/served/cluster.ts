@@ -29,6 +29,8 @@ export const CLUSTER_DEFAULTS: Readonly<Record<string, Defaulter>> = {
   "apiextensions.v1.CustomResourceDefinitionNames": customResourceNames,
   "apiextensions.v1.WebhookClientConfig": injectedCertificate,
   "apiextensions.v1.ServiceReference": constants({ port: 443 }),
+  "resource.v1.ExactDeviceRequest": deviceRequest,
+  "resource.v1.DeviceSubRequest": deviceRequest,
   "flowcontrol.v1.FlowSchemaSpec": (spec) => spec.fillZeros({ matchingPrecedence: 1000 }),
   "flowcontrol.v1.LimitedPriorityLevelConfiguration": constants({
     nominalConcurrencyShares: 30,
@@ -75,6 +77,11 @@ function subject(draft: Draft): void {
 /** A bundle that is left out is commonly written by a controller such as cert-manager. */
 function injectedCertificate(draft: Draft): void {
   draft.liveIfEmpty("caBundle");
+}
+
+function deviceRequest(request: Draft): void {
+  request.fill({ allocationMode: "ExactCount" });
+  if (request.deciding("allocationMode", "count") === "ExactCount") request.fillZeros({ count: 1 });
 }
 
 function customResourceNames(names: Draft): void {
