@@ -3,6 +3,7 @@ import type { Limits } from "../../../model/limits.ts";
 import type { Origin } from "../../../model/origin.ts";
 import type { Resource } from "../../../model/resource.ts";
 import type { Unknown } from "../../../model/unknown.ts";
+import type { Block } from "../definitions/block.ts";
 import type { Library } from "../definitions/library.ts";
 import type { ApiConfig, ResourceFunction } from "../definitions/resource-function.ts";
 import type { Stop } from "./outcome.ts";
@@ -22,6 +23,8 @@ export interface Call {
 export interface Guard {
   readonly holds: Unknown;
   readonly otherwise: "skip" | "fail";
+  /** The expression that leaves it open, if there is just one. */
+  readonly cause?: Block;
 }
 
 export interface Cluster {

@@ -63,7 +63,7 @@ function decide(verdicts: readonly Verdict[], call: Call): Stop | undefined {
       return new Stop(otherwise, message, { delay, assertion: assert.origin.trace([]).place });
     }
     const isSkip = otherwise === "skip" || otherwise === "depSkip";
-    call.guards.push({ holds: anyOf(chances), otherwise: isSkip ? "skip" : "fail" });
+    call.guards.push({ holds: anyOf(chances), otherwise: isSkip ? "skip" : "fail", cause: assert });
     if (holds === false) return undefined;
   }
   return undefined;

@@ -18,6 +18,6 @@ export function failureGuards(guards: readonly Guard[]): Guard[] {
   });
 }
 
-export function onlyIf(isReached: Unknown, { holds, otherwise }: Guard): Guard {
-  return { holds: anyOf([not(isReached), holds]), otherwise };
+export function onlyIf(isReached: Unknown, guard: Guard): Guard {
+  return { ...guard, holds: anyOf([not(isReached), guard.holds]) };
 }

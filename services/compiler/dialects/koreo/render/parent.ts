@@ -5,21 +5,22 @@ import { placeIn, type Resource } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { EMPTY_MAP, type Path, type Value, type ValueMap } from "../../../model/value.ts";
 import { MapView, type Readable } from "../../../model/view.ts";
-import { withDefaults } from "../../../schema/defaults.ts";
+import { admit } from "../../../schema/admit.ts";
 import { settle } from "../cel/expression.ts";
 import type { Traced } from "../evaluate/traced.ts";
 import type { Run } from "./site.ts";
 
 const SERVER_SET = new Set(["uid", "creationTimestamp", "generation", "resourceVersion"]);
 
-/** The source as a cluster would store it: in its namespace, and with its CRD's defaults. */
-export function storedParent(source: Resource, { parent, world }: Run): Resource {
+/** The source as a cluster would store it: in its namespace, defaulted and checked by its CRD. */
+export function storedParent(source: Resource, { parent, world, diagnostics }: Run): Resource {
   const kind = world.schemas.find(parent.apiVersion, parent.kind);
-  const defaulted = kind && !kind.builtIn ? withDefaults(source.value, kind.schema) : source.value;
+  const { value: defaulted, origin } =
+    kind && !kind.builtIn ? admit(source, kind.schema, diagnostics) : source;
   const isPlaced =
     parent.namespace === "" || getIn(defaulted, ["metadata", "namespace"]) === parent.namespace;
   const value = isPlaced ? defaulted : setIn(defaulted, ["metadata", "namespace"], parent.namespace);
-  return { value, origin: source.origin };
+  return { value, origin };
 }
 
 /** The `parent` variable, which has only metadata, spec and state. */

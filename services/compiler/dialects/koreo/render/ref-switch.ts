@@ -51,7 +51,7 @@ function noCase({ switchOn, cases }: Switch, value: string | bigint): Stop {
 
 /** Any case may be the one, so each runs under the condition that would select it. */
 function runEveryCase(
-  { cases }: Switch,
+  { cases, switchOn }: Switch,
   selector: Unknown,
   origin: Origin,
   site: Site,
@@ -65,7 +65,10 @@ function runEveryCase(
 
   for (const candidate of cases) {
     const isChosen = candidate.isDefault ? not(isNamed) : isAmong(selector, [candidate.case]);
-    const result = runCase(candidate, withGuards(site, [{ holds: isChosen, otherwise: "skip" }]));
+    const result = runCase(
+      candidate,
+      withGuards(site, [{ holds: isChosen, otherwise: "skip", cause: switchOn }]),
+    );
     const { outcome } = result;
     if (outcome instanceof Stop) {
       guards.push({ holds: not(isChosen), otherwise: outcome.isError ? "fail" : "skip" });

@@ -81,6 +81,11 @@ export function withGuards(site: Site, guards: readonly Guard[]): Site {
 
 export function undecidedAt(site: Site, more: readonly Guard[]): Undecided | undefined {
   if (site.guards.length + more.length + site.loops.length === 0) return undefined;
-  const includeWhen = new Set([...site.guards, ...more].map((guard) => guard.holds));
-  return { includeWhen: [...includeWhen], forEach: site.loops };
+  const guards = [...site.guards, ...more];
+  const cause = guards.find((guard) => guard.cause)?.cause ?? site.step.forEach?.itemIn;
+  return {
+    includeWhen: [...new Set(guards.map((guard) => guard.holds))],
+    forEach: site.loops,
+    at: () => cause?.origin.trace([]).place ?? site.step.place,
+  };
 }

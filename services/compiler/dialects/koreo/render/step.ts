@@ -1,5 +1,6 @@
 import { Unknown } from "../../../model/unknown.ts";
 import { not } from "../cel/undecided.ts";
+import type { Block } from "../definitions/block.ts";
 import type { Reference } from "../definitions/reference.ts";
 import { evaluateBoolean, evaluateOrEmpty, type Scope } from "../evaluate/block.ts";
 import type { Guard } from "../evaluate/call.ts";
@@ -20,12 +21,12 @@ export function runStep(
 ): Result {
   const { step, run } = site;
   const values = new Map<string, Traced>();
-  const conditions = new Set<Unknown>();
+  const conditions = new Map<Unknown, Block | undefined>();
   for (const label of step.dependencies) {
     const { outcome, guards } = earlier.get(label) as Result;
     if (outcome instanceof Stop) return stopped(new Stop("depSkip", `'${label}' is not ok`));
     values.set(label, outcome);
-    for (const { holds } of guards) conditions.add(holds);
+    for (const { holds, cause } of guards) conditions.set(holds, cause);
   }
   if (run.definitions.brokenSteps.has(step)) return stopped(reportedFailure());
 
@@ -35,10 +36,10 @@ export function runStep(
   const skipIf = step.skipIf && evaluateBoolean(step.skipIf, scope, run);
   if (skipIf instanceof Stop) return failed(skipIf, site);
   if (skipIf?.value === true) return stopped(new Stop("skip", "skipped by workflow"));
-  if (skipIf?.value instanceof Unknown) conditions.add(not(skipIf.value));
+  if (skipIf?.value instanceof Unknown) conditions.set(not(skipIf.value), step.skipIf);
 
   // However a dependency ends other than ok, this step is only skipped.
-  const guards = [...conditions].map((holds): Guard => ({ holds, otherwise: "skip" }));
+  const guards = [...conditions].map(([holds, cause]): Guard => ({ holds, otherwise: "skip", cause }));
   const result = runCalls(withGuards(site, guards), inputs, scope, runLogic);
   return guards.length === 0 ? result : { ...result, guards: [...guards, ...result.guards] };
 }
