@@ -1,0 +1,36 @@
+import { spawn } from "node:child_process";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { createDemo, instructions } from "./demo.js";
+import { ROOT } from "./prepare.js";
+
+const args = process.argv.slice(2);
+const { PREAPPLY_CONFIG, PREAPPLY_REPOSITORIES, PREAPPLY_DATA_DIR } = process.env;
+
+if (args.length > 0 || PREAPPLY_CONFIG || PREAPPLY_REPOSITORIES) serve({}, "inherit");
+else serveDemo();
+
+function serve(variables, stderr) {
+  const service = spawn(process.execPath, [join(ROOT, "dist/preapply.js"), "serve", ...args], {
+    env: { ...variables, ...process.env },
+    stdio: ["ignore", "inherit", stderr],
+  });
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => service.kill(signal));
+  service.on("close", (status) => process.exit(status ?? 1));
+  return service;
+}
+
+function serveDemo() {
+  const demo = createDemo(join(PREAPPLY_DATA_DIR || ".preapply", "demo"));
+  const repositories = JSON.stringify([{ name: "demo/shop", url: demo.remote }]);
+  // A local repository sends no webhooks, so the sweep does their work.
+  const service = serve({ PREAPPLY_REPOSITORIES: repositories, PREAPPLY_POLL: "1s" }, "pipe");
+
+  // A person is reading, so the log's JSON gives way to its messages.
+  createInterface({ input: service.stderr }).on("line", (line) => {
+    if (!line.startsWith("{")) return console.error(line);
+    const { time, msg, error, url } = JSON.parse(line);
+    if (url) console.log(instructions(demo, url));
+    else console.log([new Date(time).toLocaleTimeString(), msg, error].filter(Boolean).join("  "));
+  });
+}

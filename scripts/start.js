@@ -1,0 +1,4 @@
+import { installAndBuild } from "./prepare.js";
+
+installAndBuild();
+await import("./serve.js");

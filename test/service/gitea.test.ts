@@ -1,0 +1,194 @@
+import { fileURLToPath } from "node:url";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { preapply } from "../support/cli.ts";
+import { readFiles, temporaryFolder } from "../support/files.ts";
+import type { TestRepository } from "../support/git.ts";
+import { type GiteaRepository, startGitea } from "../support/gitea.ts";
+import { describeWith } from "../support/needs.ts";
+import { startRedis, type TestRedis } from "../support/redis.ts";
+import { eventually } from "../support/servers.ts";
+import { startService, type TestService, WEBHOOK_SECRET } from "../support/service.ts";
+import { CLAIM, configMap, release, releasesIn, smallProject } from "./projects.ts";
+
+const SHOP = readFiles(fileURLToPath(new URL("../../examples/shop", import.meta.url)));
+
+/** The branch layout that the command line gives for a checkout's files. */
+async function rendered(checkout: TestRepository, environment: string) {
+  const out = temporaryFolder();
+  const { status } = await preapply(["render", "--env", environment, "--out", out], { cwd: checkout.folder });
+  expect(status).toBe(0);
+  return readFiles(out);
+}
+
+function manifest(files: Record<string, string>, kind: string, name: string) {
+  return Object.values(files).find(
+    (text) => text.includes(`\nkind: ${kind}\n`) && text.includes(`\n  name: ${name}\n`),
+  );
+}
+
+function startBranch(checkout: TestRepository, name: string) {
+  checkout.git("fetch", "--quiet", "origin");
+  checkout.git("switch", "--quiet", "--no-track", "--force-create", name, "origin/main");
+}
+
+describeWith(["gitea", "redis-server"], "a receiver and a worker, with Gitea and Redis", () => {
+  let gitea: Awaited<ReturnType<typeof startGitea>>;
+  let redis: TestRedis;
+  let receiver: TestService;
+  let worker: TestService;
+  let shop: GiteaRepository;
+  let small: GiteaRepository;
+  let manifests: GiteaRepository;
+
+  beforeAll(async () => {
+    [gitea, redis] = await Promise.all([startGitea(), startRedis()]);
+    shop = await gitea.acme.createRepository("shop");
+    small = await gitea.acme.createRepository("small");
+    manifests = await gitea.acme.createRepository("manifests");
+    const settings = {
+      redis: redis.url,
+      forge: { type: "gitea", apiUrl: `${gitea.url}/api/v1` },
+      // So that only webhooks set things going.
+      poll: "1h",
+      repositories: [
+        { name: shop.name, url: shop.url },
+        { name: small.name, url: small.url, destination: manifests.url, forks: true },
+      ],
+    };
+    [receiver, worker] = await Promise.all([
+      startService(settings, { role: "receiver" }),
+      startService(settings, { role: "worker", variables: { GITHUB_TOKEN: gitea.bot.token } }),
+    ]);
+    await shop.addWebhook(`${receiver.url}/webhooks/github`, WEBHOOK_SECRET, "json");
+    await small.addWebhook(`${receiver.url}/webhooks/github`, WEBHOOK_SECRET, "form");
+  });
+
+  afterAll(async () => {
+    await Promise.all([receiver?.stop(), worker?.stop()]);
+    await Promise.all([gitea?.stop(), redis?.stop()]);
+  });
+
+  it("takes the shop from a push, through a pull request, to its deploy branches", {
+    timeout: 180_000,
+  }, async () => {
+    const checkout = shop.pushFirst(SHOP);
+    expect(await shop.status(checkout.resolve("main"), "preapply/publish")).toMatchObject({
+      status: "success",
+    });
+    const [staging, prod] = ["staging", "prod"].map((name) => shop.fetched().files(`deploy/${name}`));
+    expect(manifest(staging, "Deployment", "storefront")).toContain("storefront:2.5.0");
+    expect(manifest(prod, "Deployment", "storefront")).toContain("storefront:2.4.0");
+    expect(manifest(prod, "ConfigMap", "orders")).toContain("LOG_LEVEL: warn");
+    for (const files of [staging, prod]) {
+      expect(manifest(files, "Deployment", "orders")).toContain("argocd.argoproj.io/sync-wave");
+      expect(Object.values(files).join()).not.toMatch(/^kind: (Graph|WebApp)$|\$\{/m);
+    }
+
+    const values = "apps/storefront/values/prod.yaml";
+    startBranch(checkout, "upgrade");
+    const proposed = checkout.push({ [values]: SHOP[values].replace("2.4.0", "2.5.0") });
+    const number = await shop.openPullRequest("upgrade");
+    expect(await shop.status(proposed, "preapply/review")).toMatchObject({ status: "success" });
+    const [comment] = await shop.comments(number);
+    expect(comment.body).toMatch(/^-.*storefront:2\.4\.0\n\+.*storefront:2\.5\.0$/m);
+
+    const amended = checkout.push({ [values]: SHOP[values].replace("2.4.0", "2.6.0") });
+    await shop.status(amended, "preapply/review");
+    expect(await shop.comments(number)).toMatchObject([
+      { id: comment.id, body: expect.stringContaining("2.6.0") },
+    ]);
+    expect(shop.fetched().files("deploy/prod")).toEqual(prod);
+
+    const previewed = await rendered(checkout, "prod");
+    await shop.status(await shop.merge(number, "merge"), "preapply/publish");
+    expect(shop.fetched().files("deploy/prod")).toEqual(previewed);
+    expect(shop.fetched().files("deploy/staging")).toEqual(staging);
+
+    const source = "apps/orders/orders.yaml";
+    const line = SHOP[source].split("\n").findIndex((text) => text.includes("${settings.logLevel}")) + 1;
+    const heads = shop.fetched().git("for-each-ref", "refs/heads/deploy");
+    startBranch(checkout, "main");
+    const broken = checkout.push({
+      [source]: SHOP[source].replace("${settings.logLevel}", "${setings.logLevel}"),
+    });
+    expect(await shop.status(broken, "preapply/publish")).toMatchObject({
+      status: "failure",
+      description: expect.stringContaining(`${source}:${line}`),
+    });
+    expect(shop.fetched().git("for-each-ref", "refs/heads/deploy")).toBe(heads);
+
+    await worker.logged(/is closed/, { repository: shop.name });
+    await worker.idle();
+    expect(await shop.comments(number)).toHaveLength(1);
+  });
+
+  describe("with previews and a separate destination", { timeout: 120_000 }, () => {
+    let checkout: TestRepository;
+    const previewOf = (number) => manifests.fetched().resolve(`preview/pr-${number}`);
+
+    beforeAll(async () => {
+      const project = smallProject({ more: "previews: { from: staging }" });
+      checkout = small.pushFirst({ ...project, "apps/web/claim.yaml": CLAIM });
+      await small.status(checkout.resolve("main"), "preapply/publish");
+    });
+
+    it("publishes only to the destination", () => {
+      expect(releasesIn(manifests.fetched(), "deploy/prod")).toEqual(["1"]);
+      expect(small.fetched().git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+    });
+
+    it("keeps a preview branch for as long as the pull request is open", async () => {
+      startBranch(checkout, "try");
+      const head = checkout.push(release("tried"));
+      const number = await small.openPullRequest("try");
+      await small.status(head, "preapply/review");
+
+      const files = manifests.fetched().files(`preview/pr-${number}`);
+      expect(manifest(files, "ConfigMap", "web")).toMatch(
+        new RegExp(`namespace: pr-${number}\n.*release: tried`, "s"),
+      );
+      expect(manifest(files, "PersistentVolumeClaim", "data")).toBeUndefined();
+      expect((await small.comments(number))[0].body).toMatch(
+        new RegExp(`preview/pr-${number}.*PersistentVolumeClaim`, "s"),
+      );
+
+      await small.api("PATCH", `pulls/${number}`, { state: "closed" });
+      await eventually("the preview to go", () => !previewOf(number));
+    });
+
+    it("reviews a fork where that is allowed, but gives it no preview", async () => {
+      await small.api("PUT", "collaborators/outsider", { permission: "read" });
+      await gitea.outsider.api("POST", `repos/${small.name}/forks`, {});
+      startBranch(checkout, "from-fork");
+      const head = checkout.commit({ "apps/web/extra.yaml": configMap("from-a-fork") });
+      checkout.git("push", "--quiet", gitea.outsider.gitUrl("outsider/small"), "HEAD");
+      const number = await small.openPullRequest("outsider:from-fork", gitea.outsider);
+
+      await small.status(head, "preapply/review");
+      expect((await small.comments(number))[0].body).toContain("from-a-fork");
+      expect(previewOf(number)).toBeUndefined();
+      await small.api("PATCH", `pulls/${number}`, { state: "closed" });
+    });
+
+    it("warns of a guarded deletion, refuses it after the merge, and publishes it with consent", async () => {
+      const consent = "Preapply-Allow-Delete: PersistentVolumeClaim/data";
+      const claimOnProd = () =>
+        manifest(manifests.fetched().files("deploy/prod"), "PersistentVolumeClaim", "data");
+      startBranch(checkout, "drop-claim");
+      const head = checkout.push({ "apps/web/claim.yaml": null });
+      const number = await small.openPullRequest("drop-claim");
+      await small.status(head, "preapply/review");
+      expect((await small.comments(number))[0].body).toContain(consent);
+
+      const merged = await small.merge(number, "squash");
+      expect(await small.status(merged, "preapply/publish")).toMatchObject({ status: "failure" });
+      expect(claimOnProd()).toBeDefined();
+
+      startBranch(checkout, "main");
+      const allowed = checkout.push({}, `Allow deletion\n\n${consent}`);
+      expect(await small.status(allowed, "preapply/publish")).toMatchObject({ status: "success" });
+      expect(claimOnProd()).toBeUndefined();
+      await eventually("the preview to go", () => !previewOf(number));
+    });
+  });
+});

@@ -1,0 +1,53 @@
+import { execFileSync, spawn } from "node:child_process";
+import { join } from "node:path";
+import { expect, it, onTestFinished } from "vitest";
+import { loadServiceSettings } from "../../config/service.ts";
+import { ROOT } from "../../scripts/prepare.js";
+import { temporaryFolder } from "../support/files.ts";
+import { describeWith, programPath } from "../support/needs.ts";
+import { eventually, stopProcess } from "../support/servers.ts";
+
+// `npm start` is this script after an install and a build, which must not run beside other tests.
+it("with nothing configured, serves the shop and prints commands that move its deploy branch", async () => {
+  const cwd = join(temporaryFolder({ "it's here/.keep": "" }), "it's here");
+  const env = { PATH: process.env.PATH, HOME: cwd, PREAPPLY_LISTEN: "127.0.0.1:0" };
+  const demo = spawn(process.execPath, [join(ROOT, "scripts/serve.js")], { cwd, env });
+  onTestFinished(() => stopProcess(demo));
+  let output = "";
+  demo.stdout.on("data", (text) => {
+    output += text;
+  });
+  const moves = () => output.match(/ {2}deploy\/prod moved\.$/gm)?.length;
+  const run = (commands) => execFileSync("sh", ["-ec", commands], { env, stdio: "pipe" }).toString();
+
+  await eventually("the first publication", () => moves() === 1);
+  const [push, look] = output.match(/(^ {4}\S.*\n)+/gm);
+  run(push);
+  await eventually("the second publication", () => moves() === 2);
+
+  expect(run(`${push.split("\n")[0]}\n${look}`)).toMatch(/^-.*LOG_LEVEL: warn\n\+.*LOG_LEVEL: error$/m);
+  await stopProcess(demo, "SIGINT");
+  expect(demo.exitCode).toBe(0);
+});
+
+describeWith(["docker-compose"], "docker-compose.yml", () => {
+  it("is valid, and gives each role settings that the service accepts", () => {
+    const env = {
+      PREAPPLY_REPOSITORIES: '[{ name: acme/platform, url: "https://git.example.com/acme/platform.git" }]',
+      PREAPPLY_WEBHOOK_SECRET: "secret",
+      GITHUB_TOKEN: "token",
+    };
+    const args = ["--env-file", "/dev/null", "config", "--format", "json"];
+    const { services } = JSON.parse(execFileSync(programPath("docker-compose"), args, { cwd: ROOT, env }));
+
+    for (const role of ["receiver", "worker"]) {
+      const { command, environment: variables } = services[role];
+      const { settings, diagnostics } = loadServiceSettings({ file: undefined, role, variables, cwd: ROOT });
+      expect(command).toEqual(["serve", "--role", role]);
+      expect(diagnostics).toEqual([]);
+      expect(settings.redis).toBe("redis://redis:6379");
+      expect(settings.secrets.credentials !== undefined).toBe(role === "worker");
+    }
+    expect(services.redis.ports).toBeUndefined();
+  });
+});
