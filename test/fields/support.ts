@@ -1,7 +1,7 @@
 import { editThrough, readThrough } from "../../services/compiler/fields/lenses/chain.ts";
 import { parsePointer } from "../../services/compiler/fields/pointer.ts";
 import { preapply } from "../support/cli.ts";
-import { type Files, readFiles, temporaryFolder } from "../support/files.ts";
+import { type Files, readFiles, temporaryFolder, yaml } from "../support/files.ts";
 
 /** Runs a command in a new folder, and gives the folder's files afterwards. */
 export async function runIn(files: Files, args: string[], stdin = "") {
@@ -35,3 +35,42 @@ export function configMap(fields: Record<string, string>, data: string, name = "
   const body = data.replace(/^(?=.)/gm, "  ");
   return `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\n  annotations:\n${annotations.join("")}data:\n${body}\n`;
 }
+
+/** These files as a project with the environments staging and prod. `settings` are more lines for preapply.yaml. */
+export function project(files: Files, settings = ""): Files {
+  const lines = [
+    "version: 1",
+    "apps: [apps/*]",
+    "ordering: none",
+    settings.includes("values:") ? "" : 'values: ["values/{env}.yaml", "{app}/values/{env}.yaml"]',
+    settings.includes("environments:") ? "" : "environments: { staging: {}, prod: {} }",
+    settings,
+  ];
+  return { "preapply.yaml": `${lines.filter(Boolean).join("\n")}\n`, ...files };
+}
+
+export const DEPLOYMENT = yaml`
+  apiVersion: apps/v1
+  kind: Deployment
+  metadata:
+    name: web
+    annotations:
+      field.knot8.io/labels: /metadata/labels
+      field.knot8.io/replicas: /spec/replicas
+      field.knot8.io/paused: /spec/paused
+      field.knot8.io/surge: /spec/strategy/rollingUpdate/maxSurge
+      field.knot8.io/tag: /spec/template/spec/containers/~{"name":"app"}/image/~(oci)/tag
+      field.knot8.io/args: /spec/template/spec/containers/0/args
+      field.knot8.io/level: /spec/template/spec/containers/0/env/~{"name":"LEVEL"}/value
+  spec:
+    replicas: 1
+    strategy: { rollingUpdate: { maxSurge: 25% } }
+    selector: { matchLabels: { app: web } }
+    template:
+      metadata: { labels: { app: web } }
+      spec:
+        containers:
+          - name: app
+            image: web:1
+            env: [{ name: LEVEL, value: info }]
+`;

@@ -30,10 +30,7 @@ function addProjectCommands(program: Command, terminal: Terminal): void {
   program
     .command("promote")
     .description("Copy values from one environment to another's values files")
-    .argument(
-      "<fields...>",
-      "APP:FIELD, or APP for all the values that only the first environment's files give it",
-    )
+    .argument("<fields...>", "APP:FIELD, or APP for all that its own values files set")
     .requiredOption("--from <name>", "the environment to copy from")
     .requiredOption("--to <name>", "the environment to copy to")
     .addHelpText("after", example("promote --from staging --to prod web:tag"))

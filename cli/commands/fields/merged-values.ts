@@ -41,7 +41,7 @@ export async function printMergedValues(
 /** A script would take a mask for the value, so a secret is an error here. */
 function rawValue(surveyed: Surveyed, app: string, name: string): string {
   const field = fieldOfApp(surveyed, app, name);
-  if (secretFieldTest(surveyed.render)(app, field)) {
+  if (secretFieldTest(surveyed.render)(field)) {
     throw failure(
       `${app}:${name} may be a secret, so it is not printed. Read it from its file, or from a render.`,
     );

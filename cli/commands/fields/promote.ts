@@ -40,15 +40,19 @@ export async function promote(
   await recordValues(target, [...edits.values()]);
 }
 
-/** The fields that the source's own values files set. Its `set` says what kind of environment it is, and stays behind. */
+/**
+ * The fields that the app's own values files set in the source. `set`, and files for all apps, describe
+ * the environment itself and stay behind, unless such files are all that the project has.
+ */
 async function ownFields(source: Surveyed, target: Surveyed, app: string): Promise<string[]> {
   const { project } = source;
   const fields = [...fieldsOfApp(source, app)];
   const targetFields = fieldsOfApp(target, app);
   const common = valuesPathsOf(await planOf(project, target.settings), app);
-  const own = valuesPathsOf(await planOf(project, source.settings), app).filter(
-    (path) => !common.includes(path),
-  );
+  const layers = (await planOf(project, source.settings)).apps.find(({ name }) => name === app)?.values ?? [];
+  const exclusive = layers.filter(({ path }) => !common.includes(path));
+  const perApp = exclusive.filter(({ shared }) => !shared);
+  const own = (perApp.length > 0 ? perApp : exclusive).map(({ path }) => path);
   const names = fields
     .filter(([, { given }]) => own.includes(given?.place?.document.file.path ?? ""))
     .map(([name]) => name);

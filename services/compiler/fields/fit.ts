@@ -164,7 +164,8 @@ class Fitter {
     const hasSchema = mould.schema?.type !== undefined || mould.schema?.intOrString;
     this.#diagnostics.error({
       code: "value-type",
-      message: `${given.place ? "The value" : "The --set value"} of ${subject} is ${describeType(value)}, but must be ${wanted} to go to ${describeTarget()}.`,
+      message: `${given.place ? "The value" : "The --set value"} of ${subject} is ${describeType(value)}, but must be ${wanted}.`,
+      context: [describeTarget()],
       at: placeOfPart(this.#request, path),
       hint: hasSchema
         ? `Give ${wanted}.`

@@ -60,7 +60,7 @@ function fitAssignment(
   const request = {
     given,
     declaration: placeOfDeclaration(declaration),
-    describeTarget: () => `${formatPath(target.path)} of ${describeIdentity(addressOf(object.value))}`,
+    describeTarget: () => describeTarget(object, target),
   };
   return { ...assignment, ...fitValue(request, mouldOf(object, target, context), context, diagnostics) };
 }
@@ -160,8 +160,13 @@ function reportFailure(object: Resource, group: Group, error: FieldError, diagno
   const names = [...new Set(group.map(({ given }) => `"${given.field}"`))].join(" and ");
   diagnostics.error({
     code: "field-not-set",
-    message: `Cannot set ${names} in ${describeIdentity(addressOf(object.value))}: ${error.message}.`,
+    message: `Cannot set ${names}: ${error.message}.`,
+    context: [describeTarget(object, group[0].target)],
     at: group[0].origin.trace([]).place,
     hint: error.hint,
   });
+}
+
+function describeTarget(object: Resource, { path }: Target): string {
+  return `${formatPath(path)} of ${describeIdentity(addressOf(object.value))}`;
 }

@@ -74,6 +74,10 @@ function advance<Node>(
   const shape = shapeOf(node);
   if (shape.type === "unknown") return [{ node, path, isBlocked: true }];
   if (shape.type === "list") return selectItems(shape.items, path, step, shapeOf);
+  // To Kubernetes, `spec:` with nothing below it is an empty map.
+  if (shape.type === "scalar" && shape.value === null && !step.example) {
+    return [{ node: undefined, path: [...path, step.text] }];
+  }
   if (shape.type === "map" && !step.example) {
     return [{ node: shape.entries.get(step.text), path: [...path, step.text] }];
   }

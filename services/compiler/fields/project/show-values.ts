@@ -12,20 +12,14 @@ import { draftOfValue } from "./drafts.ts";
 const INDENT = 2;
 
 /** Tells which fields may not be printed, since a terminal or a CI log is no place for a secret. */
-export function secretFieldTest(render: Render): (app: string, field: AppField) => boolean {
+export function secretFieldTest(render: Render): (field: AppField) => boolean {
   const rendered = [...render.objects, ...render.components].map(({ manifest, origin }) => ({
     value: manifest,
     origin,
   }));
   const declaring = [...render.fields.values()].flat().map(({ object }) => object);
-  const secrets = new Secrets([...rendered, ...declaring]);
-  // Nothing records what a withheld Secret was made from, so any field of its app may be in it.
-  const untraced = new Set(
-    render.withheld.filter(({ address }) => address.kind === "Secret").map(({ app }) => app),
-  );
-
-  return (app, { uses }) =>
-    untraced.has(app) ||
+  const secrets = new Secrets([...rendered, ...render.withheld.map(({ draft }) => draft), ...declaring]);
+  return ({ uses }) =>
     uses.some(({ name, object, path }) => {
       const value = getIn(object.value, path) ?? null;
       return (
@@ -36,11 +30,11 @@ export function secretFieldTest(render: Render): (app: string, field: AppField) 
 }
 
 /** YAML that maps each app to its fields, with the place that set each in a comment. */
-export function writeAppFields(apps: AppFields, isSecret: (app: string, field: AppField) => boolean): string {
+export function writeAppFields(apps: AppFields, isSecret: (field: AppField) => boolean): string {
   const lines = [...apps].flatMap(([app, fields]) => [
     `${canonicalInline(app)}:${fields.size === 0 ? " {}" : ""}`,
     ...[...inNaturalOrder(fields)].flatMap(([name, field]) => {
-      const draft: Draft = isSecret(app, field) ? HIDDEN : draftOfValue(currentValue(field) ?? null);
+      const draft: Draft = isSecret(field) ? HIDDEN : draftOfValue(currentValue(field) ?? null);
       const [first, ...rest] = entryLines(name, draft, INDENT, INDENT);
       return [`${first} # ${canonicalInline(describeSource(field))}`, ...rest];
     }),

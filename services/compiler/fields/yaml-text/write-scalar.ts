@@ -63,6 +63,8 @@ function spaced(source: string, node: YamlScalar, splice: Splice): Splice {
 
 function wantsBlock(node: YamlScalar, value: string): boolean {
   if (!value.includes("\n") || node.parent?.isFlow) return false;
+  // Readers disagree about a block that holds only blanks.
+  if (/[ \t]/.test(value) && value.trim() === "") return false;
   if (isBlock(node)) return isPrintable(value);
   return node.style !== "double" && !looksTyped(node) && canonicalStyle(value) === "literal";
 }

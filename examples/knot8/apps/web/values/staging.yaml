@@ -1,0 +1,1 @@
+tag: 1.5.0 # CI moves this with `preapply set`

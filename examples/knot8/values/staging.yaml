@@ -1,0 +1,2 @@
+# For every app that declares the field.
+domain: staging.example.com
