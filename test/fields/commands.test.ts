@@ -26,6 +26,7 @@ describe("spelling", () => {
     ["key: a", "🎉\t", 'key: "\\U0001F389\\t"'],
     ["key: a", " b\n", "key: |2\n   b\n"],
     ['key: "a"', "<a&b>", 'key: "<a&b>"'],
+    ['a: [\n"x\ny",\n]\nkey: old', "new", 'a: [\n"x\ny",\n]\nkey: new'],
     ["key: !!str a", "b", "key: !!str b"],
     ["key: a", "word ".repeat(30).trim(), `key: ${"word ".repeat(30).trim()}`],
     [
@@ -101,7 +102,8 @@ describeWith(["kubectl"], "kubectl", () => {
       execFileSync(programPath("kubectl"), args, { input: stdout, encoding: "utf8" }),
     );
     expect(stderr).toBe("");
-    expect(values.map((_, index) => data[`f${index}`])).toEqual(values);
+    // An empty scalar reads as the empty string already, and is left as it is.
+    expect(values.map((_, index) => data[`f${index}`] ?? "")).toEqual(values);
   });
 });
 
@@ -228,7 +230,7 @@ describe("baselines", () => {
   it("are combined across manifests", async () => {
     const frozen = (name: string) =>
       configMap({ [name]: "/data/key" }, "key: old", name).replace(
-        "data:\n",
+        /^data:\n/m,
         `    knot8.io/original: "${name}: old"\n$&`,
       );
 
@@ -236,7 +238,7 @@ describe("baselines", () => {
   });
 
   it("earn a warning when they would hold a secret, or have the wrong name", async () => {
-    const secret = GREETING.replace("ConfigMap", "Secret").replace("data:\n", "    knot8.io/orig: x\n$&");
+    const secret = GREETING.replace("ConfigMap", "Secret").replace(/^data:\n/m, "    knot8.io/orig: x\n$&");
     const { stderr } = await runIn({}, ["fields", "set", "--freeze"], secret);
 
     expect(stderr).toMatch(/secret-frozen.*baseline-misnamed/s);

@@ -153,7 +153,7 @@ describe("types", () => {
 
     const file = "apps/web/values/prod.yaml";
     expect(briefly(result.errors)).toEqual(
-      ["1:11", "2:1", "3:1", "4:9"].map((at) => `value-type ${file}:${at}`),
+      ["1:11", "2:11", "3:1", "4:9"].map((at) => `value-type ${file}:${at}`),
     );
     expect(result.errors[0].message).toContain("spec.replicas of Deployment");
   });

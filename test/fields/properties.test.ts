@@ -140,6 +140,7 @@ describe("the yaml lens", () => {
       ["list: [a, ", ", b]\n", "/list/1"],
       ["map: {é: a, key: ", "} # end\n", "/map/key"],
       ["[\n  a,\n  ", "\n]", "/1"],
+      ["list: [\n  a,\n  ", "\n]\nlast: [\n]\n", "/list/1"],
     ];
     fc.assert(fc.property(settings(frames, INLINE_STRINGS), anyValue, checkYaml), {
       ...SETTINGS,

@@ -9,7 +9,7 @@ function version(defaults: Record<string, string>, current = defaults, extra = "
   const names = Object.keys(defaults);
   const data = names.map((name) => `${name}: ${current[name]}`).join("\n");
   const manifest = configMap(Object.fromEntries(names.map((name) => [name, `/data/${name}`])), data + extra);
-  return manifest.replace("data:\n", `    knot8.io/original: '${JSON.stringify(defaults)}'\n$&`);
+  return manifest.replace(/^data:\n/m, `    knot8.io/original: '${JSON.stringify(defaults)}'\n$&`);
 }
 
 const V1 = { a: "one", b: "two" };

@@ -11,8 +11,9 @@ import { spanIn, type YamlFile } from "./manifests.ts";
 
 /** One thing that a file says outside its fields: a comment, or a scalar with its path. */
 export interface Fact {
-  /** Equal for two facts that say the same, wherever in a file they stand. */
-  readonly key: string;
+  /** What it is about, wherever in the file it stands: a path, or a comment's own text. */
+  readonly subject: string;
+  readonly content: string;
   /** Names it without giving its value. */
   readonly description: string;
   readonly at: Span;
@@ -68,9 +69,7 @@ function scalarFacts(set: FieldSet, { file, text }: YamlFile, repeatedKinds: Rea
     }
     const content = outsideFields(node);
     if (content === undefined || (content === "" && path === "")) return [];
-    return [
-      { key: JSON.stringify([owner, path, content]), description: `${path || "the text"} of ${owner}`, at },
-    ];
+    return [{ subject: `${owner} ${path}`, content, description: `${path || "the text"} of ${owner}`, at }];
   }
 
   return text.documents.flatMap((root) => {
@@ -94,7 +93,7 @@ function commentFacts({ file, text }: YamlFile): Fact[] {
   for (const { start, end } of [...texts, { start: file.text.length, end: file.text.length }]) {
     for (const { 0: comment, index } of file.text.slice(gapStart, start).matchAll(/#[^\r\n]*/g)) {
       const at = { file, start: gapStart + index, end: gapStart + index + comment.length };
-      facts.push({ key: comment.trimEnd(), description: "this comment", at });
+      facts.push({ subject: comment.trimEnd(), content: "", description: "this comment", at });
     }
     gapStart = Math.max(gapStart, end);
   }

@@ -81,11 +81,11 @@ function fieldLosses(
 /** Without the base, an edit of ours and a change of upstream's look the same, so both are listed. */
 function droppedEdits(local: FieldSet, merged: FieldSet, base: FieldSet | undefined): Problem[] {
   const [ours = [], result = [], original = []] = factsOf(base ? [local, merged, base] : [local, merged]);
-  const overwritten = without(ours, [...result, ...original]);
-  const named = new Set(overwritten.map(({ description }) => description));
-  const restored = without(without(original, ours), without(original, result)).filter(
-    ({ description }) => !named.has(description),
-  );
+  const known = new Set([...result, ...original].map(statementOf));
+  const overwritten = ours.filter((fact) => !known.has(statementOf(fact)));
+  const ourSubjects = new Set(ours.map(({ subject }) => subject));
+  const resultSubjects = new Set(result.map(({ subject }) => subject));
+  const restored = original.filter(({ subject }) => !ourSubjects.has(subject) && resultSubjects.has(subject));
   const hint = base
     ? "Make the edit again afterwards, or declare a field for it in a Knot8file."
     : "If it is your edit, make it again afterwards. Pass the version that you started from as --base to list only your own.";
@@ -109,7 +109,6 @@ function droppedEdits(local: FieldSet, merged: FieldSet, base: FieldSet | undefi
   }));
 }
 
-function without(facts: readonly Fact[], others: readonly Fact[]): Fact[] {
-  const keys = new Set(others.map(({ key }) => key));
-  return facts.filter(({ key }) => !keys.has(key));
+function statementOf({ subject, content }: Fact): string {
+  return JSON.stringify([subject, content]);
 }

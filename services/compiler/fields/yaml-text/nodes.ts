@@ -5,7 +5,6 @@ import {
   type Event,
   getScalarValue,
   type MappingEvent,
-  parseEvents,
   SCALAR_STYLE,
   type ScalarEvent,
   type SequenceEvent,
@@ -15,6 +14,7 @@ import { DEFAULT_LIMITS } from "../../model/limits.ts";
 import type { Scalar } from "../../model/value.ts";
 import { resolvePlainScalar } from "../../yaml/scalars.ts";
 import { FieldError } from "../field-error.ts";
+import { parseLeniently } from "./events.ts";
 
 /**
  * YAML as it is written, for editing. Unlike the compiler's reader this follows no alias or merge,
@@ -79,7 +79,7 @@ export class YamlTextError extends FieldError {
 /** One node for each document, empty ones included. */
 export function parseYamlText(source: string): YamlNode[] {
   try {
-    return new NodeBuilder(source, parseEvents(source, { maxDepth: DEFAULT_LIMITS.yamlDepth })).documents();
+    return new NodeBuilder(source, parseLeniently(source, DEFAULT_LIMITS.yamlDepth)).documents();
   } catch (error) {
     throw error instanceof YAMLException ? new YamlTextError(error) : error;
   }

@@ -41,7 +41,9 @@ function rewriteBlock(source: string, node: YamlScalar, value: string, parentInd
   const afterHeader = headerEnd(source, node);
   const oldHeader = source.slice(node.start, afterHeader);
   const newHeader = blockHeader(value, node.bodyIndent - parentIndent);
-  const header = node.style === "literal" && hasSameEdges(node.text, value) ? oldHeader : newHeader;
+  const hasRightEnding = value.endsWith("\n") || oldHeader.includes("-");
+  const keepsHeader = node.style === "literal" && hasRightEnding && hasSameEdges(node.text, value);
+  const header = keepsHeader ? oldHeader : newHeader;
 
   const oldLines = bodyLines(source, node);
   const ending = lineEnding(source, node.start);

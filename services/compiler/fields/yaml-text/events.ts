@@ -1,0 +1,56 @@
+import { type Event, parseEvents, YAMLException } from "js-yaml";
+
+const UNDER_INDENTED = "deficient indentation";
+const OFFSETS = ["start", "valueStart", "valueEnd", "anchorStart", "anchorEnd", "tagStart", "tagEnd"];
+/** Each line that needs padding costs another parse, so this bounds the characters parsed in all. */
+const MOST_WORK = 100_000_000;
+
+/**
+ * The parser's events, allowing what kubectl allows and YAML does not: a line inside brackets or quotes
+ * that is indented no further than its key, such as a closing `]`. Indentation means nothing there, so
+ * such lines are padded for the parser, and the offsets are then put back.
+ */
+export function parseLeniently(text: string, maxDepth: number): Event[] {
+  const pads: number[] = [];
+  let padded = text;
+  let width = 0;
+  let first: YAMLException | undefined;
+
+  function original(offset: number): number {
+    const index = pads.findLastIndex((pad) => pad < offset);
+    return index < 0 ? offset : offset - index * width - Math.min(width, offset - (pads[index] as number));
+  }
+
+  for (;;) {
+    try {
+      const events = parseEvents(padded, { maxDepth });
+      return first ? events.map((event) => withOffsets(event, original)) : events;
+    } catch (error) {
+      if (!(error instanceof YAMLException) || !error.mark) throw error;
+      const lineStart = padded.lastIndexOf("\n", error.mark.position - 1) + 1;
+      if (error.reason !== UNDER_INDENTED || lineStart <= (pads.at(-1) ?? 0)) {
+        // If a bracket or a quote was never closed, the first complaint is the nearest to the mistake.
+        if (first && /end of the|missed comma/.test(error.reason)) throw first;
+        error.mark.position = original(error.mark.position);
+        throw error;
+      }
+      first ??= error;
+      if (pads.length * padded.length > MOST_WORK) throw first;
+      width ||= deepestIndent(text) + 1;
+      pads.push(lineStart);
+      padded = padded.slice(0, lineStart) + " ".repeat(width) + padded.slice(lineStart);
+    }
+  }
+}
+
+function deepestIndent(text: string): number {
+  return (text.match(/^[ ?:-]+/gm) ?? []).reduce((deepest, indent) => Math.max(deepest, indent.length), 0);
+}
+
+function withOffsets(event: Event, original: (offset: number) => number): Event {
+  const fields = Object.entries(event).map(([key, value]) => [
+    key,
+    OFFSETS.includes(key) ? original(value) : value,
+  ]);
+  return Object.fromEntries(fields);
+}
