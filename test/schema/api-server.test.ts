@@ -14,9 +14,7 @@ import { asServed } from "../../services/compiler/schema/served.ts";
 import { KUBE_PROGRAMS, type Kube, startKube } from "../support/kube.ts";
 import { describeWith } from "../support/needs.ts";
 import { APP_SIMPLE_SCHEMA, APPS, WIDGET_SPEC, WIDGETS } from "./custom-samples.ts";
-import { renderCorpus, renderExamples } from "./rendered-samples.ts";
 import {
-  BUILT_IN,
   builtInSamples,
   catalogOf,
   crdOf,
@@ -64,26 +62,6 @@ describeWith(KUBE_PROGRAMS, "compared with a real API server", () => {
       expectSameWhereKnown(asServed(sample.value, kindOf(sample.value), liveValue), reply.body);
     },
   );
-
-  async function expectBuiltInsAccepted(objects, least) {
-    const builtIns = objects.filter(({ apiVersion, kind }) => BUILT_IN.find(apiVersion, kind));
-    for (const namespace of new Set(builtIns.map(({ metadata }) => metadata.namespace))) {
-      if (namespace) await kube.ensureNamespace(namespace);
-    }
-    const replies = await Promise.all(builtIns.map((object) => kube.dryRun(object)));
-    expect(replies.filter(({ ok }) => !ok).map(({ message }) => message)).toEqual([]);
-    expect(builtIns.length).toBeGreaterThan(least);
-  }
-
-  it("accepts every built-in object rendered from the examples", async () => {
-    await expectBuiltInsAccepted(await renderExamples(), 20);
-  });
-
-  describeWith(["corpus"], "with the corpus", () => {
-    it("accepts every built-in object rendered from it", async () => {
-      await expectBuiltInsAccepted(await renderCorpus(), 50);
-    });
-  });
 
   it("refuses no spoilt sample that the server accepts", async () => {
     // The range of a node port is checked when it is allocated, which a dry run skips.

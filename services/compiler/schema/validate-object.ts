@@ -13,7 +13,7 @@ import { checkMetadata, nameSyntaxOf } from "./validation/metadata.ts";
 import { findViolations, type Thoroughness } from "./validation/validate.ts";
 import { reportViolations, type Violation } from "./validation/violation.ts";
 
-export interface ValidationOptions {
+interface ValidationOptions {
   /** The object is a patch, so it may lack any field but its name. */
   readonly partial?: boolean;
 }

@@ -10,7 +10,7 @@ import { type FieldSyntax, type Mistake, parseField } from "./field-syntax.ts";
 import { applyMarkers, type Field } from "./markers.ts";
 import { checkServable } from "./servable.ts";
 
-export interface SimpleSchemaSource {
+interface SimpleSchemaSource {
   /** The path of the map of fields in the definition. */
   readonly fields: Path;
   /** The path of the map of named types. */

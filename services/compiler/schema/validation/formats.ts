@@ -2,7 +2,7 @@ import { parseDuration, parseQuantity } from "../../cel/index.ts";
 import { parseIp, parseIpv6 } from "../../cel/values/address.ts";
 import { DNS_LABEL, PORT_NAME, type Syntax } from "./syntax.ts";
 
-export interface Format extends Syntax {
+interface Format extends Syntax {
   /** What a string of this format is: "valid base64". */
   readonly noun: string;
 }
