@@ -1,5 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
+import { foldersAbove, isWithin } from "../services/compiler/load/listing.ts";
 import type { SourceTree, TreeEntry } from "./source-tree.ts";
 
 const NEVER_LISTED = new Set([".git", "node_modules"]);
@@ -22,9 +23,17 @@ export function folderTree(root: string, { followLinks = false } = {}): SourceTr
     return entries;
   }
 
+  function listWithoutLinks(path: string): TreeEntry[] {
+    if (!isWithin(posix.normalize(path), "")) return [];
+    const above = foldersAbove(path).slice(0, -1).toReversed();
+    const link = above.find((folder) => statusOf(resolve(root, folder), lstatSync)?.isSymbolicLink());
+    if (link !== undefined) return [{ path: link, type: "symlink" }];
+    return list(path, statusOf(resolve(root, path), path === "" ? statSync : lstatSync), []);
+  }
+
   return {
     list: async (path) =>
-      list(path, statusOf(resolve(root, path), followLinks || path === "" ? statSync : lstatSync), []),
+      followLinks ? list(path, statusOf(resolve(root, path), statSync), []) : listWithoutLinks(path),
     read: async (paths) => new Map(paths.map((path) => [path, readFileSync(resolve(root, path))])),
   };
 }

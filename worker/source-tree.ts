@@ -4,7 +4,7 @@ export type { TreeEntry };
 
 /** A project's files: a folder on disk, or one commit of a repository. */
 export interface SourceTree {
-  /** The entry at `path`, or every entry below it if it is a folder. The root is "". */
+  /** The entry at `path`, or every entry below it if it is a folder. The root is "". A link on the way there stands in for it. */
   list(path: string): Promise<readonly TreeEntry[]>;
   /**
    * The content of listed files. Giving the same array again for an unchanged file lets a warm

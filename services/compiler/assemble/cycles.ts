@@ -1,16 +1,19 @@
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { Origin } from "../model/origin.ts";
-import { formatPath } from "../model/path.ts";
+import { formatPath, startsWith } from "../model/path.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import { containsUnknown, findUnknowns, type Path } from "../model/value.ts";
 import { doubtsOf } from "../world/keys.ts";
 import type { Entry } from "../world/outcome.ts";
 import type { Settled } from "../world/settle.ts";
-import { spanOf } from "../yaml/locate.ts";
+import { groupBy } from "../order/group-by.ts";
+import { listSome } from "../order/wording.ts";
 
 const HINT =
   "Give one of these fields a value of its own. Objects may read each other, as long as no field needs itself.";
+
+const MOST_TRACES = 1000;
 
 /** Reports what the rounds could not settle: results that kept changing, and fields left waiting on themselves. */
 export function reportCycles({ outcomes, restless }: Settled, diagnostics: Diagnostics): void {
@@ -26,40 +29,32 @@ export function reportCycles({ outcomes, restless }: Settled, diagnostics: Diagn
     return;
   }
 
-  const entries = outcomes.flatMap(({ components, drafts, patches }) => [
-    ...components,
-    ...drafts,
-    ...patches,
-  ]);
+  const entries = outcomes.flatMap(({ components, drafts, patches }) => [...components, ...drafts, ...patches]);
   const waiting = entries.flatMap(pendingFields);
-  if (waiting.length === 0) return;
-  const seen = new Set<string>();
-  const cycles = waiting
-    .map(({ entry, path }) => findCycle(entry.origin, path, [], seen))
-    .filter((cycle) => cycle !== undefined);
-  for (const cycle of cycles) {
-    const [start] = cycle as [Step];
-    const chain = cycle.map(({ file, label }) => `${label} in ${file}`).join(", which needs ");
+  const cycles = findCycles(waiting);
+  // Where origins do not show the links, as through a condition or a selector, all that waits is listed.
+  const groups = cycles.length > 0 || waiting.length === 0 || hasErrors(diagnostics.all) ? cycles : [waiting];
+  for (const fields of groups) {
+    const [start] = fields as [Waiting];
+    const names = fields.map(({ entry, path }) => `${describeIdentity(entry.address)} ${formatPath(path)}`.trim());
     diagnostics.error({
       code: "value-cycle",
-      message: `A value needs itself: ${chain}, which leads back to the start.`,
-      at: start.origin.trace(start.path).place,
+      message:
+        cycles.length > 0
+          ? `A value needs itself: ${[...names, names[0]].join(" → ")}.`
+          : `These wait for each other, so none can be computed: ${listSome(names)}.`,
+      at: start.entry.undecided?.at?.() ?? placeIn(start.entry, start.path),
       hint: HINT,
     });
   }
-  if (cycles.length > 0 || hasErrors(diagnostics.all)) return;
-  const fields = waiting.map(({ entry, path }) =>
-    `${describeIdentity(entry.address)} ${formatPath(path)}`.trim(),
-  );
-  diagnostics.error({
-    code: "value-cycle",
-    message: `These wait for each other, so none can be computed: ${fields.join(", ")}.`,
-    at: waiting[0] && placeIn(waiting[0].entry, waiting[0].path),
-    hint: HINT,
-  });
 }
 
-function pendingFields(entry: Entry): { entry: Entry; path: Path }[] {
+interface Waiting {
+  readonly entry: Entry;
+  readonly path: Path;
+}
+
+function pendingFields(entry: Entry): Waiting[] {
   if (doubtsOf(entry.undecided).some((doubt) => doubt.pending)) return [{ entry, path: [] }];
   if (!containsUnknown(entry.value)) return [];
   return findUnknowns(entry.value)
@@ -67,32 +62,38 @@ function pendingFields(entry: Entry): { entry: Entry; path: Path }[] {
     .map(({ path }) => ({ entry, path }));
 }
 
-interface Step {
-  readonly origin: Origin;
-  readonly path: Path;
-  readonly id: string;
-  readonly file: string;
-  readonly label: string;
+/** Each waiting field needs another, so following one link from each must come round. */
+function findCycles(waiting: readonly Waiting[]): Waiting[][] {
+  const byObject = groupBy(waiting, ({ entry }) => `${entry.address.kind}/${entry.address.name}`);
+  const cycles: Waiting[][] = [];
+  const seen = new Set<Waiting>();
+  for (const start of waiting) {
+    const trail: Waiting[] = [];
+    let field: Waiting | undefined = start;
+    while (field && !seen.has(field)) {
+      seen.add(field);
+      trail.push(field);
+      field = neededBy(field.entry.origin, field.path, byObject, { left: MOST_TRACES });
+    }
+    if (field && trail.includes(field)) cycles.push(trail.slice(trail.indexOf(field)));
+  }
+  return cycles;
 }
 
-/** Follows what a field reads until it comes back to a place on the trail. */
-function findCycle(
+/** The first waiting field that this one reads, directly or through defs, locals and inputs. */
+function neededBy(
   origin: Origin,
   path: Path,
-  trail: readonly Step[],
-  seen: Set<string>,
-): Step[] | undefined {
-  const { place, reads = [] } = origin.trace(path);
-  const { file, start } = spanOf(place);
-  const id = `${file.path}:${start}`;
-  const earlier = trail.findIndex((step) => step.id === id);
-  if (earlier >= 0) return trail.slice(earlier);
-  if (seen.has(id)) return undefined;
-  seen.add(id);
-  for (const read of reads) {
-    const step = { origin, path, id, file: file.path, label: read.label };
-    const cycle = read.origin && findCycle(read.origin, read.path, [...trail, step], seen);
-    if (cycle) return cycle;
+  byObject: ReadonlyMap<string, readonly Waiting[]>,
+  budget: { left: number },
+): Waiting | undefined {
+  if (budget.left-- <= 0) return undefined;
+  for (const read of origin.trace(path).reads ?? []) {
+    const candidates = byObject.get(`${read.object?.kind}/${read.object?.name}`) ?? [];
+    const needed =
+      candidates.find((field) => startsWith(field.path, read.path) || startsWith(read.path, field.path)) ??
+      (read.origin && neededBy(read.origin, read.path, byObject, budget));
+    if (needed) return needed;
   }
   return undefined;
 }

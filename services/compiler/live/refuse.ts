@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
+import type { Trace } from "../model/origin.ts";
 import { formatPath } from "../model/path.ts";
 import { placeIn } from "../model/resource.ts";
 import type { Unknown } from "../model/unknown.ts";
@@ -9,6 +10,8 @@ import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
 
 const HOLD_OR_DEFER =
   '"live: hold" to publish it once the value is recorded, or "live: defer" to let kro finish it in the cluster';
+
+const LONGEST_QUOTE = 100;
 
 /** `live: error`: names each expression, what it waits for, and the ways out. */
 export function refuseUnfinished(
@@ -30,13 +33,11 @@ export function refuseUnfinished(
       });
     }
     for (const { path, unknown } of doubts.length > 0 ? [] : fields) {
-      const { place, type, detail } = draft.origin.trace(path);
-      const subject =
-        type === "expression" && detail ? `${formatPath(path)} is ${detail}, which` : formatPath(path);
+      const trace = draft.origin.trace(path);
       within.error({
         code: "live-value",
-        message: `${subject} needs ${describeWaits(unknown.waits)}. Only a cluster knows that.`,
-        at: place,
+        message: `${describeExpression(trace)} for ${formatPath(path)} needs ${describeWaits(unknown.waits)}, which only a cluster knows.`,
+        at: trace.place,
         hint: waysOut(unknown, inventory),
       });
     }
@@ -48,6 +49,13 @@ export function refuseUnfinished(
       hint: 'Set "live: defer" to let kro write it in the cluster, or "live: hold" to leave it out.',
     });
   }
+}
+
+/** A long text is named by what it reads. */
+function describeExpression({ type, detail = "", reads = [] }: Trace): string {
+  if (type !== "expression") return "The value";
+  if (detail.length <= LONGEST_QUOTE && !detail.includes("\n")) return `The expression ${detail}`;
+  return `The expression that reads ${[...new Set(reads.map(({ label }) => label))].slice(0, 3).join(", ")}`;
 }
 
 function waysOut({ waits }: Unknown, inventory: Inventory): string {

@@ -26,6 +26,13 @@ export class Listing {
     return this.#entries.get(path);
   }
 
+  /** The link or submodule that a path leads through, if any. */
+  linkAbove(path: string): TreeEntry | undefined {
+    return foldersAbove(path)
+      .map((folder) => this.#entries.get(folder))
+      .find((entry) => entry && entry.type !== "file");
+  }
+
   isFolder(path: string): boolean {
     return this.#below.has(path);
   }
@@ -63,7 +70,7 @@ export function foldersAbove(path: string): string[] {
   for (let end = path.lastIndexOf("/"); end > 0; end = path.lastIndexOf("/", end - 1)) {
     folders.push(path.slice(0, end));
   }
-  return posix.isAbsolute(path) || path.startsWith("../") ? folders : [...folders, ""];
+  return posix.isAbsolute(path) || `${path}/`.startsWith("../") ? folders : [...folders, ""];
 }
 
 export function isWithin(path: string, folder: string): boolean {

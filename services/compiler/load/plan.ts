@@ -10,7 +10,7 @@ import {
 import type { TreeEntry } from "../model/source.ts";
 import { type FoundApp, findApps } from "./find-apps.ts";
 import { fixedPart, foldersAbove, isWithin, Listing } from "./listing.ts";
-import { fillPath, resolvePath } from "./resolve-path.ts";
+import { fillPath, isFile, resolvePath } from "./resolve-path.ts";
 import { findStrayValues } from "./stray-values.ts";
 
 /** Which file plays which part in one environment, decided from paths alone. */
@@ -134,7 +134,7 @@ function valuesOf(
 ): AppPlan["values"] {
   return environment.values.map((setting) => {
     const path = fillPath(setting, { env: environment.name, app: app.folder, name: app.name });
-    const entry = listing.entry(path);
+    const entry = listing.entry(path) ?? listing.linkAbove(path);
     if (!entry && path === setting.pattern) {
       diagnostics.error({
         code: "missing-path",
@@ -180,15 +180,4 @@ function entriesToRead(root: string, listing: Listing, boundaries: ReadonlySet<s
     // A link with no ending may be to a folder of manifests.
     return !isFenced && (SOURCE_ENDING.test(path) || (type !== "file" && posix.extname(path) === ""));
   });
-}
-
-function isFile({ path, type }: TreeEntry, diagnostics: Diagnostics): boolean {
-  if (type === "file") return true;
-  diagnostics.error({
-    code: "link-not-followed",
-    message: `"${path}" is a ${type === "symlink" ? "symbolic link" : "submodule"}, and could lead outside the project.`,
-    at: { file: { path, text: "" }, start: 0, end: 0 },
-    hint: "Commit the files themselves, share definitions through `library`, or add this path to `exclude`.",
-  });
-  return false;
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { fillPlaceholders, type PathSetting, type Placeholders } from "../model/settings.ts";
+import type { TreeEntry } from "../model/source.ts";
 import type { Listing } from "./listing.ts";
 
 export function fillPath({ pattern }: PathSetting, placeholders: Placeholders): string {
@@ -18,6 +19,8 @@ export function resolvePath(
 ): string[] {
   const pattern = fillPath(setting, placeholders);
   const matches = listing.match({ ...setting, pattern });
+  const link = listing.linkAbove(pattern);
+  if (link && !isFile(link, diagnostics)) return [];
   if (matches.length === 0 && pattern === setting.pattern) {
     diagnostics.error({
       code: "missing-path",
@@ -29,4 +32,16 @@ export function resolvePath(
     });
   }
   return matches;
+}
+
+/** Reports a link or a submodule. */
+export function isFile({ path, type }: TreeEntry, diagnostics: Diagnostics): boolean {
+  if (type === "file") return true;
+  diagnostics.error({
+    code: "link-not-followed",
+    message: `"${path}" is a ${type === "symlink" ? "symbolic link" : "submodule"}, and could lead outside the project.`,
+    at: { file: { path, text: "" }, start: 0, end: 0 },
+    hint: "Commit the files themselves, share definitions through `library`, or add this path to `exclude`.",
+  });
+  return false;
 }

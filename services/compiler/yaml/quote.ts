@@ -4,17 +4,18 @@ import { resolvePlainScalar } from "./scalars.ts";
 const ARGO_SKIP_MARKER = "+argocd:skip-file-rendering";
 
 const SIMPLE_WORD = /^[A-Za-z_/][\w./-]*$/;
+const WORD_LOOKS_TYPED = /^(?:_[\d_.]*|e-?\d+)$/i;
 const PRINTABLE_ASCII = /^[ -~]+$/;
 const MEANS_SOMETHING = /^[ ?:,[\]{}#&*!|>'"%@`]|^-(?: |$)|^---|^\.\.\.|: | #|[: ]$|^(?:<<|=)$/;
 /** Wider than any one reader's numbers, times and dates, so that kubectl, kustomize and both YAML versions agree. */
-const LOOKS_TYPED = /^[-+]?(?:[\d_.:]+(?:e[-+]?[\d_]+)?|0[box][-+\da-f_]*)$|^\d{4}-\d\d?-\d\d?(?:$|[ t])/i;
+const LOOKS_TYPED = /^[-+]?(?:[\d_.:]+|[\d_.]*e[-+]?[\d_]+|0[box][-+\da-f_]*)$|^\d{4}-\d\d?-\d\d?(?:$|[ t])/i;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that need an escape.
 const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
 const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Whether every reader takes this text, unquoted in a block, for the same string. */
 export function isSafePlain(text: string): boolean {
-  if (SIMPLE_WORD.test(text)) return resolvePlainScalar(text) === text && !/^_[\d_.]*$/.test(text);
+  if (SIMPLE_WORD.test(text)) return resolvePlainScalar(text) === text && !WORD_LOOKS_TYPED.test(text);
   return (
     PRINTABLE_ASCII.test(text) &&
     !MEANS_SOMETHING.test(text) &&
