@@ -56,6 +56,7 @@ describe("spelling", () => {
     ["a:1@sha256:ab", "~(oci)/tag", "", "a@sha256:ab"],
     ["a:1@sha256:ab", "~(ociImageRef)/digest", "", "a:1"],
     ["xa\r\na\r\nb\r\n", "~(line)/^a$|c", "$1", "xa\r\n$1\r\nb\r\n"],
+    ["a: |\n  b: 1\n  c: 2", "/a/~(yaml)/c", "3", "a: |\n  b: 1\n  c: 3"],
     ["[a]", "~()/0", "b", "[b]"],
   ])("%j at %s with %j becomes %j", (before, pointer, value, after) => {
     expect(write(before, pointer, value)).toBe(after);

@@ -116,7 +116,7 @@ describe("the yaml lens", () => {
     const olds = ["", " old", " |\n  a", " &a"];
     fc.assert(
       fc.property(settings(frames, olds), anyValue, (setting, value) => {
-        // The other library adds a newline to a block that the text ends in, which Kubernetes does not.
+        // The other library adds a newline to a block that the text ends in, which YAML does not.
         if (setting.after === "") checkLaws(setting, value);
         else checkYaml(setting, value);
       }),

@@ -1,4 +1,5 @@
-import type { Path } from "../model/value.ts";
+import { mapAt, setIn } from "../model/path.ts";
+import type { Path, ValueMap } from "../model/value.ts";
 
 export const FIELD_PREFIX = "field.knot8.io/";
 /** Holds the values of all fields as they were published. */
@@ -20,4 +21,15 @@ export function hasManifestKeys(map: ReadonlyMap<string, unknown>): boolean {
 /** A stub only names an object and declares its fields, so its pointers have nothing to reach. */
 export function isStub(manifest: ReadonlyMap<string, unknown>): boolean {
   return [...manifest.keys()].every((key) => MANIFEST_KEYS.includes(key));
+}
+
+/**
+ * An object as expressions read it. Its pointers mean something else on any other object, so they must
+ * not travel with a copy of its annotations. Gives the same object if it has none.
+ */
+export function withoutFieldAnnotations(manifest: ValueMap): ValueMap {
+  const annotations = mapAt(manifest, ...ANNOTATIONS);
+  if (!annotations) return manifest;
+  const others = [...annotations].filter(([key]) => key !== BASELINE && !key.startsWith(FIELD_PREFIX));
+  return others.length === annotations.size ? manifest : setIn(manifest, ANNOTATIONS, new Map(others));
 }

@@ -16,7 +16,8 @@ function koreoExpressions(text: string): string[] {
   return text.startsWith("=") ? [text] : [];
 }
 
-function kroExpressions(text: string): string[] {
+/** Each `${...}` in a string, as written. One that is never closed runs to the end. */
+export function kroExpressions(text: string): string[] {
   const expressions: string[] = [];
   for (let start = text.indexOf("${"); start >= 0; ) {
     const end = endOfExpression(text, start);

@@ -153,7 +153,8 @@ class Fitter {
       return Unknown.FAILED;
     }
     const { value, origin } = this.#context.readRef(kind, name, field, at);
-    this.reads.push({ label: `${kind}/${name} ${formatPath(field)}`.trimEnd(), origin, path: [] });
+    const object = { apiVersion: "refs.preapply.dev/v1", kind, name };
+    this.reads.push({ object, label: `${kind}/${name} ${formatPath(field)}`.trimEnd(), origin, path: [] });
     return value;
   }
 

@@ -47,7 +47,8 @@ export function editSlots(source: string, edits: readonly LocatedEdit[]): string
   const changes = new Map<OpenText, Change[]>();
   for (const { text, slot, edits: inner } of groupBySlot(edits)) {
     const value = editThrough(slot.value, inner);
-    if (value !== slot.value) changes.set(text, [...(changes.get(text) ?? []), { slot, value }]);
+    const change = { slot, value, isPartial: inner[0].lenses.length > 0 };
+    if (value !== slot.value) changes.set(text, [...(changes.get(text) ?? []), change]);
   }
   const splices = [...changes].flatMap(([text, own]) => spell(source, text, own)).sort(byPosition);
   if (splices.some((splice, index) => index > 0 && overlap(splices[index - 1] as Splice, splice))) {
@@ -76,11 +77,11 @@ function spell(source: string, text: OpenText, changes: readonly Change[]): Spli
   function readsBack(splices: readonly (Splice | undefined)[], made: readonly Change[]): splices is Splice[] {
     return splices.every((splice) => splice !== undefined) && text.holds(applySplices(source, splices), made);
   }
-  const best = changes.map(({ slot, value }) => slot.spellings(value)[0]);
+  const best = changes.map(({ slot, value, isPartial }) => slot.spellings(value, isPartial)[0]);
   if (readsBack(best, changes)) return best;
 
   const working = changes.map((change) =>
-    change.slot.spellings(change.value).find((splice) => readsBack([splice], [change])),
+    change.slot.spellings(change.value, change.isPartial).find((splice) => readsBack([splice], [change])),
   );
   if (readsBack(working, changes)) return working;
   throw new FieldError(

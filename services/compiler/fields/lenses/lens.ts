@@ -20,13 +20,14 @@ export interface Slot extends Range {
   /** Tells apart, and orders, the slots that share a range because they are all empty. */
   readonly rank?: number;
   readonly value: string;
-  /** Ways to write another value, best first. */
-  spellings(value: string): readonly Splice[];
+  /** Ways to write another value, best first. It is partial if an inner lens made it from the old one. */
+  spellings(value: string, isPartial?: boolean): readonly Splice[];
 }
 
 export interface Change {
   readonly slot: Slot;
   readonly value: string;
+  readonly isPartial: boolean;
 }
 
 /** A slot whose text is its value. */

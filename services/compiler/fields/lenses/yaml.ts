@@ -35,7 +35,8 @@ export class YamlText implements OpenText {
       start: node.start,
       end: node.end,
       value: node.text,
-      spellings: (value) => scalarSpellings(this.source, node, value, isJsonDocument(document)),
+      spellings: (value, isPartial = false) =>
+        scalarSpellings(this.source, node, value, { isJson: isJsonDocument(document), isPartial }),
     };
     this.#scalars.set(slot, node);
     return slot;

@@ -206,7 +206,7 @@ class NodeBuilder {
     const text = getScalarValue(this.#source, event);
     const isBlock = event.style === SCALAR_STYLE.LITERAL_BLOCK || event.style === SCALAR_STYLE.FOLDED_BLOCK;
     if (!isBlock || event.chomping === CHOMPING_MODE.STRIP) return text;
-    // Where the text ends in the middle of a block's line, Kubernetes adds no newline, but the parser does.
+    // Where the text ends in the middle of a block's line, YAML adds no newline, but the parser does.
     const lastLine = this.#source.slice(
       this.#source.lastIndexOf("\n", event.valueEnd - 1) + 1,
       event.valueEnd,

@@ -10,10 +10,10 @@ export function isBlock(node: YamlScalar): boolean {
 }
 
 /** Writes a literal block over any scalar. A comment on the scalar's line ends up after the header. */
-export function blockSplice(source: string, node: YamlScalar, value: string): Splice {
-  const parentIndent = node.parent ? columnOf(source, node.parent.start) : 0;
-  if (isBlock(node) && node.bodyIndent > 0) return rewriteBlock(source, node, value, parentIndent);
+export function blockSplice(source: string, node: YamlScalar, value: string, isPartial: boolean): Splice {
+  if (isBlock(node) && node.bodyIndent > 0) return rewriteBlock(source, node, value, isPartial);
 
+  const parentIndent = indentOfParent(source, node);
   const lineIndent = source.slice(lineStart(source, node.start), node.start).search(/[^ ]|$/);
   const indent = Math.max(parentIndent, lineIndent) + BLOCK_STEP;
   const commentStart = isBlock(node) ? headerEnd(source, node) : node.end;
@@ -37,11 +37,12 @@ export function blockEnd(source: string, node: YamlScalar): number {
   return body ? node.bodyStart + body.replace(/\r?\n$/, "").length : lineEnd(source, node.start);
 }
 
-function rewriteBlock(source: string, node: YamlScalar, value: string, parentIndent: number): Splice {
+function rewriteBlock(source: string, node: YamlScalar, value: string, isPartial: boolean): Splice {
   const afterHeader = headerEnd(source, node);
   const oldHeader = source.slice(node.start, afterHeader);
-  const newHeader = blockHeader(value, node.bodyIndent - parentIndent);
-  const hasRightEnding = value.endsWith("\n") || oldHeader.includes("-");
+  const newHeader = blockHeader(value, node.bodyIndent - indentOfParent(source, node));
+  // kubectl gives a newline to a block that the file ends in. A whole value rules that out, and a part leaves it be.
+  const hasRightEnding = isPartial || value.endsWith("\n") || oldHeader.includes("-");
   const keepsHeader = node.style === "literal" && hasRightEnding && hasSameEdges(node.text, value);
   const header = keepsHeader ? oldHeader : newHeader;
 
@@ -66,6 +67,10 @@ function rewriteBlock(source: string, node: YamlScalar, value: string, parentInd
 /** Whether both need the same header: it depends on how a text starts, and on how many newlines end it. */
 function hasSameEdges(old: string, value: string): boolean {
   return blockHeader(old, 1) === blockHeader(value, 1) && old.search(/[^\n]/) === value.search(/[^\n]/);
+}
+
+function indentOfParent(source: string, { parent }: YamlScalar): number {
+  return parent ? columnOf(source, parent.start) : 0;
 }
 
 function says(written: string, line: string, indent: number): boolean {

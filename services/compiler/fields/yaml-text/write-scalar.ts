@@ -32,7 +32,12 @@ export function isJsonDocument(root: YamlNode): boolean {
 }
 
 /** Ways to write a value over a scalar, best first. The last is always a JSON string. */
-export function scalarSpellings(source: string, node: YamlScalar, value: string, isJson: boolean): Splice[] {
+export function scalarSpellings(
+  source: string,
+  node: YamlScalar,
+  value: string,
+  { isJson, isPartial }: { readonly isJson: boolean; readonly isPartial: boolean },
+): Splice[] {
   if (isBinary(value))
     throw new FieldError("the value is not UTF-8 text", "Store it through the base64 lens.");
   if (node.tag && TYPED_TAGS.includes(node.tag) && resolveTaggedScalar(node.tag, value) === undefined) {
@@ -42,12 +47,12 @@ export function scalarSpellings(source: string, node: YamlScalar, value: string,
     );
   }
   const best = wantsBlock(node, value)
-    ? spaced(source, node, blockSplice(source, node, value))
+    ? spaced(source, node, blockSplice(source, node, value, isPartial))
     : inlineSplice(source, node, inlineSpelling(node, value, isJson));
   return [best, inlineSplice(source, node, doubleQuote(value))];
 }
 
-export function inlineSplice(source: string, node: YamlScalar, text: string): Splice {
+function inlineSplice(source: string, node: YamlScalar, text: string): Splice {
   if (isBlock(node)) return unblockSplice(source, node, text);
   // A comment may follow a closing quote directly, but not a bare word.
   const gap = source[node.end] === "#" ? " " : "";
