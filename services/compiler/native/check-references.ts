@@ -1,15 +1,15 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
-import { describeIdentity, identityKey } from "../model/identity.ts";
+import { describeIdentity } from "../model/identity.ts";
 import { placeOf } from "../model/origin.ts";
 import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
-import { addressOf } from "../model/resource.ts";
 import type { Path, Value, ValueMap } from "../model/value.ts";
 import { residualTemplates } from "../order/residual.ts";
 import { listSome } from "../order/wording.ts";
+import type { NativeReference } from "./find-references.ts";
 import { CONFIG_MAP, INGRESS, isKind, SECRET, SERVICE } from "./kinds.ts";
-import { PodIndex, podTemplateOf } from "./pods.ts";
-import { type NativeReference, referencesOf } from "./references.ts";
+import { PodIndex } from "./pods.ts";
+import { type Facts, factsOf } from "./references.ts";
 
 /** Labels that controllers add to pods, so that no template shows them. */
 const ADDED_LABEL = /^(?:(?:statefulset|apps|batch)\.kubernetes\.io\/.*|job-name|.*-hash)$/;
@@ -23,25 +23,26 @@ export function checkNativeReferences(
   diagnostics: Diagnostics,
   withheld: readonly ValueMap[] = [],
 ): void {
-  const whole = objects.filter(({ form }) => form === "whole");
+  const all: Facts[] = withheld.map((manifest) => factsOf(manifest));
   const targets = new Map<string, RenderedObject>();
+  const referrers: { object: RenderedObject; facts: Facts }[] = [];
   for (const object of objects) {
-    const isTarget = object.address.group === "" && object.form !== "partial";
-    if (isTarget) targets.set(identityKey(object.address), object);
+    const { address, form, manifest } = object;
+    const facts = factsOf(manifest, address);
+    all.push(facts);
+    if (form === "residual") all.push(...residualTemplates(manifest).map((template) => factsOf(template)));
+    if (form !== "partial" && address.group === "") targets.set(facts.key, object);
+    if (form === "whole" && facts.references.length > 0) referrers.push({ object, facts });
   }
-  for (const object of whole) {
-    for (const reference of referencesOf(object.manifest)) {
-      const target = targets.get(identityKey(reference.target));
+
+  for (const { object, facts } of referrers) {
+    for (const reference of facts.references) {
+      const target = targets.get(reference.key);
       if (target) checkReference(object, reference, target, diagnostics);
     }
   }
-
-  const services = whole.filter(({ address }) => isKind(address, SERVICE));
-  if (services.length === 0) return;
-  const manifests = objects.flatMap(({ form, manifest }) =>
-    form === "residual" ? residualTemplates(manifest) : manifest,
-  );
-  checkSelectors(services, [...manifests, ...withheld], diagnostics);
+  const services = objects.filter(({ address, form }) => form === "whole" && isKind(address, SERVICE));
+  if (services.length > 0) checkSelectors(services, all, diagnostics);
 }
 
 function checkReference(
@@ -63,9 +64,9 @@ function checkKeys(
   target: RenderedObject,
   diagnostics: Diagnostics,
 ): void {
+  if (!(holder.has("key") || holder.has("items")) || holder.get("optional") === true) return;
   // Kubernetes fills a token's Secret.
-  const isFilledLater = target.manifest.get("type") === "kubernetes.io/service-account-token";
-  if (holder.get("optional") === true || isFilledLater) return;
+  if (target.manifest.get("type") === "kubernetes.io/service-account-token") return;
   const keyPaths: Path[] = [["key"], ...itemsAt(holder, "items").map((_, index) => ["items", index, "key"])];
   for (const keyPath of keyPaths) {
     const key = getIn(holder, keyPath);
@@ -111,25 +112,20 @@ function describePort(port: Value): string {
 
 function checkSelectors(
   services: readonly RenderedObject[],
-  manifests: readonly ValueMap[],
+  all: readonly Facts[],
   diagnostics: Diagnostics,
 ): void {
-  const pods = new PodIndex<ValueMap>();
-  const undecided = new Set<string>();
-  for (const manifest of manifests) {
-    const pod = podTemplateOf(manifest);
-    if (!pod) continue;
-    const namespace = addressOf(manifest).namespace || "default";
-    pods.add(namespace, pod.labels, manifest);
-    if ([...pod.labels.values()].some(isUndecided)) undecided.add(namespace);
+  const pods = new PodIndex<Facts>();
+  for (const facts of all) {
+    if (facts.pod) pods.add(facts.address.namespace || "default", facts.pod.labels, facts);
   }
+  const unmatched = services.filter((service) => selectsNothing(service, pods));
+  if (unmatched.length === 0) return;
 
-  for (const { address, manifest, origin } of services) {
-    const namespace = address.namespace || "default";
-    const labels = [...(mapAt(manifest, "spec", "selector") ?? [])].filter(([key]) => !ADDED_LABEL.test(key));
-    const isExternal = stringAt(manifest, "spec", "type") === "ExternalName";
-    if (labels.length === 0 || isExternal || undecided.has(namespace)) continue;
-    if (pods.select(namespace, new Map(labels)).length > 0) continue;
+  const undecided = all.filter(({ pod }) => pod && [...pod.labels.values()].some(isUndecided));
+  const undecidedNamespaces = new Set(undecided.map(({ address }) => address.namespace));
+  for (const { address, origin } of unmatched) {
+    if (undecidedNamespaces.has(address.namespace)) continue;
     diagnostics.warning({
       code: "selector-matches-nothing",
       message: `${describeIdentity(address)} selects no pod that this environment renders.`,
@@ -137,6 +133,15 @@ function checkSelectors(
       hint: "Compare it with the labels of the workload's pod template. If something else creates the pods, ignore this.",
     });
   }
+}
+
+function selectsNothing({ address, manifest }: RenderedObject, pods: PodIndex<Facts>): boolean {
+  const namespace = address.namespace || "default";
+  const selector = mapAt(manifest, "spec", "selector");
+  if (!selector || pods.select(namespace, selector).length > 0) return false;
+  const written = new Map([...selector].filter(([key]) => !ADDED_LABEL.test(key)));
+  const isExternal = stringAt(manifest, "spec", "type") === "ExternalName";
+  return !isExternal && written.size > 0 && pods.select(namespace, written).length === 0;
 }
 
 function isUndecided(label: Value): boolean {

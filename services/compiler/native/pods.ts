@@ -1,5 +1,5 @@
 import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
-import { EMPTY_MAP, isList, isMap, type Path, type ValueMap } from "../model/value.ts";
+import { EMPTY_MAP, isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 
 export interface PodTemplate {
   readonly spec: ValueMap;
@@ -8,19 +8,23 @@ export interface PodTemplate {
   readonly labels: ValueMap;
 }
 
-const TEMPLATE = ["spec", "template"];
-const JOB_TEMPLATE = ["spec", "jobTemplate", "spec", "template"];
+const TEMPLATE_SPEC = ["spec", "template", "spec"];
+const JOB_TEMPLATE_SPEC = ["spec", "jobTemplate", ...TEMPLATE_SPEC];
 
 /** The pod that a workload runs. It goes by shape, so that custom workloads such as a Rollout count too. */
 export function podTemplateOf(manifest: ValueMap): PodTemplate | undefined {
-  const kind = manifest.get("kind");
-  const at = kind === "CronJob" ? JOB_TEMPLATE : TEMPLATE;
-  const isPod = kind === "Pod";
-  const template = isPod ? manifest : getIn(manifest, at);
-  const spec = isMap(template) ? template.get("spec") : undefined;
-  if (!isMap(spec) || !isList(spec.get("containers"))) return undefined;
-  const labels = mapAt(template, "metadata", "labels") ?? EMPTY_MAP;
-  return { spec, path: isPod ? ["spec"] : [...at, "spec"], labels };
+  const spec = manifest.get("spec");
+  if (!isMap(spec)) return undefined;
+  if (spec.has("template")) return podIn(spec.get("template"), TEMPLATE_SPEC);
+  if (spec.has("jobTemplate"))
+    return podIn(getIn(spec, ["jobTemplate", "spec", "template"]), JOB_TEMPLATE_SPEC);
+  return spec.has("containers") && manifest.get("kind") === "Pod" ? podIn(manifest, ["spec"]) : undefined;
+}
+
+function podIn(template: Value | undefined, path: Path): PodTemplate | undefined {
+  const spec = mapAt(template, "spec");
+  if (!spec || !isList(spec.get("containers"))) return undefined;
+  return { spec, path, labels: mapAt(template, "metadata", "labels") ?? EMPTY_MAP };
 }
 
 /** Whether a workload runs its pods as soon as it is applied. */
@@ -32,27 +36,42 @@ export function startsAtOnce(workload: ValueMap): boolean {
 
 /** Finds the workloads whose pods a Service selects, without comparing every Service with every workload. */
 export class PodIndex<Workload> {
-  readonly #byLabel = new Map<string, { labels: ValueMap; workload: Workload }[]>();
+  /** By namespace, then by the value of each label: values tell pods apart far better than keys do. */
+  readonly #pods = new Map<string, Map<Value, IndexedPod<Workload>[]>>();
 
   add(namespace: string, labels: ValueMap, workload: Workload): void {
-    const entry = { labels, workload };
-    for (const [key, value] of labels) {
-      const label = `${namespace} ${key}=${value}`;
-      const entries = this.#byLabel.get(label);
-      if (entries) entries.push(entry);
-      else this.#byLabel.set(label, [entry]);
+    const byValue = this.#pods.get(namespace) ?? new Map<Value, IndexedPod<Workload>[]>();
+    this.#pods.set(namespace, byValue);
+    const pod = { labels, workload };
+    for (const value of labels.values()) {
+      const pods = byValue.get(value);
+      if (!pods) byValue.set(value, [pod]);
+      else if (pods.at(-1) !== pod) pods.push(pod);
     }
   }
 
   /** An empty selector selects nothing, as a Service's does. */
   select(namespace: string, selector: ValueMap): Workload[] {
-    const wanted = [...selector];
-    const candidates = wanted.map(([key, value]) => this.#byLabel.get(`${namespace} ${key}=${value}`) ?? []);
-    const [fewest = []] = candidates.sort((left, right) => left.length - right.length);
-    return fewest
-      .filter(({ labels }) => wanted.every(([key, value]) => labels.get(key) === value))
-      .map(({ workload }) => workload);
+    let fewest: readonly IndexedPod<Workload>[] | undefined;
+    for (const value of selector.values()) {
+      const pods = this.#pods.get(namespace)?.get(value) ?? [];
+      if (!fewest || pods.length < fewest.length) fewest = pods;
+    }
+    const selected = (fewest ?? []).filter((pod) => hasLabels(pod.labels, selector));
+    return selected.map(({ workload }) => workload);
   }
+}
+
+interface IndexedPod<Workload> {
+  readonly labels: ValueMap;
+  readonly workload: Workload;
+}
+
+function hasLabels(labels: ValueMap, selector: ValueMap): boolean {
+  for (const key of selector.keys()) {
+    if (labels.get(key) !== selector.get(key)) return false;
+  }
+  return true;
 }
 
 export interface Host {

@@ -68,7 +68,26 @@ export function comesFromProvider({ group }: KindName): boolean {
   );
 }
 
-/** Kubernetes' own groups have no dot, or lie right below k8s.io. */
+/** Kubernetes' own groups that have a dot, as far as people write objects of them. */
+const DOTTED_GROUPS = new Set(
+  [
+    "admissionregistration",
+    "apiextensions",
+    "apiregistration",
+    "certificates",
+    "coordination",
+    "discovery",
+    "flowcontrol.apiserver",
+    "networking",
+    "node",
+    "rbac.authorization",
+    "resource",
+    "scheduling",
+    "storage",
+  ].map((name) => `${name}.k8s.io`),
+);
+
+/** A CRD's group must have a dot. */
 export function isBuiltInGroup(group: string): boolean {
-  return !group.includes(".") || /^(?:\w+|rbac\.authorization|\w+\.apiserver)\.k8s\.io$/.test(group);
+  return !group.includes(".") || DOTTED_GROUPS.has(group);
 }

@@ -53,10 +53,10 @@ const ROUTE = [
   field("spec.rules.*.backendRefs.*.name", SERVICE),
 ];
 
-/** By `Kind.group`, apart from what a pod template names. */
+/** By kind, apart from what a pod template names. */
 export const OBJECT_FIELDS: ReadonlyMap<string, readonly ReferenceField[]> = new Map([
   [
-    "StatefulSet.apps",
+    "StatefulSet",
     [
       field("spec.serviceName", SERVICE),
       field("spec.volumeClaimTemplates.*.spec.storageClassName", STORAGE_CLASS),
@@ -72,12 +72,12 @@ export const OBJECT_FIELDS: ReadonlyMap<string, readonly ReferenceField[]> = new
     ],
   ],
   ["ServiceAccount", [field("imagePullSecrets.*.name", SECRET)]],
-  ["HorizontalPodAutoscaler.autoscaling", SCALE_TARGET],
-  ["ScaledObject.keda.sh", SCALE_TARGET],
-  [`RoleBinding.${RBAC}`, BINDING],
-  [`ClusterRoleBinding.${RBAC}`, BINDING],
+  ["HorizontalPodAutoscaler", SCALE_TARGET],
+  ["ScaledObject", SCALE_TARGET],
+  ["RoleBinding", BINDING],
+  ["ClusterRoleBinding", BINDING],
   [
-    "Ingress.networking.k8s.io",
+    "Ingress",
     [
       field("spec.ingressClassName", { group: "networking.k8s.io", kind: "IngressClass" }),
       field("spec.defaultBackend.service.name", SERVICE),
@@ -86,25 +86,22 @@ export const OBJECT_FIELDS: ReadonlyMap<string, readonly ReferenceField[]> = new
     ],
   ],
   [
-    `Gateway.${GATEWAY_API}`,
+    "Gateway",
     [
       field("spec.gatewayClassName", { group: GATEWAY_API, kind: "GatewayClass" }),
       field("spec.listeners.*.tls.certificateRefs.*.name", SECRET),
     ],
   ],
-  [`HTTPRoute.${GATEWAY_API}`, ROUTE],
-  [`GRPCRoute.${GATEWAY_API}`, ROUTE],
-  [`TLSRoute.${GATEWAY_API}`, ROUTE],
-  ["APIService.apiregistration.k8s.io", [field("spec.service.name", SERVICE)]],
-  ["ValidatingWebhookConfiguration.admissionregistration.k8s.io", WEBHOOKS],
-  ["MutatingWebhookConfiguration.admissionregistration.k8s.io", WEBHOOKS],
+  ["HTTPRoute", ROUTE],
+  ["GRPCRoute", ROUTE],
+  ["TLSRoute", ROUTE],
+  ["APIService", [field("spec.service.name", SERVICE)]],
+  ["ValidatingWebhookConfiguration", WEBHOOKS],
+  ["MutatingWebhookConfiguration", WEBHOOKS],
+  ["Certificate", [field("spec.issuerRef.name", { group: "cert-manager.io", kind: "Issuer" })]],
+  ["Issuer", [field("spec.ca.secretName", SECRET)]],
   [
-    "Certificate.cert-manager.io",
-    [field("spec.issuerRef.name", { group: "cert-manager.io", kind: "Issuer" })],
-  ],
-  ["Issuer.cert-manager.io", [field("spec.ca.secretName", SECRET)]],
-  [
-    "ExternalSecret.external-secrets.io",
+    "ExternalSecret",
     [field("spec.secretStoreRef.name", { group: "external-secrets.io", kind: "SecretStore" })],
   ],
 ]);

@@ -1,115 +1,41 @@
-import { type Address, groupOf, type Identity } from "../model/identity.ts";
-import { getIn, itemsAt, stringAt } from "../model/path.ts";
+import { type Address, identityKey } from "../model/identity.ts";
 import { addressOf } from "../model/resource.ts";
-import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
-import { ACCOUNT, CLAIM, typeName } from "./kinds.ts";
-import { podTemplateOf } from "./pods.ts";
-import { CONTAINER_FIELDS, OBJECT_FIELDS, POD_FIELDS, type ReferenceField } from "./reference-fields.ts";
+import type { ValueMap } from "../model/value.ts";
+import { findReferences, type NativeReference } from "./find-references.ts";
+import { type Host, hostsCalledBy, type PodTemplate, podTemplateOf } from "./pods.ts";
 
-/** One object naming another in a way that Kubernetes, or a well-known controller, follows. */
-export interface NativeReference {
-  readonly target: Identity;
-  /** The field that holds the name. */
-  readonly path: Path;
-  /** The map around that field, which may also have `optional`, a `key`, `items` or a `port`. */
-  readonly holder: ValueMap;
+/** What Kubernetes makes of one manifest, as far as other objects are concerned. */
+export interface Facts {
+  readonly address: Address;
+  readonly key: string;
+  readonly pod: PodTemplate | undefined;
+  readonly references: readonly NativeReference[];
+  readonly hosts: readonly Host[];
 }
 
-const CLUSTER_SCOPED = /^(?:Cluster.*|(?:Storage|Priority|Runtime|Ingress|Gateway)Class|PersistentVolume)$/;
-const NONE: readonly NativeReference[] = [];
+const NO_HOSTS: readonly Host[] = [];
 
-const cache = new WeakMap<ValueMap, readonly NativeReference[]>();
+const cache = new WeakMap<ValueMap, Facts>();
+
+/** Worked out once for each manifest. Pass its address if it is at hand. */
+export function factsOf(manifest: ValueMap, knownAddress?: Address): Facts {
+  const cached = cache.get(manifest);
+  if (cached) return cached;
+  const address = knownAddress ?? addressOf(manifest);
+  const pod = podTemplateOf(manifest);
+  const references = findReferences(manifest, address, pod);
+  const facts = {
+    address,
+    key: identityKey(address),
+    pod,
+    references,
+    hosts: pod ? hostsCalledBy(pod) : NO_HOSTS,
+  };
+  cache.set(manifest, facts);
+  return facts;
+}
 
 /** What a manifest names: mounts, sources of variables, accounts, autoscaler targets, backends and so on. */
 export function referencesOf(manifest: ValueMap): readonly NativeReference[] {
-  const cached = cache.get(manifest);
-  if (cached) return cached;
-  const address = addressOf(manifest);
-  const fields = OBJECT_FIELDS.get(typeName(address));
-  const pod = podTemplateOf(manifest);
-  if (!fields && !pod) return NONE;
-
-  const finder = new Finder(address.namespace);
-  if (fields) finder.search(manifest, [], fields);
-  if (pod) {
-    finder.search(pod.spec, pod.path, POD_FIELDS);
-    for (const list of ["initContainers", "containers"]) {
-      for (const [index, container] of itemsAt(pod.spec, list).entries()) {
-        finder.search(container, [...pod.path, list, index], CONTAINER_FIELDS);
-      }
-    }
-  }
-  cache.set(manifest, finder.found);
-  return finder.found;
-}
-
-class Finder {
-  readonly found: NativeReference[] = [];
-  readonly #namespace: string;
-
-  constructor(namespace: string) {
-    this.#namespace = namespace;
-  }
-
-  search(root: Value, path: Path, fields: readonly ReferenceField[]): void {
-    const trail = [...path];
-    for (const field of fields) this.#descend(root, field, 0, trail);
-  }
-
-  /** `trail` is the path of `value`. It is reused, since most searches find nothing. */
-  #descend(value: Value | undefined, field: ReferenceField, depth: number, trail: (string | number)[]): void {
-    const step = field.at[depth];
-    if (isList(value) && step === "*") {
-      for (let index = 0; index < value.length; index++) {
-        trail.push(index);
-        this.#descend(value[index], field, depth + 1, trail);
-        trail.pop();
-      }
-    } else if (isMap(value) && step !== undefined) {
-      trail.push(step);
-      this.#descend(value.get(step), field, depth + 1, trail);
-      trail.pop();
-    } else if (isMap(value)) {
-      this.#add(value, field, trail);
-    }
-  }
-
-  #add(holder: ValueMap, { nameKey, target }: ReferenceField, trail: Path): void {
-    const name = holder.get(nameKey);
-    if (typeof name !== "string" || name === "") return;
-    const kind = stringAt(holder, "kind") ?? target.kind;
-    const namespace = CLUSTER_SCOPED.test(kind) ? "" : (stringAt(holder, "namespace") ?? this.#namespace);
-    const group = statedGroup(holder) ?? target.group;
-    this.found.push({ target: { group, kind, namespace, name }, path: [...trail, nameKey], holder });
-  }
-}
-
-function statedGroup(holder: ValueMap): string | undefined {
-  const apiVersion = stringAt(holder, "apiVersion");
-  if (apiVersion !== undefined) return groupOf(apiVersion);
-  return stringAt(holder, "group") ?? stringAt(holder, "apiGroup");
-}
-
-/** Enough for any StatefulSet whose claims someone writes out. */
-const MOST_REPLICAS = 100;
-
-/** The claims that a StatefulSet creates for its pods, or uses if they exist already. */
-export function claimsOfStatefulSet(manifest: ValueMap, { namespace, name }: Address): Identity[] {
-  const replicas = getIn(manifest, ["spec", "replicas"]);
-  const length = typeof replicas === "bigint" ? Math.min(Number(replicas), MOST_REPLICAS) : 1;
-  return itemsAt(manifest, "spec", "volumeClaimTemplates").flatMap((template) => {
-    const prefix = `${stringAt(template, "metadata", "name")}-${name}`;
-    return Array.from({ length }, (_, ordinal) => ({ ...CLAIM, namespace, name: `${prefix}-${ordinal}` }));
-  });
-}
-
-/** The accounts to which a RoleBinding or ClusterRoleBinding grants its role. */
-export function accountsBoundBy(manifest: ValueMap, { namespace }: Address): Identity[] {
-  return itemsAt(manifest, "subjects")
-    .filter((subject) => stringAt(subject, "kind") === ACCOUNT.kind)
-    .map((subject) => ({
-      ...ACCOUNT,
-      namespace: stringAt(subject, "namespace") ?? namespace,
-      name: stringAt(subject, "name") ?? "",
-    }));
+  return factsOf(manifest).references;
 }

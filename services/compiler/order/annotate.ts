@@ -1,7 +1,7 @@
-import type { Origin } from "../model/origin.ts";
+import type { Origin, Trace } from "../model/origin.ts";
 import { mapAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
-import type { ValueMap } from "../model/value.ts";
+import type { Path, Value, ValueMap } from "../model/value.ts";
 
 export type Annotation = readonly [key: string, value: string];
 
@@ -21,8 +21,20 @@ export function annotate(object: RenderedObject, annotations: readonly Annotatio
     last = { annotations, manifest: withAnnotations(object.manifest, annotations) };
     lastAnnotated.set(object.manifest, last);
   }
-  const origin = generatedOrigin(object.origin, annotations);
-  return { ...object, manifest: last.manifest, origin, authored: object.manifest };
+  // Spelt out, because a spread that adds a field takes several times as long.
+  return {
+    app: object.app,
+    address: object.address,
+    form: object.form,
+    component: object.component,
+    node: object.node,
+    manifest: last.manifest,
+    origin: new AnnotatedOrigin(object.origin, annotations),
+    dependsOn: object.dependsOn,
+    readyWhen: object.readyWhen,
+    encryptedFile: undefined,
+    authored: object.manifest,
+  } satisfies Record<keyof OrderedObject, unknown>;
 }
 
 function areSame(left: readonly Annotation[], right: readonly Annotation[]): boolean {
@@ -33,21 +45,38 @@ function areSame(left: readonly Annotation[], right: readonly Annotation[]): boo
 }
 
 function withAnnotations(manifest: ValueMap, annotations: readonly Annotation[]): ValueMap {
-  const metadata = new Map(mapAt(manifest, "metadata"));
-  const merged = new Map(mapAt(metadata, "annotations"));
+  const metadata = copyOf(mapAt(manifest, "metadata"));
+  const merged = copyOf(mapAt(metadata, "annotations"));
   for (const [key, value] of annotations) merged.set(key, value);
-  return new Map(manifest).set("metadata", metadata.set("annotations", merged));
+  return copyOf(manifest).set("metadata", metadata.set("annotations", merged));
 }
 
-function generatedOrigin(origin: Origin, annotations: readonly Annotation[]): Origin {
-  return {
-    trace(path) {
-      const isOurs =
-        path[0] === "metadata" && path[1] === "annotations" && annotations.some(([key]) => key === path[2]);
-      if (!isOurs) return origin.trace(path);
-      return { type: "generated", place: origin.trace([]).place, detail: "ordering" };
-    },
-  };
+/** About twice as fast as `new Map(map)`, which goes through an iterator. */
+function copyOf(map: ValueMap | undefined): Map<string, Value> {
+  const copy = new Map<string, Value>();
+  map?.forEach((value, key) => {
+    copy.set(key, value);
+  });
+  return copy;
+}
+
+class AnnotatedOrigin implements Origin {
+  readonly #authored: Origin;
+  readonly #annotations: readonly Annotation[];
+
+  constructor(authored: Origin, annotations: readonly Annotation[]) {
+    this.#authored = authored;
+    this.#annotations = annotations;
+  }
+
+  trace(path: Path): Trace {
+    const isOurs =
+      path[0] === "metadata" &&
+      path[1] === "annotations" &&
+      this.#annotations.some(([key]) => key === path[2]);
+    if (!isOurs) return this.#authored.trace(path);
+    return { type: "generated", place: this.#authored.trace([]).place, detail: "ordering" };
+  }
 }
 
 /** The items of an annotation that holds a comma list. */

@@ -4,11 +4,18 @@ export interface Arrow {
   readonly after: number;
 }
 
-/** For each of `count` positions, the arrows that end at it. */
-function arrowsInto(count: number, arrows: readonly Arrow[]): Arrow[][] {
-  const into = Array.from({ length: count }, (): Arrow[] => []);
-  for (const arrow of arrows) into[arrow.after]?.push(arrow);
-  return into;
+const NONE = -1;
+
+/** The arrows that end at each position, as linked lists of their indexes. Typed arrays keep this cheap. */
+function chainArrows(count: number, arrows: readonly Arrow[]): { first: Int32Array; next: Int32Array } {
+  const first = new Int32Array(count).fill(NONE);
+  const next = new Int32Array(arrows.length);
+  for (let index = arrows.length - 1; index >= 0; index--) {
+    const { after } = arrows[index] as Arrow;
+    next[index] = first[after] as number;
+    first[after] = index;
+  }
+  return { first, next };
 }
 
 interface Visit {
@@ -24,9 +31,9 @@ interface Visit {
  * they lie on a cycle together. This is Tarjan's algorithm, with its own stack since chains can be long.
  */
 export function rankByArrows(count: number, arrows: readonly Arrow[]): (position: number) => number {
-  const into = arrowsInto(count, arrows);
-  const ranks = new Int32Array(count).fill(-1);
-  const reachedAt = new Int32Array(count).fill(-1);
+  const chains = chainArrows(count, arrows);
+  const ranks = new Int32Array(count).fill(NONE);
+  const reachedAt = new Int32Array(count).fill(NONE);
   const unfinished: number[] = [];
   const visits: Visit[] = [];
   let clock = 0;
@@ -34,8 +41,15 @@ export function rankByArrows(count: number, arrows: readonly Arrow[]): (position
 
   function enter(position: number): void {
     reachedAt[position] = clock;
-    visits.push({ position, reached: clock, earliest: clock++, nextArrow: 0 });
+    visits.push({ position, reached: clock, earliest: clock++, nextArrow: chains.first[position] as number });
     unfinished.push(position);
+  }
+
+  function followArrow(visit: Visit): void {
+    const { before } = arrows[visit.nextArrow] as Arrow;
+    visit.nextArrow = chains.next[visit.nextArrow] as number;
+    if (reachedAt[before] === NONE) enter(before);
+    else if (ranks[before] === NONE) visit.earliest = Math.min(visit.earliest, reachedAt[before] as number);
   }
 
   function leave({ position, reached, earliest }: Visit): void {
@@ -43,17 +57,15 @@ export function rankByArrows(count: number, arrows: readonly Arrow[]): (position
     const caller = visits.at(-1);
     if (caller) caller.earliest = Math.min(caller.earliest, earliest);
     if (earliest < reached) return;
-    while (ranks[position] === -1) ranks[unfinished.pop() as number] = nextRank;
+    while (ranks[position] === NONE) ranks[unfinished.pop() as number] = nextRank;
     nextRank++;
   }
 
   for (let start = 0; start < count; start++) {
-    if (reachedAt[start] === -1) enter(start);
+    if (reachedAt[start] === NONE) enter(start);
     for (let visit = visits.at(-1); visit; visit = visits.at(-1)) {
-      const next = into[visit.position]?.[visit.nextArrow++]?.before;
-      if (next === undefined) leave(visit);
-      else if (reachedAt[next] === -1) enter(next);
-      else if (ranks[next] === -1) visit.earliest = Math.min(visit.earliest, reachedAt[next] as number);
+      if (visit.nextArrow === NONE) leave(visit);
+      else followArrow(visit);
     }
   }
   return (position) => ranks[position] as number;

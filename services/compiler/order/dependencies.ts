@@ -1,8 +1,8 @@
-import { type Address, type Identity, identityKey } from "../model/identity.ts";
+import { type Identity, identityKey } from "../model/identity.ts";
 import { mapAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
-import { addressOf } from "../model/resource.ts";
 import { EMPTY_MAP, type ValueMap } from "../model/value.ts";
+import { accountsBoundBy, claimsOfStatefulSet } from "../native/find-references.ts";
 import {
   ACCOUNT,
   CLAIM,
@@ -14,7 +14,7 @@ import {
   SERVICE,
   typeName,
 } from "../native/kinds.ts";
-import { hostsCalledBy, PodIndex, type PodTemplate, podTemplateOf, startsAtOnce } from "../native/pods.ts";
+import { PodIndex, startsAtOnce } from "../native/pods.ts";
 import {
   comesFromProvider,
   installsPackage,
@@ -22,7 +22,7 @@ import {
   kindsDefinedBy,
   secretMadeFor,
 } from "../native/provided.ts";
-import { accountsBoundBy, claimsOfStatefulSet, referencesOf } from "../native/references.ts";
+import { type Facts, factsOf } from "../native/references.ts";
 import type { Arrow } from "./cycles.ts";
 import { residualReads, residualTemplates } from "./residual.ts";
 
@@ -51,12 +51,10 @@ export interface Dependencies {
 }
 
 /** An object that a cluster will have. Each template of a residual Graph is one, at the Graph's position. */
-interface Member {
+interface Member extends Facts {
   readonly position: number;
   readonly object: RenderedObject;
-  readonly address: Address;
   readonly manifest: ValueMap;
-  readonly pod: PodTemplate | undefined;
 }
 
 export function findDependencies(objects: readonly RenderedObject[]): Dependencies {
@@ -67,15 +65,18 @@ export function findDependencies(objects: readonly RenderedObject[]): Dependenci
 function membersOf(objects: readonly RenderedObject[]): Member[] {
   const members: Member[] = [];
   objects.forEach((object, position) => {
-    const { address, manifest } = object;
-    members.push({ position, object, address, manifest, pod: podTemplateOf(manifest) });
+    members.push(memberOf(object, position, object.manifest, factsOf(object.manifest, object.address)));
     if (object.form !== "residual") return;
-    for (const template of residualTemplates(manifest)) {
-      const pod = podTemplateOf(template);
-      members.push({ position, object, address: addressOf(template), manifest: template, pod });
+    for (const template of residualTemplates(object.manifest)) {
+      members.push(memberOf(object, position, template, factsOf(template)));
     }
   });
   return members;
+}
+
+function memberOf(object: RenderedObject, position: number, manifest: ValueMap, facts: Facts): Member {
+  const { address, key, pod, references, hosts } = facts;
+  return { position, object, manifest, address, key, pod, references, hosts };
 }
 
 /** The API server calls the Services that these name. */
@@ -101,14 +102,14 @@ class Linker {
 
   #index(member: Member): void {
     const { address, manifest } = member;
-    this.#byKey.set(identityKey(address), member);
+    this.#byKey.set(member.key, member);
     if (isKind(address, NAMESPACE)) this.#namespaces.set(address.name, member);
     if (address.group === "rbac.authorization.k8s.io") {
       for (const key of accountsBoundBy(manifest, address).map(identityKey)) {
         this.#bindings.set(key, [...(this.#bindings.get(key) ?? []), member]);
       }
     }
-    if (!address.group.includes(".")) return;
+    if (isBuiltInGroup(address.group) && !isKind(address, CRD)) return;
 
     for (const kind of kindsDefinedBy(manifest, address)) this.#definers.set(typeName(kind), member);
     if (address.group === "pkg.crossplane.io" && installsPackage(address)) this.#providers.push(member);
@@ -119,43 +120,42 @@ class Linker {
   #linkTo(member: Member): void {
     const { object, address, manifest, pod } = member;
     this.#add(this.#namespaces.get(address.namespace), member, "namespace");
-    if (address.group.includes(".")) this.#linkKind(member);
+    if (!isBuiltInGroup(address.group)) this.#linkKind(member);
     if (manifest === object.manifest) {
       for (const key of object.dependsOn) this.#add(this.#byKey.get(key), member, "edge");
       const reads = object.form === "residual" ? residualReads(manifest) : [];
       for (const read of reads) this.#add(this.#find(read), member, "need");
     }
-    for (const { target } of referencesOf(manifest)) {
-      const found = this.#find(target);
+    for (const { target, key } of member.references) {
+      const found = this.#byKey.get(key) ?? this.#find(target);
       this.#add(found, member, isKind(target, CLAIM) ? claimUse(member) : "need");
       if (found && CALLERS.has(address.kind)) this.#linkServers(found, member);
       if (pod && isKind(target, ACCOUNT)) {
-        for (const binding of this.#bindings.get(identityKey(target)) ?? [])
-          this.#add(binding, member, "likely");
+        for (const binding of this.#bindings.get(key) ?? []) this.#add(binding, member, "likely");
       }
     }
     if (!pod) return;
     const claims = address.kind === "StatefulSet" ? claimsOfStatefulSet(manifest, address) : [];
     for (const claim of claims) this.#add(this.#find(claim), member, claimUse(member));
-    this.#linkCalls(member, pod);
+    this.#linkCalls(member);
   }
 
   #linkKind(member: Member): void {
     const { object, address } = member;
-    const definer = this.#definers.size > 0 ? this.#definers.get(typeName(address)) : undefined;
+    const definer = this.#definers.get(typeName(address));
     if (definer) {
       const isPlainCrd = isKind(definer.object.address, CRD);
       this.#add(definer, member, isPlainCrd ? "crd" : "controller");
       return;
     }
-    if (isBuiltInGroup(address.group) || installsPackage(address)) return;
+    if (installsPackage(address)) return;
     const installers = this.#edgesOf(object).filter((before) => installsPackage(before.address));
     const providers = comesFromProvider(address) ? this.#providers : [];
     for (const installer of [...installers, ...providers]) this.#add(installer, member, "controller");
   }
 
-  #linkCalls(caller: Member, pod: PodTemplate): void {
-    for (const { name, namespace = caller.address.namespace } of hostsCalledBy(pod)) {
+  #linkCalls(caller: Member): void {
+    for (const { name, namespace = caller.address.namespace } of caller.hosts) {
       const service = this.#find({ ...SERVICE, namespace, name });
       this.#add(service, caller, "call");
       if (service) this.#linkServers(service, caller);

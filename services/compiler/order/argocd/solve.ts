@@ -76,7 +76,9 @@ function tieKnots(
 
   const knotAt = (position: number): Knot => byRank[rankOf(position)] as Knot;
   for (const { before, after, gap } of constraints) {
-    if (knotAt(before) !== knotAt(after)) knotAt(before).next.push({ knot: knotAt(after), gap });
+    const earlier = knotAt(before);
+    const knot = knotAt(after);
+    if (earlier !== knot) earlier.next.push({ knot, gap });
   }
   return { knots: byRank.filter((knot) => knot !== undefined), knotAt };
 }

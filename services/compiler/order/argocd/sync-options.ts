@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { writeJson } from "../../model/json.ts";
 import { annotationOf } from "../../model/resource.ts";
-import { isList, isMap, type Value, type ValueMap } from "../../model/value.ts";
+import { isList, isMap, type ValueList, type ValueMap } from "../../model/value.ts";
 import { type Annotation, commaList } from "../annotate.ts";
 
 export const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
@@ -40,15 +40,15 @@ export function isTooLargeForClientSide(manifest: ValueMap): boolean {
   return verdict;
 }
 
-function roughLength(value: Value): number {
-  if (typeof value === "string") return value.length + 1;
-  let length = 4;
-  if (isList(value)) {
-    for (const item of value) length += roughLength(item);
-  } else if (isMap(value)) {
-    value.forEach((child, key) => {
-      length += key.length + roughLength(child);
-    });
+/** Stands for a key, a number and punctuation. Multiplied as above, it covers the longest key that Kubernetes allows. */
+const ENTRY_LENGTH = 64;
+
+function roughLength(container: ValueMap | ValueList): number {
+  let length = 0;
+  for (const child of container.values()) {
+    length += ENTRY_LENGTH;
+    if (typeof child === "string") length += child.length;
+    else if (isMap(child) || isList(child)) length += roughLength(child);
   }
   return length;
 }
