@@ -34,7 +34,8 @@ export const STANDARD_FORMS = {
   int: [
     ...arithmetic("int", ["+", "-", "*", "/"]),
     "(<int> % 5)",
-    "(-<int>)",
+    // @bufbuild/cel cancels -(-x) without checking for overflow, so one minus never meets another.
+    "(-(<int> + 0))",
     "size(<string>)",
     "<ints>.size()",
     "size(<map>)",

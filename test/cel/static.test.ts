@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import {
   CelError,
@@ -8,6 +9,7 @@ import {
   parse,
   structOf,
   Types,
+  validationProfile,
 } from "../../services/compiler/cel/index.ts";
 import { compile, evaluate } from "./support.ts";
 
@@ -136,4 +138,10 @@ it("analysis finds free names, static chains and calls", () => {
     ["int", [], "int"],
   ]);
   expect(calls.map((call) => call.name)).toEqual(["map", "base64.encode", "type"]);
+});
+
+it("the manual names every function and macro", () => {
+  const manual = readFileSync(new URL("../../docs/cel.md", import.meta.url), "utf8");
+  const names = [...kroProfile().names, ...validationProfile().names].filter((name) => /^[a-z]/.test(name));
+  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
 });

@@ -35,7 +35,7 @@ describe("an expression over unknowns", () => {
     ["db.spec.port + 1 + db.status.n", "(5433 + db.status.n)"],
     ["db.spec.port > 0 && db.status.ok", "db.status.ok"],
     ["has(db.status)", "has(db.status)"],
-    ['"status" in db', '("status" in db)'],
+    ['"status" in db', "has(db.status)"],
     ['db.?status.?arn.orValue("none")', 'db.?status.?arn.orValue("none")'],
     ['db.status[?"a-b"]', 'db.status[?"a-b"]'],
     ['has({"arn": db.status.arn}.arn)', 'has({"arn": db.status.arn}.arn)'],

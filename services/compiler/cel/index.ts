@@ -11,7 +11,7 @@ export {
   type Type,
   Types,
 } from "./check/types.ts";
-export { knownInFull, UNDECIDED } from "./evaluate/call.ts";
+export { UNDECIDED } from "./evaluate/call.ts";
 export type { Context, EvaluateOptions, Evaluator, Variables, Warning } from "./evaluate/context.ts";
 export { Expression, parse } from "./expression.ts";
 export { compileRegex } from "./library/regex.ts";

@@ -101,7 +101,7 @@ function prepare(
 }
 
 /** The value with every view in it read whole, or undefined if any part is unknown. Pays for its size. */
-export function knownInFull(value: CelValue, meter: Meter): CelValue | undefined {
+function knownInFull(value: CelValue, meter: Meter): CelValue | undefined {
   meter.charge(1);
   if (typeof value === "string" || value instanceof Uint8Array) meter.chargeText(value.length);
   if (typeof value !== "object") return value;

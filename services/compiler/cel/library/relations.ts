@@ -4,7 +4,7 @@ import { UNDECIDED } from "../evaluate/call.ts";
 import type { Context } from "../evaluate/context.ts";
 import { type Overload, overload } from "../profile.ts";
 import { derive } from "../residual/derive.ts";
-import { membershipResidual } from "../residual/presence.ts";
+import { presenceResidual } from "../residual/presence.ts";
 import { compare, equals, listContains } from "../values/compare.ts";
 import { failure } from "../values/error.ts";
 import { type CelList, type CelValue, OMIT, type Result } from "../values/value.ts";
@@ -55,5 +55,5 @@ function isInMap(key: CelValue, map: CelValue, context: Context): Result | undef
   if (!isMapLike(map)) return undefined;
   const entry = fieldOf(map, key);
   if (!(entry instanceof Unknown) || typeof key !== "string") return entry !== undefined;
-  return derive([entry], () => membershipResidual(map, key, entry), context);
+  return derive([entry], () => presenceResidual(map, key, entry), context);
 }

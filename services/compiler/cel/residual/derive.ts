@@ -8,12 +8,20 @@ import { TOO_LARGE } from "./compose.ts";
 const STEPS_PER_WAIT = 20;
 
 /** The unknown result of an operation. It waits for every unknown in its operands, at any depth. */
-export function derive(operands: readonly Result[], print: () => Residual, meter = new Meter()): Unknown {
+export function derive(operands: readonly Result[], print: () => Residual, meter?: Meter): Unknown {
+  if (!meter) return deriveAlone(operands, print);
   const unknowns = new Set<Unknown>();
   for (const operand of operands) collectUnknowns(operand, unknowns, meter);
   const [first] = unknowns;
   const { waits } = first && unknowns.size === 1 ? first : Unknown.merge([...unknowns]);
   return new Unknown(waits, printOnce(print));
+}
+
+/** Outside an evaluation there is nothing to end, so operands too large to search only cost the residual. */
+function deriveAlone(operands: readonly Result[], print: () => Residual): Unknown {
+  const derived = guarded(() => derive(operands, print, new Meter()));
+  if (derived instanceof Unknown) return derived;
+  return Unknown.merge(operands.filter(isUnknown)).withResidual(() => TOO_LARGE);
 }
 
 /** One unknown may be an operand many times over, so its text is worked out once. */

@@ -13,14 +13,10 @@ export class BuiltEntry extends Unknown {
   }
 }
 
-/** `has(holder.key)`, where `entry` is the unknown under that key. */
+/** Whether `holder` has `key`, under which is the unknown `entry`. Unlike `in`, `has()` also takes a struct. */
 export function presenceResidual(holder: CelValue, key: string, entry: Unknown): Residual {
-  if (!isFieldName(key)) return membershipResidual(holder, key, entry);
-  return residual`has(${holderResidual(holder, key, entry)}.${key})`;
-}
-
-export function membershipResidual(holder: CelValue, key: string, entry: Unknown): Residual {
-  return residual`(${stringSource(key)} in ${holderResidual(holder, key, entry)})`;
+  const map = holderResidual(holder, key, entry);
+  return isFieldName(key) ? residual`has(${map}.${key})` : residual`(${stringSource(key)} in ${map})`;
 }
 
 export function optionalFieldResidual(holder: CelValue, key: string, entry: Unknown): Residual {
