@@ -48,7 +48,18 @@ export const EXAMPLES: Example[] = [
     paths: ["apigateway/vpc-lattice"],
     edits: [[/^ +gatewayClassName: \$.*$/m, ""]],
   },
-  { name: ACK, outcome: "refused" },
+  {
+    name: `${ACK}/resourcegroup.yaml`,
+    outcome: "refused",
+    paths: [`${ACK}/resourcegroup.yaml`, `${ACK}/instance.yaml`],
+  },
+  { name: `${ACK}/iam-controller-instance.yaml`, outcome: "refused" },
+  ...["ec2", ...ACK_SERVICES].map(
+    (service): Example => ({
+      name: `${ACK}/controllers/${service}-controller.yaml`,
+      outcome: "refused",
+    }),
+  ),
   ...ACK_SERVICES.map(
     (service, index): Example => ({
       name: `${ACK}/crds/${service}-crd-group.yaml`,

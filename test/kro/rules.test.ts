@@ -265,6 +265,8 @@ const DEFINITION_RULES = {
     "a kind in lower case": definition({ kind: "app" }),
     "a group in apiVersion": definition({ apiVersion: "kro.run/v1" }),
     "a group without a dot": definition({ group: "platform" }),
+    "a kind of kro's": definition({ kind: "Graph" }),
+    "a built-in kind": definition({ kind: "Ingress", group: "networking.k8s.io", apiVersion: "v1" }),
     "an unknown scope": definition({ scope: "cluster" }),
   },
   "invalid-graph": { "no schema": { ...definition({}), spec: { resources: [plain] } } },
@@ -333,6 +335,7 @@ const DEFINITION_RULES = {
   },
   "unsupported-version": { "an instance": [definition({}), { ...instance(), apiVersion: "kro.run/v1" }] },
   "unset-input": {
+    labels: [definition({}, configNode("a", "${schema.metadata.labels}")), instance()],
     "a plain read": [definition(spec, configNode("a", { v: "${schema.spec.name}" })), instance({})],
   },
   "instance-metadata": {

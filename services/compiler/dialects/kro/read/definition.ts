@@ -1,7 +1,9 @@
 import type { Diagnostics } from "../../../model/diagnostic.ts";
+import { groupOf } from "../../../model/identity.ts";
 import { addressOf, type Resource } from "../../../model/resource.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import type { Path } from "../../../model/value.ts";
+import { builtInKinds } from "../../../schema/built-in/kinds.ts";
 import { ANY_SCHEMA, type Schema } from "../../../schema/schema.ts";
 import { readSimpleSchema } from "../../../schema/simple-schema/read.ts";
 import { GROUP, type Node } from "../graph.ts";
@@ -76,7 +78,20 @@ function readDeclaredKind(source: Source): DeclaredKind | undefined {
   const kind = readName("kind", source);
   const version = readName("apiVersion", source);
   const group = source.has([...SCHEMA_PATH, "group"]) ? readName("group", source) : GROUP;
-  return kind && version && group ? { group, version, kind } : undefined;
+  if (!kind || !version || !group) return undefined;
+  if (!isTaken(group, kind)) return { group, version, kind };
+  source.diagnostics.error({
+    code: "invalid-definition",
+    message: `${kind}.${group} exists already, in Kubernetes or in kro.`,
+    at: source.at([...SCHEMA_PATH, "kind"]),
+    hint: "Choose another kind, or a group of your own.",
+  });
+  return undefined;
+}
+
+function isTaken(group: string, kind: string): boolean {
+  if (group === GROUP) return kind === "Graph" || kind === "ResourceGraphDefinition";
+  return builtInKinds().some((known) => known.kind === kind && groupOf(known.apiVersion) === group);
 }
 
 function readName(field: keyof typeof NAME_RULES, source: Source): string | undefined {

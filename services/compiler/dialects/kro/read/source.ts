@@ -8,6 +8,7 @@ import {
   describeType,
   isList,
   isMap,
+  isScalar,
   type Path,
   type Value,
   type ValueList,
@@ -99,7 +100,7 @@ export class Source {
         code: "invalid-graph",
         message: `${formatPath(path)} must be ${expected}, but it is ${describeType(value)}.`,
         at: this.at(path),
-        hint: `Write ${expected} here. Expressions can give the fields inside it, but not its structure.`,
+        hint: shapeHint(value, expected),
       });
     }
     return undefined;
@@ -117,4 +118,13 @@ export class Source {
       hint: "Write the nodes out, and use the live value inside a template, includeWhen or forEach.",
     });
   }
+}
+
+function shapeHint(value: Value, expected: string): string {
+  if (typeof value === "string")
+    return `Write ${expected} out. Expressions can give the fields inside it, but not the whole.`;
+  if (expected !== "a string" || !isScalar(value)) return `Write ${expected} here.`;
+  return typeof value === "boolean"
+    ? "Put it in quotes. YAML reads y, n, on and off as booleans."
+    : "Put it in quotes.";
 }

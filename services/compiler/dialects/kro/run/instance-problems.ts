@@ -23,13 +23,14 @@ export function unsetInputProblem(
   });
   const path = reference?.path.slice(0, reference.path.indexOf(error.key ?? "") + 1) ?? [];
   const { schema } = run.world.schemas.find(run.component.apiVersion, run.component.kind) ?? {};
-  if (path[0] !== "spec" || !schemaAt(schema, path.slice(0, -1))?.properties) return undefined;
+  if (path.length === 0 || !schemaAt(schema, path.slice(0, -1))?.properties) return undefined;
   const field = formatPath(path);
+  const byDefault = path[0] === "spec" ? " give it a default in the definition's schema," : "";
   return {
     code: "unset-input",
     message: `The instance does not set ${field}, and the field has no default.`,
     at,
-    hint: `Set it in the instance, give it a default in the definition's schema, or test for it with has(${INSTANCE}.${field}).`,
+    hint: `Set it in the instance,${byDefault} or test for it with has(${INSTANCE}.${field}).`,
   };
 }
 
