@@ -5,7 +5,7 @@ import { itemsAt, stringAt } from "../compiler/model/path.ts";
 import { readYamlFile } from "../compiler/yaml/read.ts";
 import { findUnsafeSchema } from "./helm-schemas.ts";
 import type { BuildRequest, Job } from "./job.ts";
-import { readFiles, resolveWithin, wholeFile } from "./project-files.ts";
+import { readFiles, resolveRelative, wholeFile } from "./project-files.ts";
 
 export async function planHelm(request: BuildRequest, diagnostics: Diagnostics): Promise<Job> {
   const { tree, app, helm, namespace = "default" } = request;
@@ -57,7 +57,7 @@ async function gatherChart(
     const name = stringAt(dependency, "name") ?? "";
     const local = /^file:\/\/(.*)/.exec(stringAt(dependency, "repository") ?? "")?.[1];
     if (local === undefined || !/^\w[\w.-]*$/.test(name) || isVendored(name, files)) continue;
-    const path = resolveWithin(folder, local);
+    const path = resolveRelative(folder, local);
     const isUsable = path !== undefined && path !== folder && !parents.includes(path);
     const subchart = isUsable ? await gatherChart(tree, path, [...parents, folder], diagnostics) : undefined;
     if (subchart?.has("Chart.yaml")) {

@@ -7,7 +7,7 @@ import { isMap } from "../compiler/model/value.ts";
 import { readYaml, readYamlFile } from "../compiler/yaml/read.ts";
 import type { BuildRequest, Job } from "./job.ts";
 import { foldKey, type Mention, mentionsInKustomization, mentionsInPlugin } from "./kustomize-paths.ts";
-import { readFiles, resolveWithin } from "./project-files.ts";
+import { readFiles, resolveRelative } from "./project-files.ts";
 
 const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const REMOTE = /^\s*(?:[a-z][a-z\d+.-]*:\/\/|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
@@ -70,17 +70,14 @@ class Gatherer {
       return;
     }
 
-    const path = resolveWithin(folder, text);
-    if (path === undefined) return this.#reportMissing(at, "leads outside the project");
+    const path = resolveRelative(folder, text);
+    if (path === undefined) return this.#reportMissing(at, "is not relative");
     if (await this.#addFile(path)) {
       if (use === "plugin") await this.#addPlugins(this.#documentsOf(path), pluginRoot);
     } else if (use === "file") {
-      this.#reportMissing(at, `leads to "${path}", which is no file`);
+      this.#reportMissing(at, `leads to "${path}", where the project has no file`);
     } else if (!(await this.addFolder(path, use === "plugin", use === "plugin" ? pluginRoot : path))) {
-      this.#reportMissing(
-        at,
-        `leads to "${path}", which is neither a file nor a folder with a kustomization`,
-      );
+      this.#reportMissing(at, `leads to "${path}", where the project has neither a file nor a kustomization`);
     }
   }
 
@@ -99,11 +96,11 @@ class Gatherer {
     }
   }
 
-  /** Gives false if there is no file at this path. A link counts as one, and is reported. */
+  /** Gives false if there is no file at this path. A link, there or on the way, counts as one and is reported. */
   async #addFile(path: string): Promise<boolean> {
     if (this.files.has(path)) return true;
     const entries = await this.#tree.list(path);
-    if (!entries.some((entry) => entry.path === path)) return false;
+    if (!entries.some((entry) => entry.path === path || path.startsWith(`${entry.path}/`))) return false;
     for (const [, bytes] of await readFiles(this.#tree, path, this.#diagnostics)) this.files.set(path, bytes);
     return true;
   }

@@ -3,11 +3,13 @@ import type { SourceTree } from "../../worker/source-tree.ts";
 import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import type { Span } from "../compiler/model/source.ts";
 
-/** Where a relative path leads from a folder, or undefined if it leaves the project. The root is "". */
-export function resolveWithin(folder: string, path: string): string | undefined {
+/**
+ * Where a relative path leads from a folder. The root is "". It may lead above the root, where a project's
+ * tree has nothing, while that of paths given on the command line goes on.
+ */
+export function resolveRelative(folder: string, path: string): string | undefined {
+  if (posix.isAbsolute(path) || path.includes("\\")) return undefined;
   const resolved = posix.join(folder, path).replace(/\/$/, "");
-  const leaves = posix.isAbsolute(path) || path.includes("\\") || /^\.\.(?:\/|$)/.test(resolved);
-  if (leaves) return undefined;
   return resolved === "." ? "" : resolved;
 }
 

@@ -2,7 +2,7 @@ import { execFile } from "node:child_process";
 import { constants } from "node:fs";
 import { access, mkdir, mkdtemp, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
 import type { Job } from "./job.ts";
 
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -44,12 +44,10 @@ export async function runJob(
 ): Promise<Outcome[]> {
   const root = await realpath(await mkdtemp(join(tmpdir(), "preapply-build-")));
   try {
-    const [cwd, home] = [join(root, "project"), join(root, "home")];
-    await Promise.all([mkdir(cwd), mkdir(home)]);
+    const home = join(root, "home");
+    const cwd = resolve(root, "project", "inner/".repeat(levelsAbove(job)));
+    await Promise.all([mkdir(cwd, { recursive: true }), mkdir(home)]);
     for (const [path, bytes] of job.files) {
-      // git lets a crafted tree have an entry named "..".
-      if (path.split(/[/\\]/).includes(".."))
-        return [{ type: "failed", complaint: `"${path}" leaves the project.` }];
       await mkdir(dirname(join(cwd, path)), { recursive: true });
       await writeFile(join(cwd, path), bytes);
     }
@@ -60,6 +58,12 @@ export async function runJob(
   } finally {
     await rm(root, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** How far the job's paths climb. It runs that deep inside the copy, so that none of them leaves it. */
+function levelsAbove({ files }: Job): number {
+  const climbs = [...files.keys()].map((path) => path.split(/[/\\]/).filter((step) => step === "..").length);
+  return climbs.reduce((most, levels) => Math.max(most, levels), 0);
 }
 
 /** An empty home means no plugins, repositories, credentials or cluster. */
@@ -89,13 +93,13 @@ function execute(
     killSignal: "SIGKILL",
     encoding: "buffer",
   } as const;
-  return new Promise((resolve) => {
+  return new Promise((settle) => {
     const child = execFile(program.path, job.args, options, (error, output, stderr) => {
-      if (!error) return resolve({ type: "printed", output });
-      if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") return resolve({ type: "too-large" });
-      if (error.killed) return resolve({ type: "too-slow" });
+      if (!error) return settle({ type: "printed", output });
+      if (error.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") return settle({ type: "too-large" });
+      if (error.killed) return settle({ type: "too-slow" });
       const complaint = stderr.toString().replaceAll(`${cwd}/`, "").replaceAll(cwd, ".").trim();
-      resolve({ type: "failed", complaint: complaint || `It ended with ${error.signal ?? error.code}.` });
+      settle({ type: "failed", complaint: complaint || `It ended with ${error.signal ?? error.code}.` });
     });
     child.stdin?.end();
   });

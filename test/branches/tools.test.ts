@@ -1,0 +1,281 @@
+import { once } from "node:events";
+import { chmodSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
+import { delimiter, dirname, join } from "node:path";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
+import { buildApp } from "../../services/tools/build-app.ts";
+import { folderTree } from "../../worker/folder-tree.ts";
+import { preapply } from "../support/cli.ts";
+import { temporaryFolder, writeFiles, yaml } from "../support/files.ts";
+import { describeWith, programPath } from "../support/needs.ts";
+
+let requests = 0;
+let server = "";
+const listener = createServer((_, response) => {
+  requests++;
+  response.end("{}");
+});
+beforeAll(async () => {
+  await once(listener.listen(0, "127.0.0.1"), "listening");
+  server = `http://127.0.0.1:${listener.address().port}`;
+});
+afterAll(() => listener.close());
+
+function project(app, files) {
+  const settings = `{ version: 1, apps: [${app}], namespace: shop, environments: { prod: {} } }`;
+  return temporaryFolder({ "preapply.yaml": settings, ...files });
+}
+
+async function renderWith(programs, cwd, ...args) {
+  const env = { PATH: programs.map((name) => dirname(programPath(name))).join(delimiter) };
+  const { stdout, status } = await preapply(["render", "--format", "json", ...args], { cwd, env });
+  return { status, ...JSON.parse(stdout) };
+}
+
+function configMap(name, data = "{}") {
+  return `apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${name}\ndata: ${data}\n`;
+}
+
+const chart = (name, more = "") => `{ apiVersion: v2, name: ${name}, version: 1.0.0, ${more} }`;
+
+describeWith(["helm"], "a Helm chart as an app", () => {
+  const renderChart = (files) =>
+    renderWith(["helm"], project("cache", { "cache/Chart.yaml": chart("cache"), ...files }));
+
+  it("is built with its release, namespace, values, CRDs and local dependencies, and then gets fields", async () => {
+    const cwd = project(
+      "{ name: cache, path: charts/cache, helm: { release: fast, values: ['helm/a,{env}.yaml'] } }",
+      {
+        "helm/a,prod.yaml": "size: large",
+        "charts/cache/Chart.yaml": chart(
+          "cache",
+          "dependencies: [{ name: common, version: 1.0.0, repository: 'file://../common' }]",
+        ),
+        "charts/cache/values.yaml": "size: small",
+        "charts/cache/crds/first.yaml": configMap("from-crds"),
+        "charts/cache/templates/main.yaml": yaml`
+        apiVersion: v1
+        kind: ConfigMap
+        metadata:
+          name: {{ .Release.Name }}
+          annotations: { field.knot8.io/colour: /data/colour }
+        data: { size: {{ .Values.size }}, in: {{ .Release.Namespace }}, colour: red }
+      `,
+        "charts/cache/templates/test.yaml":
+          "{ apiVersion: v1, kind: Pod, metadata: { name: test, annotations: { helm.sh/hook: test } } }",
+        "charts/common/Chart.yaml": chart("common"),
+        "charts/common/templates/main.yaml": configMap("shared"),
+      },
+    );
+    expect(await renderWith(["helm"], cwd, "--set", "colour=blue")).toMatchObject({
+      diagnostics: [],
+      objects: [
+        {
+          metadata: { name: "fast", namespace: "shop" },
+          data: { size: "large", in: "shop", colour: "blue" },
+        },
+        { metadata: { name: "from-crds" } },
+        { metadata: { name: "shared" } },
+      ],
+    });
+  });
+
+  it.each(["randAlphaNum 16", 'now | date "15:04"'])(
+    "is refused if it uses %s, without showing the value",
+    async (call) => {
+      const { diagnostics } = await renderChart({
+        "cache/templates/main.yaml": configMap("a", `\n  token: {{ ${call} | quote }}`),
+      });
+      expect(diagnostics).toMatchObject([
+        {
+          code: "tool-output-unstable",
+          file: "cache/templates/main.yaml",
+          message:
+            'The chart of app cache gives different output each time, first at "token". Every render would change the cluster.',
+        },
+      ]);
+    },
+  );
+
+  it("has its errors placed in the template", async () => {
+    const { diagnostics } = await renderChart({
+      "cache/templates/main.yaml": configMap("a", '{{ required "size is needed" .Values.size }}'),
+    });
+    expect(diagnostics).toMatchObject([
+      {
+        code: "tool-failed",
+        file: "cache/templates/main.yaml",
+        line: 5,
+        message: expect.stringContaining("size is needed"),
+      },
+    ]);
+  });
+
+  it("fetches neither dependencies nor schemas", async () => {
+    const dependency = `dependencies: [{ name: redis, version: 1.0.0, repository: '${server}' }]`;
+    expect((await renderChart({ "cache/Chart.yaml": chart("cache", dependency) })).diagnostics).toMatchObject(
+      [{ code: "tool-failed", hint: expect.stringContaining("helm dependency build") }],
+    );
+    expect(
+      await renderChart({ "cache/values.schema.json": JSON.stringify({ $ref: `${server}/schema.json` }) }),
+    ).toMatchObject({
+      status: 0,
+      diagnostics: [{ code: "chart-schema-skipped" }],
+    });
+    expect(requests).toBe(0);
+  });
+
+  it("is still checked against a schema of its own", async () => {
+    const { diagnostics } = await renderChart({ "cache/values.schema.json": '{ "required": ["size"] }' });
+    expect(diagnostics).toMatchObject([{ code: "tool-failed", message: expect.stringContaining("size") }]);
+  });
+});
+
+describeWith(["kustomize"], "a kustomization as an app", () => {
+  const OVERLAY = {
+    "base/kustomization.yaml":
+      "{ resources: [settings.yaml], configMapGenerator: [{ name: files, files: [a=sub/a.txt], envs: [.env] }] }",
+    "base/settings.yaml": configMap("settings", "{ size: small }"),
+    "base/sub/a.txt": "text",
+    "base/.env": "B=b",
+    "plugins/kustomization.yaml": "resources: [patch.yaml]",
+    "plugins/patch.yaml":
+      "{ apiVersion: builtin, kind: PatchTransformer, metadata: { name: p }, path: size.yaml }",
+    "overlays/prod/kustomization.yaml":
+      "{ resources: [../../base], namePrefix: prod-, transformers: [../../plugins] }",
+    "overlays/prod/size.yaml": configMap("settings", "{ size: large }"),
+  };
+  const BUILT = {
+    diagnostics: [],
+    objects: [
+      { data: { a: "text", B: "b" } },
+      { metadata: { name: "prod-settings" }, data: { size: "large" } },
+    ],
+  };
+
+  it("is built from bases, generators and transformers outside its folder", async () => {
+    expect(
+      await renderWith(["kustomize"], project("{ name: web, path: 'overlays/{env}' }", OVERLAY)),
+    ).toMatchObject(BUILT);
+  });
+
+  it("is built without a project too, from inside the overlay", async () => {
+    expect(
+      await renderWith(["kustomize"], join(temporaryFolder(OVERLAY), "overlays/prod"), "."),
+    ).toMatchObject(BUILT);
+  });
+
+  it.each([
+    ["resources: [URL/a.yaml]", "remote-base"],
+    ["resources: ['URL/acme/repo.git//base?ref=v1']", "remote-base"],
+    ["Resources: [URL/a.yaml]", "remote-base"],
+    ["resources: [../base]", "remote-base"],
+    ["patches: [{ path: URL/a.yaml }]", "remote-base"],
+    ["secretGenerator: [{ name: a, files: [a=URL/a] }]", "remote-base"],
+    [
+      "transformers: ['{ apiVersion: builtin, kind: PatchTransformer, metadata: { name: a }, path: URL/a }']",
+      "remote-base",
+    ],
+    ["transformers: [../patched]", "tool-feature-unsupported"],
+    [
+      "generators: ['{ apiVersion: example.com/v1, kind: Plugin, metadata: { name: a } }']",
+      "tool-feature-unsupported",
+    ],
+    ["helmCharts: [{ name: a, repo: URL }]", "tool-feature-unsupported"],
+    ["resources: [missing.yaml]", "tool-input-missing"],
+    ["resources: [../../outside.yaml]", "tool-input-missing"],
+    ["resources: [folder-link/outside.yaml]", "tool-input-is-link"],
+    ["resources: [link.yaml]", "tool-input-is-link"],
+    ["resources: [sops.yaml]", "tool-output-encrypted"],
+    ["resourcez: [sops.yaml]", "tool-failed"],
+  ])("is refused with %s", async (kustomization, code) => {
+    const parent = temporaryFolder({
+      "outside.yaml": configMap("outside"),
+      "project/preapply.yaml": "{ version: 1, apps: [web], environments: { prod: {} } }",
+      "project/web/kustomization.yaml": kustomization.replace("URL", server),
+      "project/web/sops.yaml": `${configMap("a")}sops: { mac: "ENC[x]" }`,
+      "project/base/kustomization.yaml": `components: [${server}/a]`,
+      "project/patched/kustomization.yaml": "namePrefix: a",
+    });
+    symlinkSync(join(parent, "outside.yaml"), join(parent, "project/web/link.yaml"));
+    symlinkSync(parent, join(parent, "project/web/folder-link"));
+    expect(await renderWith(["kustomize"], join(parent, "project"))).toMatchObject({
+      status: 1,
+      diagnostics: [{ code }],
+    });
+    expect(requests).toBe(0);
+  });
+});
+
+describe("running a tool", () => {
+  /** A script stands in for kustomize, to show what a tool is given. */
+  function withScript(script) {
+    const folder = temporaryFolder({
+      "bin/kustomize": `#!/bin/sh\n${script}\n`,
+      "web/kustomization.yaml": "resources: [a.yaml]",
+      "web/a.yaml": "a",
+      "web/unused": "",
+    });
+    chmodSync(join(folder, "bin/kustomize"), 0o755);
+    async function build(fields = {}) {
+      const diagnostics = new Diagnostics();
+      const variables = { PATH: join(folder, "bin") + delimiter + process.env.PATH, GITHUB_TOKEN: "hunter2" };
+      const request = {
+        tree: folderTree(folder),
+        app: { name: "web", folder: "web" },
+        tool: "kustomize",
+        variables,
+        ...fields,
+      };
+      return { bytes: (await buildApp(request, diagnostics))?.bytes, diagnostics: diagnostics.all };
+    }
+    return { folder, build };
+  }
+
+  it("says so when it is not installed", async () => {
+    expect(
+      (await renderWith([], project("cache", { "cache/Chart.yaml": chart("cache") }))).diagnostics,
+    ).toMatchObject([
+      {
+        code: "tool-not-installed",
+        file: "cache/Chart.yaml",
+        message: "App cache is built by helm, which is not on PATH.",
+      },
+    ]);
+  });
+
+  it("gives it a private copy of just its files, and none of our variables", async () => {
+    const { bytes } = await withScript("find . -type f | sort; env").build();
+    const [first, second, ...variables] = String(bytes).trim().split("\n");
+    expect([first, second]).toEqual(["./web/a.yaml", "./web/kustomization.yaml"]);
+    const names = variables
+      .map((line) => line.split("=")[0])
+      .filter((name) => !["PWD", "SHLVL", "_"].includes(name));
+    expect(names.sort()).toEqual(["GIT_ALLOW_PROTOCOL", "HOME", "KUBECONFIG", "PATH", "TMPDIR", "TZ"]);
+    const home = /^HOME=(.*)/m.exec(String(bytes))[1];
+    expect(() => readFileSync(home)).toThrow("ENOENT");
+  });
+
+  it("runs it again only when one of its files changes", async () => {
+    const { folder, build } = withScript("pwd");
+    const first = await build();
+    writeFiles(folder, { "web/unused": "changed" });
+    expect((await build()).bytes).toBe(first.bytes);
+    writeFiles(folder, { "web/a.yaml": "changed" });
+    expect((await build()).bytes).not.toEqual(first.bytes);
+  });
+
+  it("stops it at the time limit", async () => {
+    expect((await withScript("exec sleep 60").build({ timeLimitMs: 50 })).diagnostics).toMatchObject([
+      { code: "tool-limit-exceeded" },
+    ]);
+  });
+
+  it("does not repeat a Secret from its complaint", async () => {
+    const { diagnostics } = await withScript(
+      `echo 'Error: bad patch {"kind":"Secret","stringData":{"a":"hunter2"}}' >&2; exit 1`,
+    ).build();
+    expect(diagnostics[0].message).toBe('kustomize could not build app web: bad patch {"kind":"Secret","...');
+  });
+});
