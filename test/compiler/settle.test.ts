@@ -48,7 +48,9 @@ describe("reads between components", () => {
     });
 
     expect(result.errors).toMatchObject([{ code: "value-cycle", file: "a.yaml" }]);
-    expect(result.errors[0].message).toContain("ConfigMap shop/a data.x → ConfigMap shop/b data.y → ConfigMap shop/a data.x");
+    expect(result.errors[0].message).toContain(
+      "ConfigMap shop/a data.x → ConfigMap shop/b data.y → ConfigMap shop/a data.x",
+    );
   });
 
   it("reports a result that keeps changing", async () => {

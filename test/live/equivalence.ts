@@ -10,7 +10,14 @@ export function renderDeferred(files: Files) {
 }
 
 export function renderObserved(files: Files, observed: object[], live = "error") {
-  return render({ ...files, "seen/all.yaml": documents(...observed) }, "--observed", "seen", "--live", live, ...UNORDERED);
+  return render(
+    { ...files, "seen/all.yaml": documents(...observed) },
+    "--observed",
+    "seen",
+    "--live",
+    live,
+    ...UNORDERED,
+  );
 }
 
 /** The promise of `defer`: once a cluster supplies the values, it ends up with what the source would have given. */
@@ -24,5 +31,7 @@ export async function expectSameOnceObserved(files: Files, deferred, observed: o
 }
 
 function byIdentity(objects) {
-  return Object.fromEntries(objects.map((object) => [`${object.kind}/${object.metadata.namespace}/${object.metadata.name}`, object]));
+  return Object.fromEntries(
+    objects.map((object) => [`${object.kind}/${object.metadata.namespace}/${object.metadata.name}`, object]),
+  );
 }

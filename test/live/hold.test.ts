@@ -1,5 +1,15 @@
 import { describe, expect, it } from "vitest";
-import { configMap, configNode, definition, documents, graph, instance, names, renderAll, widget } from "../kro/support.ts";
+import {
+  configMap,
+  configNode,
+  definition,
+  documents,
+  graph,
+  instance,
+  names,
+  renderAll,
+  widget,
+} from "../kro/support.ts";
 import { preapply, render, renderIn } from "../support/cli.ts";
 import { checkoutAndRemote, GIT_VARIABLES } from "../support/git.ts";
 
@@ -11,15 +21,23 @@ describe("live: error", () => {
   it("names the expression, the live path and the ways out", async () => {
     const result = await renderAll(graph(CLOUD, USER));
 
-    expect(result).toMatchObject({ status: 1, objects: [], errors: [{ code: "live-value", file: "app.yaml" }] });
+    expect(result).toMatchObject({
+      status: 1,
+      objects: [],
+      errors: [{ code: "live-value", file: "app.yaml" }],
+    });
     expect(result.errors[0].message).toMatch(/cloud\.status\.id.* needs status\.id of Widget shop\/cloud/);
     expect(result.errors[0].hint).toMatch(/observe.*hold.*defer/);
   });
 
   it("reports an unknown condition once, however many objects hang on it", async () => {
-    const result = await renderAll(graph(CLOUD, configNode("user", {}, { includeWhen: ["${cloud.status.on}"] }), LATER));
+    const result = await renderAll(
+      graph(CLOUD, configNode("user", {}, { includeWhen: ["${cloud.status.on}"] }), LATER),
+    );
 
-    expect(result.errors).toMatchObject([{ message: expect.stringContaining("Whether ConfigMap shop/user exists") }]);
+    expect(result.errors).toMatchObject([
+      { message: expect.stringContaining("Whether ConfigMap shop/user exists") },
+    ]);
   });
 
   it("gives way to a document's own annotation", async () => {
@@ -32,7 +50,11 @@ describe("live: error", () => {
 
 describe("live: hold", () => {
   it("withholds an object that was never published, with those that depend on it", async () => {
-    const result = await render({ "a.yaml": documents(graph(CLOUD, USER, LATER, configNode("free"))) }, "--live", "hold");
+    const result = await render(
+      { "a.yaml": documents(graph(CLOUD, USER, LATER, configNode("free"))) },
+      "--live",
+      "hold",
+    );
 
     expect(names(result).sort()).toEqual(["cloud", "free"]);
     expect(result.withheld).toMatchObject([
@@ -44,12 +66,16 @@ describe("live: hold", () => {
   async function publishThenForget(...sources: object[]) {
     const status = { id: "i-1", on: true, zones: ["a", "b"] };
     const { checkout, remote } = checkoutAndRemote({
-      "preapply.yaml": 'version: 1\napps: [app]\nobserved: ["seen/{env}"]\nlive: hold\nenvironments: { e: {} }',
+      "preapply.yaml":
+        'version: 1\napps: [app]\nobserved: ["seen/{env}"]\nlive: hold\nenvironments: { e: {} }',
       "app/a.yaml": documents(...sources),
       "seen/e/a.yaml": documents({ ...widget("cloud", undefined, { namespace: "shop" }), status }),
     });
     async function publish() {
-      const { status: exit, stderr } = await preapply(["publish"], { cwd: checkout.folder, env: GIT_VARIABLES });
+      const { status: exit, stderr } = await preapply(["publish"], {
+        cwd: checkout.folder,
+        env: GIT_VARIABLES,
+      });
       expect(exit, stderr).toBe(0);
       checkout.git("fetch", "origin");
       return remote.files("deploy/e");
@@ -59,28 +85,57 @@ describe("live: hold", () => {
     return { checkout, before, publish };
   }
 
-  const child = definition({ spec: { a: "string" } }, { id: "config", template: configMap("${schema.metadata.name}") });
+  const child = definition(
+    { spec: { a: "string" } },
+    { id: "config", template: configMap("${schema.metadata.name}") },
+  );
 
   it.each([
     ["a field", [graph(CLOUD, USER, LATER)], ["user"]],
     ["its name", [graph(CLOUD, { id: "user", template: configMap("for-${cloud.status.id}") })], ["for-i-1"]],
-    ["its inclusion", [graph(CLOUD, configNode("user", {}, { includeWhen: ["${cloud.status.on}"] }), LATER)], ["user", "later"]],
-    ["its count", [graph(CLOUD, { id: "all", forEach: [{ zone: "${cloud.status.zones}" }], template: configMap("${zone}") })], ["a", "b"]],
+    [
+      "its inclusion",
+      [graph(CLOUD, configNode("user", {}, { includeWhen: ["${cloud.status.on}"] }), LATER)],
+      ["user", "later"],
+    ],
+    [
+      "its count",
+      [
+        graph(CLOUD, {
+          id: "all",
+          forEach: [{ zone: "${cloud.status.zones}" }],
+          template: configMap("${zone}"),
+        }),
+      ],
+      ["a", "b"],
+    ],
     [
       "the number of its instances",
-      [child, graph(CLOUD, { id: "all", forEach: [{ zone: "${cloud.status.zones}" }], template: instance({}, { name: "${zone}" }) })],
+      [
+        child,
+        graph(CLOUD, {
+          id: "all",
+          forEach: [{ zone: "${cloud.status.zones}" }],
+          template: instance({}, { name: "${zone}" }),
+        }),
+      ],
       ["a", "b"],
     ],
   ])("changes nothing on the branch when %s becomes unknown", async (_name, sources, held) => {
     const { checkout, before, publish } = await publishThenForget(...sources);
 
-    expect((await renderIn(checkout.folder)).withheld).toMatchObject(held.map((name) => ({ name, state: "held" })));
+    expect((await renderIn(checkout.folder)).withheld).toMatchObject(
+      held.map((name) => ({ name, state: "held" })),
+    );
     expect(await publish()).toEqual(before);
   });
 
   it("keeps the published version of a held object while the rest moves on", async () => {
     const { checkout, publish } = await publishThenForget(graph(CLOUD, USER, LATER));
-    const edited = [configNode("user", { id: "${cloud.status.id}", more: "x" }), configNode("later", { of: "${user.metadata.name}!" })];
+    const edited = [
+      configNode("user", { id: "${cloud.status.id}", more: "x" }),
+      configNode("later", { of: "${user.metadata.name}!" }),
+    ];
     checkout.push({ "app/a.yaml": documents(graph(CLOUD, ...edited)) });
 
     const files = await publish();
@@ -89,9 +144,11 @@ describe("live: hold", () => {
     expect(files["app/configmap_shop_later.yaml"]).toContain("of: user!");
   });
 
-  it("refuses to move a published object into a residual Graph without consent", async () => {
+  it("counts a move into a residual Graph as a deletion", async () => {
     const { checkout } = await publishThenForget(graph(CLOUD, USER));
-    checkout.push({ "preapply.yaml": "version: 1\napps: [app]\nlive: defer\nenvironments: { e: {} }" });
+    checkout.push({
+      "preapply.yaml": "version: 1\napps: [app]\nlive: defer\nprotect: [ConfigMap]\nenvironments: { e: {} }",
+    });
 
     const { status, stderr } = await preapply(["publish"], { cwd: checkout.folder, env: GIT_VARIABLES });
 

@@ -4,11 +4,11 @@ import type { Origin } from "../model/origin.ts";
 import { formatPath, startsWith } from "../model/path.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import { containsUnknown, findUnknowns, type Path } from "../model/value.ts";
+import { groupBy } from "../order/group-by.ts";
+import { listSome } from "../order/wording.ts";
 import { doubtsOf } from "../world/keys.ts";
 import type { Entry } from "../world/outcome.ts";
 import type { Settled } from "../world/settle.ts";
-import { groupBy } from "../order/group-by.ts";
-import { listSome } from "../order/wording.ts";
 
 const HINT =
   "Give one of these fields a value of its own. Objects may read each other, as long as no field needs itself.";
@@ -29,14 +29,20 @@ export function reportCycles({ outcomes, restless }: Settled, diagnostics: Diagn
     return;
   }
 
-  const entries = outcomes.flatMap(({ components, drafts, patches }) => [...components, ...drafts, ...patches]);
+  const entries = outcomes.flatMap(({ components, drafts, patches }) => [
+    ...components,
+    ...drafts,
+    ...patches,
+  ]);
   const waiting = entries.flatMap(pendingFields);
   const cycles = findCycles(waiting);
   // Where origins do not show the links, as through a condition or a selector, all that waits is listed.
   const groups = cycles.length > 0 || waiting.length === 0 || hasErrors(diagnostics.all) ? cycles : [waiting];
   for (const fields of groups) {
     const [start] = fields as [Waiting];
-    const names = fields.map(({ entry, path }) => `${describeIdentity(entry.address)} ${formatPath(path)}`.trim());
+    const names = fields.map(({ entry, path }) =>
+      `${describeIdentity(entry.address)} ${formatPath(path)}`.trim(),
+    );
     diagnostics.error({
       code: "value-cycle",
       message:

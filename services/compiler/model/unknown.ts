@@ -1,6 +1,6 @@
 import { type Address, identityKey } from "./identity.ts";
 import { describeSelection, type Selection } from "./selection.ts";
-import type { Path, Value, ValueMap } from "./value.ts";
+import type { Path, Value } from "./value.ts";
 
 /** Why a value is not known. */
 export type Wait =
@@ -18,7 +18,13 @@ export type Wait =
 /** Something that a residual expression reads once it runs in a cluster. */
 export type LiveSource =
   /** Objects that a component produces, which a node of the same residual Graph may apply. */
-  | { readonly type: "node"; readonly component: string; readonly node: string; readonly item?: ValueMap }
+  | {
+      readonly type: "node";
+      readonly component: string;
+      readonly node: string;
+      /** Set if the node is a list of this many products, rather than one product or one undecided loop. */
+      readonly count?: number;
+    }
   /** One object by name. The name and namespace may themselves be unknown. */
   | {
       readonly type: "object";

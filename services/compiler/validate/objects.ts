@@ -46,5 +46,7 @@ function identityOnly({ value, origin }: Draft): Pick<Draft, "value" | "origin">
 }
 
 export function contextOf({ address, node, root }: Draft): string {
-  return node === undefined ? describeIdentity(address) : `node "${node}" of ${describeIdentity(root)}`;
+  return node === undefined
+    ? describeIdentity(address).trim()
+    : `node "${node}" of ${describeIdentity(root)}`;
 }

@@ -1,3 +1,4 @@
+import type { Address } from "../model/identity.ts";
 import { getIn } from "../model/path.ts";
 import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
 import { isList, isMap, isScalar, type Path, type Value, type ValueMap } from "../model/value.ts";
@@ -9,8 +10,10 @@ export const LIVE = new Unknown([]);
 
 /** The object behind a view. */
 export interface Subject {
-  /** What the sources say, with defaults. Undefined if they say nothing. */
-  readonly desired: ValueMap | undefined;
+  /** What the sources say, with defaults. Undefined if they say nothing. It is computed when first asked for. */
+  desired(): ValueMap | undefined;
+  /** The name and namespace, which are all that most expressions read, and which need no defaults. */
+  readonly address: Address | undefined;
   readonly observation: Observation | undefined;
   /** Whether a key that the desired map at this path lacks may yet exist in a cluster. */
   isOpen(path: Path): boolean;
@@ -25,17 +28,33 @@ export interface Subject {
 export class ObjectView extends MapView {
   readonly #subject: Subject;
   readonly #path: Path;
-  /** Undefined where only the observation has this map. */
-  readonly #desired: ValueMap | undefined;
 
-  constructor(subject: Subject, path: Path, desired: ValueMap | undefined) {
+  constructor(subject: Subject, path: Path = []) {
     super();
     this.#subject = subject;
     this.#path = path;
-    this.#desired = desired;
+  }
+
+  /** Undefined where only the observation has this map. */
+  get #desired(): ValueMap | undefined {
+    const value = getIn(this.#subject.desired(), this.#path);
+    return isMap(value) ? value : undefined;
   }
 
   override field(key: string): Readable | undefined {
+    return this.#identityField(key) ?? this.#otherField(key);
+  }
+
+  #identityField(key: string): Readable | undefined {
+    const { address } = this.#subject;
+    if (!address) return undefined;
+    if (this.#path.length === 0) return key === "metadata" ? new ObjectView(this.#subject, [key]) : undefined;
+    const isIdentity =
+      this.#path.length === 1 && this.#path[0] === "metadata" && (key === "name" || key === "namespace");
+    return (isIdentity && address[key]) || undefined;
+  }
+
+  #otherField(key: string): Readable | undefined {
     const value = this.#desired?.get(key);
     if (isScalar(value)) return value;
     const path = [...this.#path, key];
@@ -65,14 +84,14 @@ export class ObjectView extends MapView {
 
   #readable(value: Value, path: Path): Readable | undefined {
     if (value === LIVE) return this.#live(path);
-    if (isMap(value)) return new ObjectView(this.#subject, path, value);
+    if (isMap(value)) return new ObjectView(this.#subject, path);
     if (!isList(value) || value.every(isScalar)) return value;
     return value.map((item, index) => this.#readable(item, [...path, index]) ?? null);
   }
 
   #live(path: Path): Readable | undefined {
     const recorded = getIn(this.#subject.observation?.value, path);
-    return isMap(recorded) ? new ObjectView(this.#subject, path, undefined) : this.#liveWhole(path);
+    return isMap(recorded) ? new ObjectView(this.#subject, path) : this.#liveWhole(path);
   }
 
   #liveWhole(path: Path): Value | undefined {

@@ -1,4 +1,5 @@
 import type { Reading } from "../dialects/dialect.ts";
+import { withoutFieldAnnotations } from "../fields/annotations.ts";
 import { isCiphertext } from "../load/sops.ts";
 import { type Address, describeIdentity } from "../model/identity.ts";
 import type { Origin } from "../model/origin.ts";
@@ -26,7 +27,7 @@ export interface Knowledge {
 export function readingOf(knowledge: Knowledge, schemas: SchemaCatalog): Reading {
   const subject =
     knowledge.form === "consumed" ? consumedSubject(knowledge) : objectSubject(knowledge, schemas);
-  const value = new ObjectView(subject, [], subject.desired);
+  const value = new ObjectView(subject);
   return { value, address: knowledge.address, origin: originOf(knowledge) };
 }
 
@@ -53,10 +54,18 @@ function objectSubject({ address, desired, form, observation }: Knowledge, schem
 
   const kind = schemas.find(apiVersion, kindName);
   const isPartial = form === "partial";
-  let stored = manifest && address ? withNamespace(manifest, address) : manifest;
-  if (stored && address && form === "encrypted") stored = withoutCiphertext(stored, address, residual);
+  function serve(written: ValueMap): ValueMap {
+    let stored = withoutFieldAnnotations(address ? withNamespace(written, address) : written);
+    if (address && form === "encrypted") stored = withoutCiphertext(stored, address, residual);
+    return isPartial ? stored : asServed(stored, kind, () => LIVE);
+  }
+  let served: ValueMap | undefined;
   return {
-    desired: stored && !isPartial ? asServed(stored, kind, () => LIVE) : stored,
+    desired() {
+      served ??= manifest && serve(manifest);
+      return served;
+    },
+    address,
     observation,
     isPartial,
     isOpen: (path) => isPartial || (!kind?.builtIn && path[0] !== "metadata"),
@@ -68,12 +77,13 @@ function objectSubject({ address, desired, form, observation }: Knowledge, schem
 /** A consumed document is fully known, apart from what only a controller would have written. */
 function consumedSubject({ address, desired, observation }: Knowledge): Subject {
   const object = address as Address;
-  let stored = withNamespace((desired as Resource).value, object);
+  let stored = withoutFieldAnnotations(withNamespace((desired as Resource).value, object));
   const metadata = new Map(mapAt(stored, "metadata"));
   for (const key of SERVER_SET_METADATA) metadata.set(key, metadata.get(key) ?? LIVE);
   stored = new Map(stored).set("metadata", metadata).set("status", stored.get("status") ?? LIVE);
   return {
-    desired: stored,
+    desired: () => stored,
+    address,
     observation,
     isPartial: false,
     isOpen: (path) => path.length === 1 && path[0] === "status",

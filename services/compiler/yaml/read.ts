@@ -1,9 +1,10 @@
-import { type Event, parseEvents, YAMLException } from "js-yaml";
+import { type Event, YAMLException } from "js-yaml";
 import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { DEFAULT_LIMITS, type Limits } from "../model/limits.ts";
 import type { InputFile, SourceDocument, SourceFile, SyntaxNode } from "../model/source.ts";
 import { buildDocuments } from "./build.ts";
 import { decodeFile } from "./decode.ts";
+import { parseLeniently } from "./events.ts";
 import { syntaxError } from "./syntax-error.ts";
 import { SYNTAX_TREE, VALUE_TREE } from "./trees.ts";
 
@@ -47,7 +48,7 @@ export function readYaml(
 
 function parse(file: SourceFile, limits: Limits, diagnostics: Diagnostics): Event[] {
   try {
-    return parseEvents(file.text, { maxDepth: limits.yamlDepth });
+    return parseLeniently(file.text, limits.yamlDepth);
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     diagnostics.error(syntaxError(file, error, limits));

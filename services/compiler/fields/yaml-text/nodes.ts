@@ -12,9 +12,9 @@ import {
 } from "js-yaml";
 import { DEFAULT_LIMITS } from "../../model/limits.ts";
 import type { Scalar } from "../../model/value.ts";
+import { parseLeniently } from "../../yaml/events.ts";
 import { resolvePlainScalar } from "../../yaml/scalars.ts";
 import { FieldError } from "../field-error.ts";
-import { parseLeniently } from "./events.ts";
 
 /**
  * YAML as it is written, for editing. Unlike the compiler's reader this follows no alias or merge,

@@ -1,4 +1,4 @@
-import { residualOf } from "../../cel/index.ts";
+import { CelError, kroProfile, parse, residualOf } from "../../cel/index.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { address, describeIdentity } from "../../model/identity.ts";
 import { fromPlain, mapFromPlain, writeJson } from "../../model/json.ts";
@@ -93,14 +93,16 @@ class NodeBuilder {
     const text = residual.parts
       .map((part) => (typeof part === "string" ? part : this.#idOf(part, site)))
       .join("");
-    return `\${${text}}`;
+    return `\${${withoutOuterBrackets(text)}}`;
   }
 
   #idOf(source: LiveSource, site: Site): string {
-    const own = [...this.#templates].find(
-      ([draft]) => draft.form === "whole" && this.#isSource(draft, source),
-    );
-    if (own) return own[1];
+    const own = [...this.#templates]
+      .filter(([draft]) => draft.form === "whole" && this.#isSource(draft, source))
+      .map(([, id]) => id);
+    const count = source.type === "node" ? source.count : undefined;
+    if (own.length === count) return `[${own.join(", ")}]`;
+    if (own.length === 1 && count === undefined) return own.join("");
     if (source.type === "node") {
       return this.#refuse(
         site,
@@ -169,6 +171,13 @@ class NodeBuilder {
     });
     return "";
   }
+}
+
+function withoutOuterBrackets(expression: string): string {
+  const inner = expression.slice(1, -1);
+  return `(${inner})` === expression && !(parse(inner, kroProfile()) instanceof CelError)
+    ? inner
+    : expression;
 }
 
 function holdsNull(value: Value): boolean {

@@ -1,0 +1,40 @@
+import { openPaths } from "../../cli/local-project.ts";
+import { renderLocal } from "../../cli/local-render.ts";
+import { documents } from "../kro/support.ts";
+import { type Files, temporaryFolder, writeFiles } from "../support/files.ts";
+
+/** Plays a cluster: makes up a value for whatever the render waits for, until it waits for nothing more. */
+export async function inventObserved(files: Files) {
+  const cwd = temporaryFolder({ ...files, "seen/all.yaml": "" });
+  const objects = new Map();
+  for (let pass = 0; pass < 10; pass++) {
+    const project = await openPaths(["."], { cwd, env: {} }, { live: "hold", observed: ["seen"] });
+    const { waits } = await renderLocal(project, project.settings.environments[0]);
+    if (waits.length === 0) break;
+    for (const wait of waits) {
+      const { apiVersion, kind, namespace, name = "found" } = wait.object ?? wait.selection;
+      const key = `${kind}/${namespace}/${name}`;
+      const labels = Object.fromEntries(
+        (wait.selection?.requirements ?? []).map((one) => [one.key, one.values[0] ?? ""]),
+      );
+      const object = objects.get(key) ?? {
+        apiVersion,
+        kind,
+        metadata: { name, namespace: namespace || undefined, labels },
+      };
+      objects.set(key, wait.path?.length ? withValue(object, wait.path, name) : object);
+    }
+    writeFiles(cwd, { "seen/all.yaml": documents(...objects.values()) });
+  }
+  return [...objects.values()];
+}
+
+function withValue(parent, [step, ...rest], name: string) {
+  const copy = typeof step === "number" ? [...(parent ?? [])] : { ...parent };
+  copy[step] = rest.length > 0 ? withValue(copy[step], rest, name) : valueFor(String(step), name);
+  return copy;
+}
+
+function valueFor(field: string, name: string) {
+  return `${name}-${field}`.toLowerCase();
+}
