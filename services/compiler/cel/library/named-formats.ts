@@ -1,3 +1,10 @@
+import {
+  DNS_LABEL,
+  DNS_SUBDOMAIN,
+  LABEL_VALUE,
+  QUALIFIED_NAME,
+  SERVICE_NAME,
+} from "../../schema/validation/syntax.ts";
 import { type Library, overload } from "../profile.ts";
 import { parseTimestamp } from "../values/time.ts";
 import { isRequestUrl } from "../values/url.ts";
@@ -46,16 +53,15 @@ export function namedFormatLibrary(): Library {
 }
 
 function formatTests(): Map<string, Test> {
-  const dns1035Label: Test = (text) => isLabel(text) && /^[a-z]/.test(text);
   return new Map<string, Test>([
-    ["dns1123Label", isLabel],
-    ["dns1123Subdomain", isSubdomain],
-    ["dns1035Label", dns1035Label],
-    ["dns1123LabelPrefix", asPrefix(isLabel)],
-    ["dns1123SubdomainPrefix", asPrefix(isSubdomain)],
-    ["dns1035LabelPrefix", asPrefix(dns1035Label)],
-    ["qualifiedName", isQualifiedName],
-    ["labelValue", (text) => text === "" || isNamePart(text)],
+    ["dns1123Label", DNS_LABEL.test],
+    ["dns1123Subdomain", DNS_SUBDOMAIN.test],
+    ["dns1035Label", SERVICE_NAME.test],
+    ["dns1123LabelPrefix", asPrefix(DNS_LABEL.test)],
+    ["dns1123SubdomainPrefix", asPrefix(DNS_SUBDOMAIN.test)],
+    ["dns1035LabelPrefix", asPrefix(SERVICE_NAME.test)],
+    ["qualifiedName", QUALIFIED_NAME.test],
+    ["labelValue", LABEL_VALUE.test],
     ["uri", isRequestUrl],
     ["uuid", (text) => /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text)],
     ["byte", (text) => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text)],
@@ -67,23 +73,4 @@ function formatTests(): Map<string, Test> {
 /** A prefix may end in a dash, since more will follow it. */
 function asPrefix(test: Test): Test {
   return (text) => test(text.replace(/.-$/, "a"));
-}
-
-const DNS_PART = /^[a-z\d](?:[a-z\d-]*[a-z\d])?$/;
-
-function isLabel(text: string): boolean {
-  return text.length <= 63 && DNS_PART.test(text);
-}
-
-function isSubdomain(text: string): boolean {
-  return text.length <= 253 && text.split(".").every((part) => DNS_PART.test(part));
-}
-
-function isNamePart(text: string): boolean {
-  return text.length <= 63 && /^[a-z\d](?:[\w.-]*[a-z\d])?$/i.test(text);
-}
-
-function isQualifiedName(text: string): boolean {
-  const slash = text.indexOf("/");
-  return isNamePart(text.slice(slash + 1)) && (slash < 0 || isSubdomain(text.slice(0, slash)));
 }
