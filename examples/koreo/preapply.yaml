@@ -1,0 +1,5 @@
+version: 1
+library: [platform]
+apps: [apps/*]
+environments:
+  prod: {}

@@ -1,0 +1,1 @@
+channels: [email, sms]

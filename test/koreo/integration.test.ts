@@ -1,0 +1,206 @@
+import { expect, it } from "vitest";
+import { preapply, render } from "../support/cli.ts";
+import { readFiles, temporaryFolder } from "../support/files.ts";
+import {
+  CONFIG_MAP,
+  configStep,
+  definition,
+  ECHO,
+  object,
+  parent,
+  renderAll,
+  resourceFunction,
+  step,
+  stream,
+  valueFunction,
+  workflow,
+} from "./definitions.ts";
+
+it("runs a Workflow that has every kind of step", async () => {
+  const dummy = { apiVersion: "demo.koreo.dev/v1beta1", kind: "TestDummy", namespace: "koreo-demo" };
+  const values = { string: "=steps.config.string", int: "=steps.config.int" };
+  const cases = ["1", "2", "3"].map((text) => ({
+    case: text,
+    kind: "ResourceFunction",
+    name: `resource-reader-${text}.v1`,
+  }));
+  const main = definition("Workflow", "simple-example.v1", {
+    crdRef: { apiGroup: "demo.koreo.dev", version: "v1beta1", kind: "TriggerDummy" },
+    steps: [
+      step("config", "ValueFunction/simple-example-config.v1", { inputs: { metadata: "=parent.metadata" } }),
+      step("simple_return_value", "ValueFunction/simple-return-value.v1", {
+        inputs: values,
+        state: {
+          config: { nested_string: "=value.nested.a_string", empty_list: "=value.empties.emptyList" },
+        },
+      }),
+      step("nested_workflow", "Workflow/nested-workflow.v1", { inputs: values, state: { nested: "=value" } }),
+      {
+        label: "switched_resource_reader",
+        refSwitch: { switchOn: "=inputs.result", cases },
+        inputs: { result: "=steps.simple_return_value.result" },
+        state: { read: "=value.text" },
+      },
+      step("resource_factory", "ResourceFunction/resource-factory.v1", {
+        forEach: { itemIn: '=["a", "b", "c"]', inputKey: "suffix" },
+        inputs: { name: "resource-function-test", validators: { skip: false } },
+      }),
+    ],
+  });
+  const { names, report, errors } = await renderAll([
+    main,
+    ECHO,
+    definition("Workflow", "nested-workflow.v1", {
+      steps: [
+        step("double", "ValueFunction/echo", {
+          inputs: { value: "=parent.int * 2" },
+          state: { int: "=value.value" },
+        }),
+      ],
+    }),
+    valueFunction("simple-example-config.v1", { return: { string: "=inputs.metadata.name", int: 2 } }),
+    valueFunction("simple-return-value.v1", {
+      return: {
+        nested: { a_string: '=inputs.string + "!"' },
+        empties: { emptyList: [] },
+        result: "=string(inputs.int)",
+      },
+    }),
+    ...cases.map(({ name }) =>
+      resourceFunction(name, {
+        apiConfig: { ...dummy, name, readonly: true },
+        return: { text: "=resource.spec.text" },
+      }),
+    ),
+    resourceFunction("resource-factory.v1", {
+      preconditions: [{ assert: "=!inputs.validators.skip", skip: { message: "Asked to skip" } }],
+      apiConfig: { ...dummy, name: '=inputs.name + "-" + inputs.suffix' },
+    }),
+    object(dummy.apiVersion, "TestDummy", "resource-reader-2.v1", {
+      metadata: { namespace: "koreo-demo" },
+      spec: { text: "two" },
+    }),
+    object(dummy.apiVersion, "TriggerDummy", "demo", { metadata: { namespace: "koreo-demo" } }),
+  ]);
+  expect(errors).toEqual([]);
+  expect(names).toEqual([
+    ...["a", "b", "c"].map((suffix) => `resource-function-test-${suffix}`),
+    "resource-reader-2.v1",
+  ]);
+  expect(report.state).toEqual({
+    config: { nested_string: "demo!", empty_list: [] },
+    nested: { int: 4 },
+    read: "two",
+  });
+});
+
+const LAYERED = stream(
+  definition("ResourceTemplate", "base", {
+    template: { apiVersion: "v1", kind: "ConfigMap", data: { fixed: "from-template" } },
+  }),
+  valueFunction("extra", {
+    locals: { text: '=inputs.text + "!"' },
+    return: { data: { computed: "=locals.text" } },
+  }),
+  resourceFunction("layered", {
+    resourceTemplateRef: { name: "base" },
+    overlays: [{ overlayRef: { kind: "ValueFunction", name: "extra" }, inputs: { text: "=inputs.item" } }],
+  }),
+  ECHO,
+  workflow(
+    step("first", "ValueFunction/echo", { inputs: { value: "=parent.spec.texts" } }),
+    step("second", "ResourceFunction/layered", {
+      inputs: { name: "web" },
+      forEach: { itemIn: "=steps.first.value", inputKey: "item" },
+    }),
+  ),
+);
+
+it.each([
+  ["data.fixed", /lib\.k:\d+/, "parent.yaml"],
+  [
+    "data.computed",
+    /locals\.text.*inputs\.text.*inputs\.item.*steps\.first\.value.*parent\.spec\.texts.*parent\.yaml:8/s,
+    "from-template",
+  ],
+])("explains %s", async (field, shown, unrelated) => {
+  const cwd = temporaryFolder({ "lib.k": LAYERED, "parent.yaml": parent({ texts: ["hello"] }) });
+  const { stdout, status } = await preapply(["explain", "ConfigMap/web", field, "-f", "."], { cwd });
+  expect(status).toBe(0);
+  expect(stdout).toMatch(shown);
+  expect(stdout).not.toContain(unrelated);
+});
+
+it("keeps what was read from a Secret secret, through steps and state", async () => {
+  const reader = resourceFunction("reader", {
+    apiConfig: { kind: "Secret", name: "token", readonly: true },
+    return: { token: "=resource.data.token.b64decode()", name: "=resource.metadata.name" },
+  });
+  const child = definition("Workflow", "child", {
+    steps: [step("read", "ResourceFunction/reader", { state: { all: "=value" } })],
+  });
+  const steps = workflow(
+    step("nested", "Workflow/child"),
+    configStep("web", { shout: '=steps.nested.all.token.replace("-", "_")', name: "=steps.nested.all.name" }),
+  );
+  const secret = object("v1", "Secret", "token", {
+    metadata: { namespace: "shop" },
+    data: { token: btoa("correct-horse-battery") },
+  });
+  const cwd = temporaryFolder({ "app.k": stream(reader, child, CONFIG_MAP, steps, parent(), secret) });
+  const explain = async (field) =>
+    (await preapply(["explain", "ConfigMap/web", field, "-f", "."], { cwd })).stdout;
+  expect(await explain("data.shout")).toContain("steps.nested.all.token");
+  expect(await explain("data.shout")).not.toMatch(/horse/);
+});
+
+it("publishes a Ref, and reads one that another app publishes", async () => {
+  const apiConfig = {
+    apiVersion: "refs.preapply.dev/v1",
+    kind: "Endpoint",
+    name: "api",
+    namespace: undefined,
+  };
+  const type = object("preapply.dev/v1alpha1", "RefType", "Endpoint", {
+    spec: { schema: { host: "string" } },
+  });
+  const library = stream(
+    type,
+    CONFIG_MAP,
+    resourceFunction("publish", { apiConfig, resource: { spec: { host: "api.shop" } } }),
+    resourceFunction("consume", {
+      apiConfig: { ...apiConfig, readonly: true },
+      return: { host: "=resource.spec.host" },
+    }),
+    workflow(
+      step("publish", "ResourceFunction/publish", { skipIf: "=!parent.spec.serves" }),
+      step("consume", "ResourceFunction/consume", { skipIf: "=parent.spec.serves" }),
+      configStep("client", { host: '=steps.consume.host == "" ? "none" : steps.consume.host' }),
+    ),
+  );
+  const { objects, errors } = await render({
+    "preapply.yaml": "version: 1\nlibrary: [lib]\napps: [apps/*]\nenvironments: {prod: {}}\n",
+    "lib/all.k": library,
+    "apps/client/parent.yaml": parent({ serves: false }),
+    "apps/server/parent.yaml": parent({ serves: true }, { name: "server" }),
+  });
+  expect(errors).toEqual([]);
+  expect(objects).toMatchObject([{ kind: "ConfigMap", data: { host: "api.shop" } }]);
+});
+
+it.each([
+  ["=has(resource.status.id)", "has(status.id)"],
+  ['=resource.status.phase == "Up"', 'status.phase == "Up"'],
+  ["=resource.config_connect_ready()", '"UpToDate"'],
+])("gives Flux the retry condition %s as a health check", async (assert, check) => {
+  const database = resourceFunction("database", {
+    apiConfig: { apiVersion: "example.com/v1", kind: "Database", name: "db" },
+    postconditions: [{ assert, retry: { message: "Waiting", delay: 5 } }],
+  });
+  const cwd = temporaryFolder({
+    "app/all.k": stream(database, workflow(step("database", "ResourceFunction/database")), parent()),
+  });
+  await preapply(["render", "app", "--ordering", "flux", "--out", "out"], { cwd });
+  const written = Object.entries(readFiles(`${cwd}/out`)).filter(([path]) => path.startsWith("_flux/"));
+  expect(written.join("\n")).toContain(check);
+});
