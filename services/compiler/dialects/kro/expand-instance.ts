@@ -1,3 +1,4 @@
+import { withoutFieldAnnotations } from "../../fields/annotations.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { Address } from "../../model/identity.ts";
 import { deleteIn, getIn, setIn } from "../../model/path.ts";
@@ -44,7 +45,9 @@ export function expandInstance(
     schema,
     diagnostics,
   );
-  const value = readsServerMetadata ? withServerMetadata(admitted.value, component, world) : admitted.value;
+  // A template that copies the annotations must not take the instance's knot8 fields for its own.
+  const visible = withoutFieldAnnotations(admitted.value);
+  const value = readsServerMetadata ? withServerMetadata(visible, component, world) : visible;
   const lacksServerMetadata = readsServerMetadata && containsUnknown(value.get("metadata") ?? null);
   const run = startRun(
     { api: "ResourceGraphDefinition", source: definition.resource, component, world, lacksServerMetadata },
