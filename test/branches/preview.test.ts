@@ -76,13 +76,19 @@ describe("a preview", () => {
     const encrypted = { form: "encrypted", encryptedFile: { path: "s.yaml", bytes: Buffer.from("") } };
     const objects = [
       graph("inside", inPreview("Secret", "a")),
+      rendered(inPreview("Graph", "patching", { spec: { nodes: [{ patch: manifest("Secret", "b") }] } })),
       graph("outside", manifest("Secret", "b")),
       rendered(inPreview("Secret", "c"), encrypted),
       rendered(manifest("Secret", "d"), encrypted),
     ];
     expect(summary(preview(objects))).toEqual({
       kept: ["Graph/inside"],
-      leftOut: { "Graph/outside": "other-namespace", "Secret/c": "same-file", "Secret/d": "other-namespace" },
+      leftOut: {
+        "Graph/patching": "other-namespace",
+        "Graph/outside": "other-namespace",
+        "Secret/c": "same-file",
+        "Secret/d": "other-namespace",
+      },
     });
   });
 

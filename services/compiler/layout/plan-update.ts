@@ -4,7 +4,7 @@ import type { BranchFiles } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
 import { listSome } from "../order/wording.ts";
 import { LOCK_FILE } from "./names.ts";
-import { type BranchPublication, readObjects } from "./read-publication.ts";
+import { type BranchPublication, manifestsIn } from "./read-publication.ts";
 
 export interface BranchUpdate {
   /** Every file that the branch or folder has now. Content is read only when there is no publication. */
@@ -55,8 +55,7 @@ function findManifests(paths: readonly string[], files: BranchFiles): Map<string
     if (!/\.(?:ya?ml|json)$/.test(path) || /(?:^|\/)\.[^/]*\//.test(path)) continue;
     const content = files.get(path) ?? "";
     const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
-    const addresses = readObjects(path, bytes).map(addressOf);
-    const keys = addresses.filter(({ apiVersion, kind }) => apiVersion && kind).map(identityKey);
+    const keys = manifestsIn(path, bytes).map(addressOf).map(identityKey);
     if (keys.length > 0) manifests.set(path, keys);
   }
   return manifests;

@@ -1,10 +1,11 @@
-import { Diagnostics } from "../model/diagnostic.ts";
+import { readObjects } from "../load/objects.ts";
+import type { Diagnostics } from "../model/diagnostic.ts";
 import { identityKey } from "../model/identity.ts";
+import { DEFAULT_LIMITS } from "../model/limits.ts";
 import { deleteIn, mapAt, setIn } from "../model/path.ts";
 import type { Publication, PublishedObject } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
-import { isMap, type ValueMap } from "../model/value.ts";
-import { readYamlFile } from "../yaml/read.ts";
+import type { ValueMap } from "../model/value.ts";
 import { LOCK_FILE } from "./names.ts";
 import { type LockEntry, REPAIR_HINT, readAppLock, readRootLock } from "./read-lock.ts";
 
@@ -72,17 +73,15 @@ function readManifest(path: string, bytes: Uint8Array, entry: LockEntry): ValueM
   if (last?.bytes === bytes) return last.manifest;
 
   const key = identityKey(entry.address);
-  const published = readObjects(path, bytes).find((object) => identityKey(addressOf(object)) === key);
+  const published = manifestsIn(path, bytes).find((object) => identityKey(addressOf(object)) === key);
   const manifest = published && withoutOrdering(published, entry.beforeOrdering);
   lastManifests.set(entry, { bytes, manifest });
   return manifest;
 }
 
-/** The documents of a branch's file that are maps. A broken file has none. */
-export function readObjects(path: string, bytes: Uint8Array): ValueMap[] {
-  return readYamlFile({ path, bytes }, new Diagnostics())
-    .map((document) => document.value)
-    .filter(isMap);
+/** The objects in a file of a branch. A broken file has none. */
+export function manifestsIn(path: string, bytes: Uint8Array): ValueMap[] {
+  return readObjects({ path, bytes }, DEFAULT_LIMITS).objects.map(({ value }) => value);
 }
 
 function withoutOrdering(published: ValueMap, beforeOrdering: ValueMap): ValueMap {

@@ -9,7 +9,6 @@ export const CONFIG_MAP: KindName = { group: "", kind: "ConfigMap" };
 export const ACCOUNT: KindName = { group: "", kind: "ServiceAccount" };
 export const CLAIM: KindName = { group: "", kind: "PersistentVolumeClaim" };
 export const JOB: KindName = { group: "batch", kind: "Job" };
-export const CRON_JOB: KindName = { group: "batch", kind: "CronJob" };
 export const INGRESS: KindName = { group: "networking.k8s.io", kind: "Ingress" };
 export const CRD: KindName = { group: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
 

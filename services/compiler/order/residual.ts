@@ -5,12 +5,19 @@ import type { ValueMap } from "../model/value.ts";
 
 /** The objects that kro will create from a residual Graph. Their fields may be `${...}` expressions. */
 export function residualTemplates(graph: ValueMap): ValueMap[] {
-  return itemsAt(graph, "spec", "nodes").flatMap((node) => mapAt(node, "template") ?? []);
+  return nodesOf(graph, "template");
 }
 
-/** The objects that a residual Graph reads. */
+/** The fields that it will write into other objects. */
+export function residualPatches(graph: ValueMap): ValueMap[] {
+  return nodesOf(graph, "patch");
+}
+
+/** The objects that must exist for it to finish: those that it reads or patches. */
 export function residualReads(graph: ValueMap): Address[] {
-  return itemsAt(graph, "spec", "nodes")
-    .flatMap((node) => mapAt(node, "ref") ?? [])
-    .map(addressOf);
+  return [...nodesOf(graph, "ref"), ...residualPatches(graph)].map(addressOf);
+}
+
+function nodesOf(graph: ValueMap, type: string): ValueMap[] {
+  return itemsAt(graph, "spec", "nodes").flatMap((node) => mapAt(node, type) ?? []);
 }

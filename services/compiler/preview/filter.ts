@@ -6,7 +6,7 @@ import { addressOf } from "../model/resource.ts";
 import { isKind, NAMESPACE } from "../native/kinds.ts";
 import type { OrderedObject } from "../order/annotate.ts";
 import { orderObjects } from "../order/order.ts";
-import { residualTemplates } from "../order/residual.ts";
+import { residualPatches, residualTemplates } from "../order/residual.ts";
 import { previewNamespaces } from "./environment.ts";
 
 const OPERATIONS_DIALECT = "operations";
@@ -65,12 +65,7 @@ function findReasons(render: Render, realObjects: Iterable<Identity>): Map<Rende
   const isOperation = operationTest(render);
   const reasons = new Map<RenderedObject, Reason>();
   for (const object of render.objects) {
-    // A residual Graph stands for all that kro would create from it.
-    const manifests = [
-      object.manifest,
-      ...(object.form === "residual" ? residualTemplates(object.manifest) : []),
-    ];
-    const reason = isOperation(object) ? "operation" : manifests.map(addressOf).map(judge).find(Boolean);
+    const reason = isOperation(object) ? "operation" : addressesWritten(object).map(judge).find(Boolean);
     if (reason) reasons.set(object, reason);
   }
 
@@ -80,6 +75,12 @@ function findReasons(render: Render, realObjects: Iterable<Identity>): Map<Rende
     if (isInSpoiledFile && !reasons.has(object)) reasons.set(object, "same-file");
   }
   return reasons;
+}
+
+/** A residual Graph also stands for all that kro would create or patch on its account. */
+function addressesWritten({ form, manifest }: RenderedObject): Address[] {
+  const inner = form === "residual" ? [...residualTemplates(manifest), ...residualPatches(manifest)] : [];
+  return [manifest, ...inner].map(addressOf);
 }
 
 function addressJudge(

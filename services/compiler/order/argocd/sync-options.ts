@@ -4,7 +4,7 @@ import { annotationOf } from "../../model/resource.ts";
 import { isList, isMap, type ValueList, type ValueMap } from "../../model/value.ts";
 import { type Annotation, commaList } from "../annotate.ts";
 
-export const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
+const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 
 /** Argo CD tracks the whole of a patched object, so without the last two, dropping the patch would delete it. */
 export const PARTIAL_OPTIONS = ["ServerSideApply=true", "Validate=false", "Prune=false", "Delete=false"];
