@@ -252,6 +252,26 @@ describe("forEach", () => {
     expect(await specOf({ v: "${many[0].v}" }, ...nodes)).toEqual({ v: "item" });
   });
 
+  it("holds plain JSON in an iterator", async () => {
+    const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "s" }, stringData: { k: "plain" } };
+    const copies = { id: "copies", forEach: [{ s: "${[secret]}" }], def: { v: "${s.data.k}" } };
+    expect(await specOf("${copies}", { id: "secret", template: secret }, copies)).toEqual([
+      { v: "cGxhaW4=" },
+    ]);
+  });
+
+  it("does not guess at the unset fields of a custom resource in an iterator", async () => {
+    const many = {
+      id: "many",
+      forEach: [{ w: "${[custom]}" }],
+      template: configMap("${w.metadata.name}", { v: "${string(has(w.spec.size))}" }),
+    };
+    const result = await renderAll(graph({ id: "custom", template: widget("w", {}) }, many));
+    expect(result.errors).toMatchObject([
+      { code: "live-value", message: expect.stringContaining("spec.size of Widget") },
+    ]);
+  });
+
   it("refuses two items that are one object", async () => {
     const result = await renderAll(
       graph({ id: "many", forEach: [{ x: "${['a', 'a']}" }], template: configMap("${x}") }),

@@ -103,6 +103,10 @@ const GRAPH_RULES = {
     "in a branch not taken": reading("${true ? 'a' : svc.metdata.name}", svc),
     "inside has()": reading("${string(has(svc.spec.prots))}", svc),
     "after .?": reading("${svc.spec.?tpye.orValue('')}", svc),
+    "of a def's list items": graph(
+      { id: "a", def: { l: [{ v: 1 }, { v: 2 }] } },
+      { id: "b", def: { v: "${a.l.exists(x, has(x.w))}" } },
+    ),
     "of a def": reading("${cfg.nmae}"),
     "of an iterator": graph(svc, { id: "a", forEach: [{ p: "${svc.spec.ports}" }], def: { v: "${p.prot}" } }),
   },
@@ -130,6 +134,10 @@ const GRAPH_RULES = {
   "unknown-field": {
     "in an excluded node": template(service("x", { prots: [] }), { includeWhen: ["${false}"] }),
     "in a patch": patch({ dta: {} }),
+  },
+  "unknown-kind": {
+    "an excluded template": template({ ...configMap("x"), kind: "Configmap" }, { includeWhen: ["${false}"] }),
+    "a ref": graph({ id: "a", ref: refTo("Secrte", { name: "x" }) }),
   },
   "wrong-type": { "a quoted integer": template(service("x", { ports: [{ port: "80" }] })) },
   "condition-type": {
@@ -301,6 +309,12 @@ const DEFINITION_RULES = {
   },
   "result-type": {
     "an int for a string": definition(spec, configNode("a", { v: "${schema.spec.size}" })),
+  },
+  "expression-type": {
+    "merge() on a free-form object": definition(
+      { spec: { extra: "object" } },
+      { id: "a", template: widget("a", "${{'k': 'v'}.merge(schema.spec.extra)}") },
+    ),
   },
   "invalid-condition": {
     "a string": conditions("${svc.metadata.name}"),

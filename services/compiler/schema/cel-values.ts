@@ -32,6 +32,11 @@ export function readTyped(value: CelValue, schema: Schema | undefined): CelValue
   return isCelMap(value) ? new TypedView(new StoredView(value as ValueMap), schema) : value;
 }
 
+/** The view that `readTyped` was given. */
+export function untyped(view: MapView<CelValue>): MapView<CelValue> {
+  return view instanceof TypedView ? view.stored : view;
+}
+
 function readFormatted(text: string, format: string): CelValue | undefined {
   switch (format) {
     case "byte":
@@ -74,14 +79,14 @@ class StoredView extends MapView<CelValue> {
 }
 
 class TypedView extends MapView<CelValue> {
-  readonly #stored: MapView<CelValue>;
+  readonly stored: MapView<CelValue>;
   readonly #schema: Schema;
   /** A loop may read the same list on every turn, so lists and maps are converted once. */
   #containers: Map<string, CelValue> | undefined;
 
   constructor(stored: MapView<CelValue>, schema: Schema) {
     super();
-    this.#stored = stored;
+    this.stored = stored;
     this.#schema = schema;
   }
 
@@ -90,7 +95,7 @@ class TypedView extends MapView<CelValue> {
     if (converted !== undefined) return converted;
 
     const key = propertyNamed(name, this.#schema);
-    const stored = this.#stored.field(key);
+    const stored = this.stored.field(key);
     if (stored === undefined || (stored === null && this.#schema.properties?.has(key))) return undefined;
     const typed = readTyped(stored, childSchema(this.#schema, key));
     if (typeof stored === "object") {
@@ -101,14 +106,14 @@ class TypedView extends MapView<CelValue> {
   }
 
   override whole(): Value {
-    return this.#stored.whole();
+    return this.stored.whole();
   }
 
   override awaited(name: string): Unknown | undefined {
-    return this.#stored.awaited(propertyNamed(name, this.#schema));
+    return this.stored.awaited(propertyNamed(name, this.#schema));
   }
 
   override residual(): Residual | undefined {
-    return this.#stored.residual();
+    return this.stored.residual();
   }
 }

@@ -12,9 +12,18 @@ const PROBLEMS: Readonly<Record<CelError["kind"], Pick<Problem, "code" | "hint">
   other: { code: "expression-failed", hint: "Correct the expression, or the values that it reads." },
 };
 
-export function celProblem({ kind, message, hint }: CelError, at: Place): Problem {
+const STRING_DATA_HINT =
+  "The API server folds a Secret's stringData into data. Read string(secret.data.key).";
+
+export function celProblem({ kind, message, hint, key }: CelError, at: Place): Problem {
   const fallback = PROBLEMS[kind];
-  return { code: fallback.code, message, at, hint: hint ?? fallback.hint };
+  const isStringData = kind === "missing-key" && key === "stringData";
+  return {
+    code: fallback.code,
+    message,
+    at,
+    hint: isStringData ? STRING_DATA_HINT : (hint ?? fallback.hint),
+  };
 }
 
 /** For a value that is no string, in a string with other text. `type` is its CEL type. */

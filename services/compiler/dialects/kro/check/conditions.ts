@@ -1,5 +1,4 @@
-import { formatType, type Node as Syntax, type Type } from "../../../cel/index.ts";
-import { childrenOf } from "../../../cel/syntax/ast.ts";
+import { childrenOf, formatType, type Node as Syntax, type Type } from "../../../cel/index.ts";
 import { didYouMean } from "../../../model/suggest.ts";
 import { INSTANCE } from "../graph.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";

@@ -1,8 +1,8 @@
-import type { Type } from "../../../cel/index.ts";
 import type { Diagnostics } from "../../../model/diagnostic.ts";
 import type { SchemaCatalog } from "../../../schema/catalog.ts";
 import { celTypeOf } from "../../../schema/cel-types.ts";
 import { resourceSchema } from "../../../schema/resource-schema.ts";
+import type { Schema } from "../../../schema/schema.ts";
 import { INSTANCE, type Node, SERVER_METADATA } from "../graph.ts";
 import type { Definition } from "../read/definition.ts";
 import type { Expression, Reference } from "../read/expression.ts";
@@ -31,12 +31,9 @@ export function checkDefinition(
 ): CheckedDefinition {
   const { resource, nodes, status, isNamespaced } = definition;
   const source = new Source("ResourceGraphDefinition", resource, diagnostics);
-  const context = {
-    source,
-    schemas,
-    instanceType: instanceTypeOf(definition),
-    needsNamespaces: !isNamespaced,
-  };
+  const schema = instanceSchemaOf(definition);
+  const instance = { schema, type: celTypeOf(schema, INSTANCE) };
+  const context = { source, schemas, instance, needsNamespaces: !isNamespaced };
   const plan = planNodes(nodes, context);
   const foundFault = source.watchForFaults();
   checkStatus(status, new Scope(nodes), context);
@@ -54,13 +51,13 @@ export function checkDefinition(
 }
 
 /** `schema` has no status, and no namespace if the instance is cluster-scoped. */
-function instanceTypeOf({ spec, isNamespaced }: Definition): Type {
+function instanceSchemaOf({ spec, isNamespaced }: Definition): Schema {
   const schema = resourceSchema({ properties: new Map([["spec", spec]]) });
-  if (isNamespaced) return celTypeOf(schema, INSTANCE);
+  if (isNamespaced) return schema;
   const metadata = schema.properties?.get("metadata");
   const fields = new Map([...(metadata?.properties ?? [])].filter(([key]) => key !== "namespace"));
   const properties = new Map(schema.properties).set("metadata", { type: "object", properties: fields });
-  return celTypeOf({ ...schema, properties }, INSTANCE);
+  return { ...schema, properties };
 }
 
 function checkStatus({ fields, conditions }: Status, scope: Scope, context: CheckContext): void {

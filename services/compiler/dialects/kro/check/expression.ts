@@ -1,18 +1,20 @@
 import { type CelError, type Declarations, formatType, type Type, Types } from "../../../cel/index.ts";
 import type { SchemaCatalog } from "../../../schema/catalog.ts";
+import type { Schema } from "../../../schema/schema.ts";
 import { celProblem, interpolationProblem } from "../cel-problem.ts";
 import { EACH, INSTANCE } from "../graph.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";
 import type { Source } from "../read/source.ts";
+import { checkMerges } from "./merge.ts";
 import { checkReferences, type Site } from "./references.ts";
 import type { Scope } from "./scope.ts";
-import { itemType, nodeType } from "./types.ts";
+import { itemType, nodeType, schemaOf } from "./types.ts";
 
 export interface CheckContext {
   readonly source: Source;
   readonly schemas: SchemaCatalog;
-  /** For a definition, the type of `schema`. */
-  readonly instanceType?: Type;
+  /** For a definition, what `schema` is. */
+  readonly instance?: { readonly schema: Schema; readonly type: Type };
   /** True for a definition with `scope: Cluster`, whose instances have no namespace to lend. */
   readonly needsNamespaces: boolean;
 }
@@ -41,6 +43,9 @@ export function checkExpression(expression: Expression, setting: Setting): Type 
     const checked = part.program.check(declarations);
     for (const error of checked.errors) reportTypeError(error, part, expression, context);
 
+    if (expression.calls.some(({ name }) => name === "merge")) {
+      checkMerges(part, expression, (name) => schemaOfName(name, setting), context.source);
+    }
     if (expression.whole) result = checked.type;
     else checkInterpolated(checked.type, part, expression, context.source);
   }
@@ -56,7 +61,7 @@ function typeOfName(name: string, { references }: Expression, setting: Setting):
   const { site, scope, context, iterators } = setting;
   const iterator = iterators?.get(name);
   if (iterator) return iterator;
-  if (name === INSTANCE && context.instanceType) return context.instanceType;
+  if (name === INSTANCE && context.instance) return context.instance.type;
   if (name === EACH && site.role === "readyWhen") return itemType(site.node, context.schemas);
   const declared = scope.find(name);
   if (declared?.scope === scope && declared.node.payload.type !== "patch") {
@@ -64,6 +69,13 @@ function typeOfName(name: string, { references }: Expression, setting: Setting):
   }
   const isVariable = references.some((reference) => reference.name === name && !reference.isTypeName);
   return declared || isVariable ? Types.dyn : undefined;
+}
+
+function schemaOfName(name: string, { scope, context, iterators }: Setting): Schema | undefined {
+  if (iterators?.has(name)) return undefined;
+  if (name === INSTANCE && context.instance) return context.instance.schema;
+  const declared = scope.find(name);
+  return declared?.scope === scope ? schemaOf(declared.node, context.schemas) : undefined;
 }
 
 function reportTypeError(

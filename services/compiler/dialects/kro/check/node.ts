@@ -2,14 +2,14 @@ import { formatType, type Type, Types } from "../../../cel/index.ts";
 import { originAt } from "../../../model/origin.ts";
 import { formatPath } from "../../../model/path.ts";
 import type { ValueMap } from "../../../model/value.ts";
+import { mistakenKind } from "../../../schema/built-in/mistaken-kind.ts";
 import { celTypeOf } from "../../../schema/cel-types.ts";
 import { type Schema, schemaAt } from "../../../schema/schema.ts";
 import { findViolations } from "../../../schema/validation/validate.ts";
 import { reportViolations } from "../../../schema/validation/violation.ts";
 import { modifierProblem } from "../cel-problem.ts";
-import type { Node } from "../graph.ts";
+import type { Node, ObjectPayload, RefPayload } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
-import type { Source } from "../read/source.ts";
 import { expressionsIn, skeletonOf, type Template } from "../read/template.ts";
 import { type CheckContext, checkExpression, type Setting } from "./expression.ts";
 import { findMisfit } from "./fit.ts";
@@ -56,7 +56,7 @@ export function checkNode(node: Node, scope: Scope, context: CheckContext): void
   const schema = payload.type === "ref" ? REF_SCHEMA : schemaOf(node, context.schemas);
   checkFields(payload.body, schema, { site: { role: "payload", node }, scope, context, iterators });
   if (payload.type === "def") return;
-  if (schema && payload.type !== "ref") checkLiterals(payload.body, schema, context.source);
+  checkLiterals(payload, context);
   checkIdentity(node, payload, context);
 }
 
@@ -98,10 +98,21 @@ function checkFields(body: Template, schema: Schema | undefined, setting: Settin
   }
 }
 
-function checkLiterals(body: Template, schema: Schema, source: Source): void {
+/** Field names and types. Required fields, enums and patterns are checked in what is rendered. */
+function checkLiterals(
+  { type, body, objectType }: ObjectPayload | RefPayload,
+  { source, schemas }: CheckContext,
+): void {
+  if (!objectType) return;
   const written = {
     value: skeletonOf(body) as ValueMap,
     origin: originAt(source.resource.origin, body.path),
   };
-  reportViolations(written, findViolations(written.value, schema, "shape"), source.diagnostics);
+  const kind = schemas.find(objectType.apiVersion, objectType.kind);
+  if (!kind) {
+    const mistake = mistakenKind(objectType.apiVersion, objectType.kind);
+    if (mistake) reportViolations(written, [mistake], source.diagnostics);
+  } else if (type !== "ref") {
+    reportViolations(written, findViolations(written.value, kind.schema, "shape"), source.diagnostics);
+  }
 }

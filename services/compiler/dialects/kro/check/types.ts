@@ -1,5 +1,5 @@
-import { joinTypes, listOf, structOf, type Type, Types } from "../../../cel/index.ts";
-import { isList, isMap, type Value } from "../../../model/value.ts";
+import { listOf, structOf, type Type, Types } from "../../../cel/index.ts";
+import { isList, isMap, type Value, type ValueList } from "../../../model/value.ts";
 import type { SchemaCatalog } from "../../../schema/catalog.ts";
 import { celTypeOf } from "../../../schema/cel-types.ts";
 import type { Schema } from "../../../schema/schema.ts";
@@ -39,9 +39,24 @@ function literalType(value: Value, name: string): Type {
       new Map([...value].map(([key, field]) => [key, literalType(field, `${name}.${key}`)])),
     );
   }
-  if (isList(value)) return listOf(joinTypes(value.map((item) => literalType(item, `An item of ${name}`))));
+  if (isList(value)) return listOf(elementType(value, `${name}[]`));
   if (typeof value === "string") return Types.string;
   if (typeof value === "boolean") return Types.bool;
   if (typeof value === "bigint") return Types.int;
   return typeof value === "number" && !Number.isInteger(value) ? Types.double : Types.dyn;
+}
+
+function elementType(items: ValueList, name: string): Type {
+  const [first = Types.dyn, ...rest] = items.map((item) => literalType(item, name));
+  return rest.every((type) => isSameType(first, type)) ? first : Types.dyn;
+}
+
+function isSameType(left: Type, right: Type): boolean {
+  if (left.kind === "list" && right.kind === "list") return isSameType(left.element, right.element);
+  if (left.kind !== "struct" || right.kind !== "struct") return left.kind === right.kind;
+  const names = new Set([...left.fieldNames(), ...right.fieldNames()]);
+  return [...names].every((name) => {
+    const [own, other] = [left.field(name), right.field(name)];
+    return own !== undefined && other !== undefined && isSameType(own, other);
+  });
 }

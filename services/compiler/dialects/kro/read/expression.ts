@@ -31,7 +31,8 @@ export interface Reference {
   readonly isTypeName: boolean;
 }
 
-const SHELL_EXPANSION = /^([#!]?\w+(\[[@*]])?|[A-Za-z_]\w*(:?[-=+?]|[:#%/^,]).*|[@*#?])$/s;
+/** What a shell or a CI system writes between the braces: `PORT:-80`, `#list[@]`, `{ github.sha }`. */
+const FOREIGN_SYNTAX = /^(\{[^:]*\}|[#!]?\w+(\[[@*]])?|[A-Za-z_]\w*(:?[-=+?]|[:#%/^,]).*|[@*#?])$/s;
 
 /** A string that a knot8 field supplied is data, whatever is in it. */
 export function isExpressionAt(path: Path, source: Source): boolean {
@@ -109,7 +110,7 @@ function parsePart(text: string, range: Range, path: Path, source: Source): Part
   if (!(program instanceof CelError)) return { program, range };
   const problem = celProblem(program, source.at(path, rangeIn({ range }, program.range)));
   source.diagnostics.error(
-    SHELL_EXPANSION.test(content) ? { ...problem, hint: escapeHint(content) } : problem,
+    FOREIGN_SYNTAX.test(content) ? { ...problem, hint: escapeHint(content) } : problem,
   );
   return undefined;
 }

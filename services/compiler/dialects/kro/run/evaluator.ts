@@ -1,7 +1,9 @@
 import {
   CelError,
+  type CelList,
   type CelValue,
   derive,
+  isCelList,
   kindOf,
   OmitMarker,
   Optional,
@@ -10,13 +12,16 @@ import {
   residual,
   residualOf,
   toValue,
+  type Warning,
 } from "../../../cel/index.ts";
 import type { Diagnostics, Problem } from "../../../model/diagnostic.ts";
 import type { Origin } from "../../../model/origin.ts";
 import { placeIn } from "../../../model/resource.ts";
 import type { Place } from "../../../model/source.ts";
 import { Unknown } from "../../../model/unknown.ts";
-import { isList, type Value, type ValueList } from "../../../model/value.ts";
+import { isList, type Value } from "../../../model/value.ts";
+import { MapView } from "../../../model/view.ts";
+import { untyped } from "../../../schema/cel-values.ts";
 import { celProblem, interpolationProblem, modifierProblem } from "../cel-problem.ts";
 import type { Node } from "../graph.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";
@@ -25,6 +30,9 @@ import { serverMetadataProblem, unsetInputProblem } from "./instance-problems.ts
 import { describeItem } from "./item-name.ts";
 import { asJson } from "./json.ts";
 import type { Run } from "./run.ts";
+
+/** What an iterator holds: plain JSON, whatever schema its list was read through. */
+export type Element = Value | MapView<CelValue>;
 
 /** Evaluates the expressions of one node or item. What fails is reported here, and gives `Unknown.FAILED`. */
 export class Evaluator {
@@ -77,20 +85,33 @@ export class Evaluator {
     return this.#fail(expression, modifierProblem("includeWhen", kindOf(verdict), this.#at(expression)));
   }
 
-  list(expression: Expression): ValueList | Unknown {
-    const value = this.field(expression);
+  list(expression: Expression): readonly Element[] | Unknown {
+    const result = this.#evaluate(expression);
+    if (isCelList(result) && result.some((item) => item instanceof MapView))
+      return this.#elements(result, expression);
+    const value = this.#usable(this.#output(result, expression), expression);
     if (isList(value) || value instanceof Unknown) return value;
     const type = value === undefined ? "optional" : kindOf(value);
     return this.#fail(expression, modifierProblem("forEach", type, this.#at(expression)));
   }
 
+  /** An object stays a view, since only a view knows which of its absent fields a cluster may yet set. */
+  #elements(items: CelList, expression: Expression): readonly Element[] | Unknown {
+    const elements = items.map((item) =>
+      item instanceof MapView ? untyped(item) : this.#output(item, expression),
+    );
+    return elements.includes(Unknown.FAILED)
+      ? Unknown.FAILED
+      : elements.filter((element) => element !== undefined);
+  }
+
   /** The range of an error is within the expression's text. */
   #evaluate(expression: Expression): Result {
-    if (expression.whole) return this.#evaluatePart(expression.whole);
+    if (expression.whole) return this.#evaluatePart(expression.whole, expression);
     let text = "";
     let operands: CelValue[] | undefined;
     for (const piece of expression.pieces) {
-      const value = typeof piece === "string" ? piece : this.#evaluatePart(piece);
+      const value = typeof piece === "string" ? piece : this.#evaluatePart(piece, expression);
       if (typeof value === "string") {
         text += value;
       } else if (value instanceof Unknown) {
@@ -108,8 +129,11 @@ export class Evaluator {
     return operands ? concatenation([...operands, text].filter((operand) => operand !== "")) : text;
   }
 
-  #evaluatePart(part: Part): Result {
-    const result = part.program.evaluate(this.frame, this.run.world);
+  #evaluatePart(part: Part, expression: Expression): Result {
+    const result = part.program.evaluate(this.frame, {
+      limits: this.run.world.limits,
+      onWarning: (warning) => this.#warn(warning, part, expression),
+    });
     if (!(result instanceof CelError)) return result;
     const { kind, message, hint, key, range } = result;
     return new CelError(kind, message, { hint, key, range: rangeIn(part, range) });
@@ -128,6 +152,13 @@ export class Evaluator {
     if (!this.run.lacksServerMetadata || value === undefined) return value;
     const problem = serverMetadataProblem(value, expression, this.run);
     return problem ? this.#fail(expression, problem) : value;
+  }
+
+  #warn({ code, message, hint, range }: Warning, part: Part, expression: Expression): void {
+    if (this.run.warned.includes(expression)) return;
+    this.run.warned.push(expression);
+    const at = this.#at(expression, rangeIn(part, range));
+    this.diagnostics().warning({ code, message, at, hint: hint ?? "Check the result." });
   }
 
   #failWith(error: CelError, expression: Expression): Unknown {

@@ -1,5 +1,5 @@
-import { stringAt } from "../../../model/path.ts";
-import type { Value } from "../../../model/value.ts";
+import { type CelValue, isCelMap } from "../../../cel/index.ts";
+import { MapView } from "../../../model/view.ts";
 import type { Node } from "../graph.ts";
 import type { Frame } from "./frame.ts";
 
@@ -10,13 +10,19 @@ export function describeItem({ payload, forEach }: Node, index: number, frame: F
   // An object's iterators go into its name, so they are no secret. A def's could be anything.
   const iterators = payload.type === "def" ? [] : forEach.map(({ iterator }) => iterator);
   const shown = iterators.flatMap((iterator) => {
-    const name = nameOf(frame.get(iterator) as Value);
+    const name = nameOf(frame.get(iterator));
     return name !== undefined && NAME_LIKE.test(name) ? [`${iterator}: ${name}`] : [];
   });
   return shown.length > 0 ? `item ${index + 1} (${shown.join(", ")})` : `item ${index + 1}`;
 }
 
-function nameOf(element: Value): string | undefined {
+function nameOf(element: CelValue | undefined): string | undefined {
   if (typeof element === "string" || typeof element === "bigint") return String(element);
-  return stringAt(element, "name") ?? stringAt(element, "metadata", "name");
+  const name = fieldOf(element, "name") ?? fieldOf(fieldOf(element, "metadata"), "name");
+  return typeof name === "string" ? name : undefined;
+}
+
+function fieldOf(holder: CelValue | undefined, key: string): CelValue | undefined {
+  if (holder instanceof MapView) return holder.field(key);
+  return isCelMap(holder) ? holder.get(key) : undefined;
 }

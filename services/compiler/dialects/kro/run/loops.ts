@@ -1,12 +1,13 @@
 import type { Origin } from "../../../model/origin.ts";
 import { placeIn } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
-import { isList, type ValueList } from "../../../model/value.ts";
+import type { Value } from "../../../model/value.ts";
+import { MapView } from "../../../model/view.ts";
 import type { Undecided } from "../../dialect.ts";
 import type { Node } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
 import { valueBinding } from "./bindings.ts";
-import type { Evaluator } from "./evaluator.ts";
+import type { Element, Evaluator } from "./evaluator.ts";
 import { Frame } from "./frame.ts";
 import { traceExpression } from "./origin.ts";
 
@@ -28,7 +29,7 @@ export type Iteration =
 interface EvaluatedLoop {
   readonly variable: string;
   readonly expression: Expression;
-  readonly list: ValueList | Unknown;
+  readonly list: readonly Element[] | Unknown;
   readonly origin: Origin;
 }
 
@@ -39,7 +40,7 @@ export function iterate(node: Node, evaluator: Evaluator): Iteration {
   const unknowns = loops.map(({ list }) => list).filter((list) => list instanceof Unknown);
   if (unknowns.some((unknown) => unknown.failed)) return "failed";
 
-  const count = loops.reduce((product, { list }) => product * (isList(list) ? list.length : 1), 1);
+  const count = loops.reduce((product, { list }) => product * (list instanceof Unknown ? 1 : list.length), 1);
   if (count === 0) return { items: [] };
   if (count > MAX_ITEMS) {
     evaluator.diagnostics().error({
@@ -64,7 +65,7 @@ function itemAt(index: number, loops: readonly EvaluatedLoop[], evaluator: Evalu
 
   let rest = index;
   for (const { variable, list, origin } of loops.toReversed()) {
-    const elements = list as ValueList;
+    const elements = list as readonly Element[];
     const position = rest % elements.length;
     frame.bind(variable, valueBinding(elements[position] ?? null, origin, [position]));
     rest = Math.floor(rest / elements.length);
@@ -85,8 +86,15 @@ function sampleOf(loops: readonly EvaluatedLoop[], doubt: Unknown, evaluator: Ev
   }
   return {
     sample: evaluator.forItem(frame),
-    loops: loops.map(({ variable, list }) => ({ variable, list })),
+    loops: loops.map(({ variable, list }) => ({
+      variable,
+      list: list instanceof Unknown ? list : list.map(wholeOf),
+    })),
     doubt,
-    cause: (loops.find(({ list }) => !isList(list)) as EvaluatedLoop).expression,
+    cause: (loops.find(({ list }) => list instanceof Unknown) as EvaluatedLoop).expression,
   };
+}
+
+function wholeOf(element: Element): Value {
+  return element instanceof MapView ? element.whole() : element;
 }

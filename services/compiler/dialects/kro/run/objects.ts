@@ -2,7 +2,7 @@ import { placeIn } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import type { Product, Undecided } from "../../dialect.ts";
 import type { Step } from "../check/plan.ts";
-import type { ObjectPayload } from "../graph.ts";
+import type { Node, ObjectPayload } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
 import { type Binding, collectionBinding, ProductBinding, unknownBinding, valueBinding } from "./bindings.ts";
 import type { Evaluator } from "./evaluator.ts";
@@ -10,20 +10,8 @@ import { renderIdentified } from "./identity.ts";
 import { iterate } from "./loops.ts";
 import type { Condition, Run } from "./run.ts";
 
-/** Runs a template or a patch node, adding what it yields to the run. A patch has no binding. */
+/** Runs a template or a patch node, adding what it yields to the run. */
 export function runObjects(
-  step: Step,
-  payload: ObjectPayload,
-  conditions: readonly Condition[],
-  evaluator: Evaluator,
-): Binding | undefined {
-  const binding = yieldObjects(step, payload, conditions, evaluator);
-  if (payload.type === "patch") return undefined;
-  if (conditions.length === 0) return binding;
-  return asUndecided(binding, Unknown.merge(conditions.map(({ verdict }) => verdict)), step, evaluator);
-}
-
-function yieldObjects(
   step: Step,
   payload: ObjectPayload,
   conditions: readonly Condition[],
@@ -31,35 +19,32 @@ function yieldObjects(
 ): Binding {
   const { node } = step;
   const { run } = evaluator;
-  const undecided = conditions[0] && undecidedBy(conditions, [], conditions[0].expression, run);
-  if (node.forEach.length === 0) return yieldObject(step, payload, undecided, evaluator);
+  const verdicts = conditions.map(({ verdict }) => verdict);
+  const undecided = conditions[0] && undecidedBy(verdicts, [], conditions[0].expression, run);
+  if (node.forEach.length === 0) {
+    return unlessDoubted(yieldObject(step, payload, undecided, evaluator), verdicts, { node, run });
+  }
 
   const iteration = iterate(node, evaluator);
   if (iteration === "failed") return valueBinding(Unknown.FAILED, undefined);
   const declared = { source: run.source, path: node.path };
   if ("items" in iteration) {
-    return collectionBinding(
-      iteration.items.map((item) => yieldObject(step, payload, undecided, item)),
-      declared,
-    );
+    const items = iteration.items.map((item) => yieldObject(step, payload, undecided, item));
+    // An empty collection is empty wherever it is included, and no residual node would stand for it.
+    const doubts = items.length > 0 ? verdicts : [];
+    return unlessDoubted(collectionBinding(items, declared), doubts, { node, run, count: items.length });
   }
-  const uncounted = undecidedBy(
-    conditions,
-    iteration.loops,
-    conditions[0]?.expression ?? iteration.cause,
-    run,
-  );
+  const uncounted = undecidedBy(verdicts, iteration.loops, conditions[0]?.expression ?? iteration.cause, run);
   const sample = yieldObject(step, payload, uncounted, iteration.sample);
-  return asUndecided(collectionBinding([sample], declared), iteration.doubt, step, evaluator);
+  return unlessDoubted(collectionBinding([sample], declared), [...verdicts, iteration.doubt], { node, run });
 }
 
 function undecidedBy(
-  conditions: readonly Condition[],
+  includeWhen: readonly Unknown[],
   forEach: Undecided["forEach"],
   cause: Expression,
   run: Run,
 ): Undecided {
-  const includeWhen = conditions.map(({ verdict }) => verdict);
   return { includeWhen, forEach, at: () => placeIn(run.source, cause.path) };
 }
 
@@ -77,11 +62,16 @@ function yieldObject(
   return new ProductBinding(product, step.schema, run.world);
 }
 
-/** Only a residual Graph can say what a node is that may not exist. */
-function asUndecided(binding: Binding, doubt: Unknown, { node }: Step, { run }: Evaluator): Binding {
-  const source = { type: "node", component: run.world.component, node: node.name } as const;
+/** Only a residual Graph can say what a node is that may not exist. `count` is a known number of items. */
+function unlessDoubted(
+  binding: Binding,
+  doubts: readonly Unknown[],
+  { node, run, count }: { node: Node; run: Run; count?: number },
+): Binding {
+  if (doubts.length === 0) return binding;
+  const source = { type: "node", component: run.world.component, node: node.name, count } as const;
   return unknownBinding(
-    doubt.withResidual(() => ({ parts: [source] })),
+    Unknown.merge(doubts).withResidual(() => ({ parts: [source] })),
     binding,
   );
 }

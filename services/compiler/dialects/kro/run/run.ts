@@ -33,6 +33,7 @@ export interface Run extends Subject {
   readonly edges: Edge[];
   /** So that a mistake is reported for the first item of a collection, not for each. */
   readonly failed: Expression[];
+  readonly warned: Expression[];
 }
 
 export function startRun(
@@ -50,5 +51,6 @@ export function startRun(
     patches: [],
     edges: [],
     failed: [],
+    warned: [],
   };
 }

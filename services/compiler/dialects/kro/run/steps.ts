@@ -77,8 +77,10 @@ function runNode(step: Step, conditions: readonly Condition[], evaluator: Evalua
   const { payload } = step.node;
   switch (payload.type) {
     case "template":
-    case "patch":
       return runObjects(step, payload, conditions, evaluator);
+    case "patch":
+      runObjects(step, payload, conditions, evaluator);
+      return undefined;
     case "ref":
       return runRef(step, payload, evaluator);
     case "def":

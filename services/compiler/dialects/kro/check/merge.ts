@@ -1,0 +1,36 @@
+import { childrenOf, type Node as Syntax } from "../../../cel/index.ts";
+import { type Schema, schemaAt } from "../../../schema/schema.ts";
+import { type Expression, type Part, rangeIn } from "../read/expression.ts";
+import type { Source } from "../read/source.ts";
+
+/**
+ * kro refuses `merge()` on a free-form `object` field, which is no map to it. The type checker takes
+ * such a field as dyn, and so cannot tell. `schemaOfName` gives the schema that a variable is read through.
+ */
+export function checkMerges(
+  part: Part,
+  expression: Expression,
+  schemaOfName: (name: string) => Schema | undefined,
+  source: Source,
+): void {
+  for (const operand of mergeOperands(part.program.root)) {
+    const { start, end } = rangeIn(part, operand);
+    const read = expression.references.find(({ range }) => range.start === start && range.end === end);
+    if (!read || !isFreeForm(schemaAt(schemaOfName(read.name), read.path))) continue;
+    source.diagnostics.error({
+      code: "expression-type",
+      message: "merge() takes maps, and this field is a free-form object.",
+      at: source.at(expression.path, read.range),
+      hint: "Use deepMerge(), or declare the field as a map, such as map[string]string.",
+    });
+  }
+}
+
+function mergeOperands(syntax: Syntax): readonly Syntax[] {
+  const own = syntax.kind === "call" && syntax.name === "merge" ? syntax.args : [];
+  return [...own, ...childrenOf(syntax).flatMap(mergeOperands)];
+}
+
+function isFreeForm(schema: Schema | undefined): boolean {
+  return schema?.type === "object" && !schema.properties && !schema.additionalProperties;
+}
