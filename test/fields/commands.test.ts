@@ -199,6 +199,12 @@ describe("set", () => {
     });
   });
 
+  it("puts no plain text into a SOPS file", async () => {
+    const files = { "a.yaml": `${GREETING}sops: { mac: "ENC[]", version: 3.8.0 }\n` };
+
+    expect(await fields(files, "set", "-f", ".", "greeting=hi")).toMatchObject({ status: 1, files });
+  });
+
   it("warns when the Knot8file's value overwrites an earlier edit", async () => {
     const result = await fields({ "a.yaml": GREETING, Knot8file: "greeting: hi" }, "set", "-f", "a.yaml");
 

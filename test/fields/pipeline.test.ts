@@ -356,6 +356,31 @@ describe("components", () => {
     expect(result.object("ConfigMap").data).toEqual({ owner: "${me}", text: "1.10 x3" });
   });
 
+  it("keep a value literal in a Koreo Function too", async () => {
+    const koreo = yaml`
+      apiVersion: koreo.dev/v1beta1
+      kind: ResourceFunction
+      metadata:
+        name: make
+        annotations: { field.knot8.io/sum: /spec/resource/data/sum, field.knot8.io/mode: /spec/resource/data/mode }
+      spec:
+        apiConfig: { apiVersion: v1, kind: ConfigMap, name: made, namespace: default }
+        resource: { data: { sum: a, mode: b } }
+      ---
+      apiVersion: koreo.dev/v1beta1
+      kind: Workflow
+      metadata: { name: flow }
+      spec:
+        crdRef: { apiGroup: example.com, version: v1, kind: Parent }
+        steps: [{ label: make, ref: { kind: ResourceFunction, name: make } }]
+      ---
+      { apiVersion: example.com/v1, kind: Parent, metadata: { name: parent }, spec: {} }
+    `;
+    const result = await renderWith(koreo, "sum: =1+1\nmode: 010");
+
+    expect(result.object("ConfigMap").data).toEqual({ sum: "=1+1", mode: "010" });
+  });
+
   const LIVE = yaml`
     apiVersion: kro.run/v1alpha1
     kind: Graph

@@ -1,13 +1,16 @@
+import { isEncrypted } from "../load/sops.ts";
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
+import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
 import { describeType } from "../model/value.ts";
 import { ANNOTATIONS, FIELD_PREFIX } from "./annotations.ts";
 import { type Declaration, declarationsOn, placeOfDeclaration } from "./declarations.ts";
-import { attempt, FieldError, pointerProblem } from "./field-error.ts";
+import { attempt, encryptedError, FieldError, pointerProblem } from "./field-error.ts";
 import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.ts";
 import type { ValuesContext } from "./fit.ts";
+import type { Given } from "./given.ts";
 import { type AppLayers, loadLayers } from "./layers.ts";
 import { type Pointer, parsePointer } from "./pointer.ts";
 import { type Assignment, setFields } from "./set-fields.ts";
@@ -64,6 +67,12 @@ export class AppValues {
     const declarations = this.#declarationsOf(object);
     if (declarations.length === 0) return { object, declared: NOTHING, uses: NOTHING };
 
+    const declared = declarations.map(({ name }) => name);
+    if (isEncrypted(object.value)) {
+      for (const name of declared) reportEncrypted(object, this.#layers.merged.get(name), diagnostics);
+      return { object, declared, uses: NOTHING };
+    }
+
     const targets: (Target & { readonly name: string })[] = [];
     const assignments: Assignment[] = [];
     for (const declaration of declarations) {
@@ -86,7 +95,7 @@ export class AppValues {
     const result = assignments.length > 0 ? setFields(object, assignments, context, diagnostics) : object;
     return {
       object: result,
-      declared: declarations.map(({ name }) => name),
+      declared,
       uses: targets.map((target) => ({ ...target, object: result })),
     };
   }
@@ -113,4 +122,15 @@ export class AppValues {
     readTarget(manifest, target);
     return target;
   }
+}
+
+function reportEncrypted(object: Resource, given: Given | undefined, diagnostics: Diagnostics): void {
+  if (!given) return;
+  const { message, hint } = encryptedError();
+  diagnostics.error({
+    code: "field-not-set",
+    message: `Cannot set "${given.field}" in ${describeIdentity(addressOf(object.value))}: ${message}.`,
+    at: given.place && { ...given.place, focus: "key" },
+    hint,
+  });
 }

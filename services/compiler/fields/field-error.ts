@@ -37,3 +37,11 @@ export function pointerProblem(
     hint: error.hint,
   };
 }
+
+/** An edit would put plain text into the file, and break its signature. */
+export function encryptedError(): FieldError {
+  return new FieldError(
+    "the file is encrypted with SOPS",
+    "Edit it with sops, or keep one for each environment.",
+  );
+}

@@ -1,7 +1,9 @@
 import { Diagnostics, hasErrors } from "../../model/diagnostic.ts";
 import type { SourceFile } from "../../model/source.ts";
-import { attempt, FieldError } from "../field-error.ts";
+import { groupBy } from "../../order/group-by.ts";
+import { attempt, encryptedError, FieldError } from "../field-error.ts";
 import { editSlots, type LocatedEdit } from "../lenses/chain.ts";
+import { entriesOf } from "../yaml-text/aliases.ts";
 import {
   checkDeclared,
   type FieldPlace,
@@ -52,11 +54,12 @@ export function reload(set: FieldSet, files: readonly SourceFile[]): FieldSet {
 }
 
 function editFile(file: SourceFile, edits: readonly PlacedEdit[], diagnostics: Diagnostics): SourceFile {
-  const text = attempt(() => editSlots(file.text, edits));
+  const text = attempt(() => editPlaces(file, edits));
   if (!(text instanceof FieldError)) return { ...file, text };
 
-  const failures = edits.flatMap((edit) => {
-    const alone = attempt(() => editSlots(file.text, [edit]));
+  const failures = [...groupBy(edits, ({ field }) => field).values()].flatMap((own) => {
+    const [edit] = own;
+    const alone = attempt(() => editPlaces(file, own));
     return alone instanceof FieldError ? [{ edit, error: alone }] : [];
   });
   for (const { edit, error } of failures.length > 0 ? failures : [{ edit: undefined, error: text }]) {
@@ -68,6 +71,15 @@ function editFile(file: SourceFile, edits: readonly PlacedEdit[], diagnostics: D
     });
   }
   return file;
+}
+
+function editPlaces(file: SourceFile, edits: readonly PlacedEdit[]): string {
+  const text = editSlots(file.text, edits);
+  const isEncrypted = edits.some(({ place }) =>
+    entriesOf(place.manifest.root.entries.get("sops")).has("mac"),
+  );
+  if (isEncrypted && text !== file.text) throw encryptedError();
+  return text;
 }
 
 /** An edit may rightly change what a selector or a pattern looks for, so a lost place is only a warning. */

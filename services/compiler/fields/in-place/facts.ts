@@ -1,5 +1,6 @@
-import { describeIdentity } from "../../model/identity.ts";
+import { type Address, describeIdentity } from "../../model/identity.ts";
 import type { Span } from "../../model/source.ts";
+import { groupBy } from "../../order/group-by.ts";
 import { BASELINE, fieldNameOf } from "../annotations.ts";
 import { attempt, FieldError } from "../field-error.ts";
 import { editThrough } from "../lenses/chain.ts";
@@ -21,13 +22,8 @@ export interface Fact {
 
 /** The facts of each version of a file. An object that is alone of its kind is the same one even if renamed. */
 export function factsOf(versions: readonly FieldSet[]): Fact[][] {
-  const repeatedKinds = new Set(
-    versions.flatMap(({ manifests }) =>
-      manifests
-        .map(({ address }) => address.kind)
-        .filter((kind, index, kinds) => kinds.indexOf(kind) < index),
-    ),
-  );
+  const kinds = versions.flatMap(({ manifests }) => [...groupBy(manifests, ({ address }) => address.kind)]);
+  const repeatedKinds = new Set(kinds.filter(([, manifests]) => manifests.length > 1).map(([kind]) => kind));
   return versions.map((set) =>
     set.files.flatMap((parsed) => [...scalarFacts(set, parsed, repeatedKinds), ...commentFacts(parsed)]),
   );
@@ -37,11 +33,14 @@ function scalarFacts(set: FieldSet, { file, text }: YamlFile, repeatedKinds: Rea
   const targets = [...set.fields.values()]
     .flat()
     .flatMap(({ name, target }) => (target instanceof FieldError ? [] : [{ ...target, field: name }]));
+  const targetsByStart = groupBy(targets, ({ slot }) => slot.start);
+  const addresses = new Map<YamlNode, Address>(set.manifests.map(({ root, address }) => [root, address]));
 
   /** What is left of a scalar once its fields are blanked, or undefined if it is a field as a whole. */
   function outsideFields(node: YamlNode): string | undefined {
     const written = node.type === "scalar" ? node.text : file.text.slice(node.start, node.end);
-    const own = targets.filter(({ slot }) => slot.start === node.start);
+    const own = targetsByStart.get(node.start) ?? [];
+    if (own.length === 0) return written;
     if (own.some(({ lenses }) => lenses.length === 0)) return undefined;
     const blanked = attempt(() =>
       editThrough(
@@ -73,7 +72,7 @@ function scalarFacts(set: FieldSet, { file, text }: YamlFile, repeatedKinds: Rea
   }
 
   return text.documents.flatMap((root) => {
-    const address = set.manifests.find((manifest) => manifest.root === root)?.address;
+    const address = addresses.get(root);
     const owner =
       address && repeatedKinds.has(address.kind)
         ? describeIdentity(address)

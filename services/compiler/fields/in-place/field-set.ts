@@ -2,6 +2,7 @@ import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../../model/identity.ts";
 import { positionOf, type SourceFile, type Span } from "../../model/source.ts";
 import { didYouMean } from "../../model/suggest.ts";
+import { groupBy } from "../../order/group-by.ts";
 import { BASELINE, FIELD_PREFIX, fieldNameOf } from "../annotations.ts";
 import { attempt, FieldError, pointerProblem } from "../field-error.ts";
 import { readThrough } from "../lenses/chain.ts";
@@ -51,13 +52,9 @@ export function loadFieldSet(
   const manifests = files.flatMap((file) => manifestsIn(file, diagnostics));
   const byAddress = indexManifests(manifests, diagnostics);
   const stubs = matchStubs(schema, byAddress, diagnostics);
-  const fields = new Map<string, FieldPlace[]>();
-  for (const manifest of manifests) {
-    reportMisnamedBaseline(manifest, diagnostics);
-    for (const place of placesIn(manifest, stubs.get(manifest) ?? [])) {
-      fields.set(place.name, [...(fields.get(place.name) ?? []), place]);
-    }
-  }
+  for (const manifest of manifests) reportMisnamedBaseline(manifest, diagnostics);
+  const places = manifests.flatMap((manifest) => placesIn(manifest, stubs.get(manifest) ?? []));
+  const fields = groupBy(places, ({ name }) => name);
   return { files, manifests, schema, stubs, fields };
 }
 

@@ -1,3 +1,4 @@
+import { groupBy } from "../../order/group-by.ts";
 import { FieldError } from "../field-error.ts";
 import { applySplices, byPosition, overlap, type Splice } from "../splice.ts";
 import type { Change, Lens, LensStep, OpenText, Slot } from "./lens.ts";
@@ -44,13 +45,17 @@ interface SlotEdits {
 }
 
 export function editSlots(source: string, edits: readonly LocatedEdit[]): string {
-  const changes = new Map<OpenText, Change[]>();
-  for (const { text, slot, edits: inner } of groupBySlot(edits)) {
-    const value = editThrough(slot.value, inner);
-    const change = { slot, value, isPartial: inner[0].lenses.length > 0 };
-    if (value !== slot.value) changes.set(text, [...(changes.get(text) ?? []), change]);
-  }
-  const splices = [...changes].flatMap(([text, own]) => spell(source, text, own)).sort(byPosition);
+  const changes = groupBySlot(edits)
+    .map(({ text, slot, edits: inner }) => ({
+      text,
+      slot,
+      value: editThrough(slot.value, inner),
+      isPartial: inner[0].lenses.length > 0,
+    }))
+    .filter(({ slot, value }) => value !== slot.value);
+  const splices = [...groupBy(changes, ({ text }) => text)]
+    .flatMap(([text, own]) => spell(source, text, own))
+    .sort(byPosition);
   if (splices.some((splice, index) => index > 0 && overlap(splices[index - 1] as Splice, splice))) {
     throw new FieldError("two of the edits touch the same text", "Set one of the fields at a time.");
   }

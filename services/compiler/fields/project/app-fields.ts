@@ -3,6 +3,7 @@ import type { CompileInput } from "../../model/input.ts";
 import type { Render } from "../../model/render.ts";
 import { positionOf } from "../../model/source.ts";
 import type { Value } from "../../model/value.ts";
+import { groupBy } from "../../order/group-by.ts";
 import { spanOf } from "../../yaml/locate.ts";
 import { attempt, FieldError } from "../field-error.ts";
 import { type FieldUse, readTarget } from "../field-use.ts";
@@ -22,9 +23,8 @@ export type AppFields = ReadonlyMap<string, ReadonlyMap<string, AppField>>;
 export function appFieldsOf(input: CompileInput, render: Render): AppFields {
   const apps = [...loadLayers(input, new Diagnostics())].map(([app, { merged }]) => {
     const fields = new Map<string, AppField>();
-    for (const use of render.fields.get(app) ?? []) {
-      const earlier = fields.get(use.name)?.uses;
-      fields.set(use.name, { uses: earlier ? [...earlier, use] : [use], given: merged.get(use.name) });
+    for (const [name, uses] of groupBy(render.fields.get(app) ?? [], (use) => use.name)) {
+      fields.set(name, { uses: uses as [FieldUse, ...FieldUse[]], given: merged.get(name) });
     }
     return [app, fields] as const;
   });
