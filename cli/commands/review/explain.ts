@@ -111,7 +111,7 @@ function describeLink({ type, detail = "" }: Link): string {
     literal: "written",
     value: `from value ${oneLine(detail)}`,
     flag: `from --set ${oneLine(detail)}, declared`,
-    expression: `computed by ${oneLine(detail)}`,
+    expression: `computed by ${detail ? oneLine(detail) : "an expression with secret text"}`,
     default: "by default, declared",
     generated: `generated (${oneLine(detail)}) for what is`,
     outside: "which no source states",

@@ -1,6 +1,5 @@
 import picocolors from "picocolors";
 import {
-  countKinds,
   environmentsOf,
   type Group,
   groupChanges,
@@ -11,6 +10,7 @@ import {
   placesOf,
   reasonsOf,
   titleOf,
+  unnamedNamespaces,
 } from "../../../services/review/groups.ts";
 import type {
   Hazard,
@@ -103,8 +103,8 @@ function imageLine(group: Group<ImageChange>, colours: Colours): string {
 
 function changeLines(group: Group<ObjectChange>, colours: Colours): string[] {
   const { item } = group[0];
-  const objects = group.map((occurrence) => occurrence.item.object);
-  const subject = titleOf(group) ?? countKinds(objects, visible);
+  const subject = titleOf(group, visible);
+  const namespaces = unnamedNamespaces(group);
   const paints: Readonly<Record<string, Colours["red"]>> = {
     "+": colours.green,
     "-": colours.red,
@@ -122,6 +122,7 @@ function changeLines(group: Group<ObjectChange>, colours: Colours): string[] {
       visible(`${subject} ${describeAction(item, visible)} in ${listOf(environmentsOf(group), ALL)}`),
     ),
     ...(objectsOf(group).length > 1 ? [colours.dim(`  ${places(group)}`)] : []),
+    ...(namespaces.length > 0 ? [colours.dim(`  in namespaces ${visible(listOf(namespaces, ALL))}`)] : []),
     ...item.diff.map((line) => (paints[line.charAt(0)] ?? String)(`${line.charAt(0)} ${line.slice(1)}`)),
     ...[...written, ...reasons].map((line) => colours.cyan(`  ↳ ${line}`)),
   ];

@@ -104,7 +104,7 @@ function examineStep(step: Step, key: string, findings: Findings): boolean {
 }
 
 /** An object's name is shown wherever the object is, so building a Secret from it hides nothing. */
-function isIdentity({ read }: Step): boolean {
+export function isIdentity({ read }: Step): boolean {
   if (!read) return false;
   return /(?:^|\.)metadata\.(?:name|namespace)$/.test(read.label);
 }

@@ -9,6 +9,7 @@ import {
   type Reason,
   reasonsOf,
   titleOf,
+  unnamedNamespaces,
 } from "../groups.ts";
 import type { ObjectChange } from "../model.ts";
 import { clip, countOf, formatCount, listOf } from "../text.ts";
@@ -63,15 +64,15 @@ function fill(page: Page, groups: readonly Group<ObjectChange>[], diffSize: numb
 
 function describeGroup(page: Page, group: Group<ObjectChange>, diffSize: number, isOpen: boolean): string {
   const { item } = group[0];
-  const objects = group.map((occurrence) => occurrence.item.object);
-  const title = titleOf(group);
-  const subject = title === undefined ? countKinds(objects, htmlCode) : htmlCode(title);
+  const subject = titleOf(group, htmlCode);
   const environments = listOf(environmentsOf(group).map(htmlCode), Math.max(page.names, 3));
   const summary = `${subject} ${describeAction(item, htmlCode)} in ${environments}`;
 
   const { lines, omitted } = shorten(item.diff, diffSize);
+  const namespaces = unnamedNamespaces(group);
   const body = [
     objectsOf(group).length > 1 && `${placeList(page, group)}.`,
+    namespaces.length > 0 && `In namespaces ${listOf(namespaces.map(code), page.names)}.`,
     lines.length > 0 && fenced("diff", lines),
     omitted > 0 && `${countOf(omitted, "line")} cut short or left out: ${pointToRest(page)}.`,
     item.source &&

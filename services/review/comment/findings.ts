@@ -7,7 +7,6 @@ import {
   groupImages,
   newDiagnostics,
   objectsOf,
-  titleOf,
 } from "../groups.ts";
 import type { Hazard, ImageChange, ReviewDiagnostic } from "../model.ts";
 import { clip, countOf, formatCount, listOf, visible } from "../text.ts";
@@ -129,12 +128,11 @@ export function imageSection(page: Page): string[] {
 function imageRow(page: Page, group: Group<ImageChange>): string[] {
   const [before, after] = [splitImage(group[0].item.before), splitImage(group[0].item.after)];
   const isSameRepository = before.repository === after.repository;
-  const title = titleOf(group);
   return [
     code(after.repository),
     code(isSameRepository ? before.version : group[0].item.before),
     code(after.version),
-    title === undefined ? listOf(objectsOf(group).map(code), Math.min(page.names, 2)) : code(title),
+    listOf(objectsOf(group).map(code), Math.min(page.names, 2)),
     environmentList(page, environmentsOf(group)),
   ];
 }

@@ -1,4 +1,5 @@
 import { isList, isScalar, type Value, type ValueList } from "../../compiler/model/value.ts";
+import { HIDDEN } from "../../compiler/secrecy/redactor.ts";
 import { inlineString } from "../../compiler/yaml/quote.ts";
 import { writeYaml } from "../../compiler/yaml/write.ts";
 import { countOf, visible } from "../text.ts";
@@ -24,9 +25,19 @@ export function diffLines(differences: readonly ShownDifference[]): string[] {
     open = paths;
     const context =
       firstNew < 0 ? [] : headings.map((heading, depth) => ` ${indent(depth)}${heading}`).slice(firstNew);
-    return [...context, ...body.map((line) => line.charAt(0) + indent(headings.length) + line.slice(1))];
+    return [
+      ...context,
+      ...markChangedSecrets(body).map((line) => line.charAt(0) + indent(headings.length) + line.slice(1)),
+    ];
   });
   return lines.map(visible);
+}
+
+/** Otherwise the old line and the new would read the same. */
+function markChangedSecrets(body: readonly string[]): string[] {
+  const removed = new Set(body.filter((line) => line.startsWith("-")).map((line) => line.slice(1)));
+  const isTwin = (line: string): boolean => line.startsWith("+") && removed.has(line.slice(1));
+  return body.map((line) => (isTwin(line) ? line.replaceAll(HIDDEN, "<hidden, changed>") : line));
 }
 
 /** A whole object that is added or removed. */

@@ -4,7 +4,7 @@ import type { Resource } from "../../compiler/model/resource.ts";
 import { positionOf } from "../../compiler/model/source.ts";
 import { Unknown } from "../../compiler/model/unknown.ts";
 import { isList, isMap, type Path, type Value } from "../../compiler/model/value.ts";
-import { flagOf, textOf } from "../../compiler/secrecy/findings.ts";
+import { flagOf, isIdentity, textOf } from "../../compiler/secrecy/findings.ts";
 import { type Step, walkLineage } from "../../compiler/secrecy/lineage.ts";
 import { HIDDEN } from "../../compiler/secrecy/redactor.ts";
 import type { Secrets } from "../../compiler/secrecy/secrets.ts";
@@ -27,7 +27,7 @@ export interface Link {
   readonly read?: string;
   /** `outside` is a field that no source states, such as one that only a cluster has. */
   readonly type: Trace["type"] | "flag" | "outside";
-  /** The value's name, the expression, or what was generated. */
+  /** The value's name, what was generated, or the expression unless it spells part of a secret. */
   readonly detail?: string;
   /** What is written there, for a literal or a value. */
   readonly value?: string;
@@ -67,9 +67,7 @@ function linkOf(step: Step, isSecret: boolean, secrets: Secrets): Link {
   const { line, column } = positionOf(span);
   const type = flagOf(step) === undefined ? trace.type : "flag";
   const detail =
-    type === "expression"
-      ? (secrets.expressionOf(step) ?? HIDDEN)
-      : trace.detail && secrets.redact(trace.detail);
+    type === "expression" ? secrets.expressionOf(step) : trace.detail && secrets.redact(trace.detail);
   const link: Link = {
     ...lead,
     type,
@@ -80,7 +78,7 @@ function linkOf(step: Step, isSecret: boolean, secrets: Secrets): Link {
   };
   const isWrittenThere = (type === "literal" || type === "value") && textOf(written) !== undefined;
   if (!isWrittenThere || written === undefined) return link;
-  const isHidden = isSecret || secrets.isSecretStep(step);
+  const isHidden = (isSecret && !isIdentity(step)) || secrets.isSecretStep(step);
   const value = typeof written === "string" ? secrets.redact(written) : written;
   return { ...link, value: isHidden ? HIDDEN : writeYaml(value).trimEnd() };
 }

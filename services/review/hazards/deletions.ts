@@ -14,7 +14,7 @@ import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
 import type { Side } from "../side.ts";
 import { describeObject, listOf, objectName, quote } from "../text.ts";
-import { deletionOf, hazardAt, updateOf } from "./hazard.ts";
+import { deletionOf, hazardAt, updateOf, type Warning } from "./hazard.ts";
 
 /** Custom kinds that commonly hold data. Cloud resources are among the protected kinds. */
 const STATEFUL_KIND =
@@ -111,21 +111,24 @@ export function guardHazards(
   consents: readonly string[],
 ): Hazard[] {
   if (!matches.some(mayDelete)) return [];
-  const deletions = guardDeletions(asPublication(base.render), head.render, consents);
-  return deletions.map((deletion) => {
-    const { app, object, allowed } = deletion;
-    const subject = { app, ...(object && { object: objectName(object) }) };
-    const message = describeDeletion(deletion);
-    if (allowed)
-      return {
-        code: "deletion-allowed",
-        level: "danger",
-        ...subject,
-        message: `${message} A commit message allows it.`,
-      };
-    const hint = `Publishing will stop until a commit message has the line ${quote(consentLine([deletion]))}.`;
-    return { code: "deletion-refused", level: "blocked", ...subject, message, hint };
+  return guardDeletions(asPublication(base.render), head.render, consents).map((deletion) => {
+    const { app, object, reason } = deletion;
+    const old = object && base.find(object);
+    const loss = old && reason === "protected-kind" ? lossOf(old, head) : undefined;
+    const message = object ? deletion.message.replace(describeObject(object), "It") : deletion.message;
+    const warning = verdictOn(deletion, loss ?? message);
+    return old
+      ? hazardAt(base, old, [], warning)
+      : { ...warning, app, ...(object && { object: objectName(object) }) };
   });
+}
+
+function verdictOn(deletion: GuardedDeletion, message: string): Warning {
+  if (deletion.allowed) {
+    return { code: "deletion-allowed", level: "danger", message, hint: "A commit message allows it." };
+  }
+  const hint = `Publishing will stop until a commit message has the line ${quote(consentLine([deletion]))}.`;
+  return { code: "deletion-refused", level: "blocked", message, hint };
 }
 
 function mayDelete({ action, before, after }: Match): boolean {
@@ -133,11 +136,6 @@ function mayDelete({ action, before, after }: Match): boolean {
   return (
     (action !== "changed" && action !== "reordered") || before.form !== "whole" || after?.form !== "whole"
   );
-}
-
-function describeDeletion({ reason, message, object }: GuardedDeletion): string {
-  if (reason === "protected-kind") return "It is deleted, and its kind is protected.";
-  return object ? message.replace(describeObject(object), "It") : message;
 }
 
 function asPublication({ apps, objects, records }: Render): Publication {

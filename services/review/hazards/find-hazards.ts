@@ -39,9 +39,12 @@ export function findHazards(
   consents: readonly string[],
 ): Hazard[] {
   const changes = matches.filter(({ action }) => action !== "reordered");
+  const guarded = guardHazards(changes, comparison, consents);
+  const said = new Set(guarded.map(statementOf));
+  const found = OBJECT_RULES.flatMap((rule) => changes.flatMap((match) => rule(match, comparison)));
   const hazards = [
-    ...guardHazards(changes, comparison, consents),
-    ...OBJECT_RULES.flatMap((rule) => changes.flatMap((match) => rule(match, comparison))),
+    ...guarded,
+    ...found.filter((hazard) => !said.has(statementOf(hazard))),
     ...diagnosticHazards(diagnostics, comparison.head),
     ...settingsHazards(comparison),
     ...withheldHazards(comparison),
@@ -50,4 +53,9 @@ export function findHazards(
   return hazards
     .sort(compareHazards)
     .map((hazard) => ({ ...hazard, message: comparison.secrets.redact(hazard.message) }));
+}
+
+/** The guard already says what a protected object's deletion loses. */
+function statementOf({ object, message }: Hazard): string {
+  return JSON.stringify([object, message]);
 }

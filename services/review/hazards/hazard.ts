@@ -12,7 +12,7 @@ import { objectName } from "../text.ts";
 /** Looks at one object that differs. */
 export type ObjectRule = (match: Match, comparison: Comparison) => Hazard[];
 
-type Warning = Pick<Hazard, "code" | "level" | "message" | "hint">;
+export type Warning = Pick<Hazard, "code" | "level" | "message" | "hint">;
 
 /** A hazard about an object, pointing at the source of one of its fields. */
 export function hazardAt(side: Side, object: RenderedObject, path: Path, warning: Warning): Hazard {
