@@ -2,13 +2,13 @@ import { createHash } from "node:crypto";
 import { hasErrors, type ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
 import type { Publication } from "../compiler/model/publication.ts";
 import type { Render } from "../compiler/model/render.ts";
-import { Secrets } from "../compiler/secrecy/secrets.ts";
+import { type Secrets, secretsOfRenders } from "../compiler/secrecy/secrets.ts";
 import { describeMatch } from "./diff/describe.ts";
 import { matchObjects } from "./diff/match.ts";
 import { removedEnvironmentHazard } from "./hazards/environment.ts";
 import { findHazards } from "./hazards/find-hazards.ts";
 import type { EnvironmentReview, ObjectChange, Review, ReviewDiagnostic } from "./model.ts";
-import { authoredManifest, publishedRender, resourcesOf, Side } from "./side.ts";
+import { authoredManifest, publishedRender, Side } from "./side.ts";
 
 /** One environment before and after. A side is absent if that revision has no such environment. */
 export interface RenderPair {
@@ -34,7 +34,7 @@ interface Sides extends RenderPair {
 export function reviewEnvironments(pairs: readonly RenderPair[]): EnvironmentReview[] {
   const sides = pairs.map(chooseBaseline);
   const renders = sides.flatMap(({ base, head }) => [base ?? [], head ?? []].flat());
-  const secrets = new Secrets(renders.flatMap(resourcesOf));
+  const secrets = secretsOfRenders(renders);
   return sides.map((pair) => reviewEnvironment(pair, secrets));
 }
 

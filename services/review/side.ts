@@ -94,12 +94,6 @@ export function resourceOf({ manifest, origin }: { manifest: ValueMap; origin: O
   return { value: manifest, origin };
 }
 
-/** Everything in a render that may hold or feed a Secret. */
-export function resourcesOf(render: Render): Resource[] {
-  const drafts = render.withheld.map(({ draft }) => draft);
-  return [...render.objects.map(resourceOf), ...render.components.map(resourceOf), ...drafts];
-}
-
 /** The manifest as its author meant it, without the annotations that ordering added. */
 export function authoredManifest(object: OrderedObject): ValueMap {
   return object.authored ?? object.manifest;

@@ -7,10 +7,10 @@ import type { Resource } from "../../../services/compiler/model/resource.ts";
 import { didYouMean } from "../../../services/compiler/model/suggest.ts";
 import type { Path } from "../../../services/compiler/model/value.ts";
 import { groupBy } from "../../../services/compiler/order/group-by.ts";
-import { Secrets } from "../../../services/compiler/secrecy/secrets.ts";
+import { type Secrets, secretsOfRenders } from "../../../services/compiler/secrecy/secrets.ts";
 import { type Explanation, explainFields, type Link } from "../../../services/review/explain/explain.ts";
 import { findField } from "../../../services/review/explain/find-field.ts";
-import { resourceOf, resourcesOf } from "../../../services/review/side.ts";
+import { resourceOf } from "../../../services/review/side.ts";
 import { clip, listOf, objectName, visible } from "../../../services/review/text.ts";
 import { failure, usageError } from "../../exit.ts";
 import type { RenderOptions } from "../../render-options.ts";
@@ -40,7 +40,7 @@ export async function runExplain(
 ): Promise<void> {
   if (!name.includes("/")) throw usageError("Name the object as Kind/name, or as Kind/namespace/name.");
   const { render } = await renderOne(options.file ?? [], options, terminal);
-  const secrets = new Secrets(resourcesOf(render));
+  const secrets = secretsOfRenders([render]);
   const subject = findSubject(render, name);
   const fields = explainFields(subject.resource, pathOf(subject, field ?? "", secrets), secrets);
 

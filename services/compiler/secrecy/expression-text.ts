@@ -1,6 +1,7 @@
+import { kroExpressions } from "../fields/expressions.ts";
+
 // Secrecy must judge expressions that never compiled, in any dialect, so it reads them as text.
 
-const INTERPOLATION = /\$\{[^}]*\}/g;
 const LITERAL = /["']|\b\d{4}/;
 /** A name that ends a path: neither followed by a field, nor a function's. */
 const LAST_NAME = /\b[A-Za-z_]\w*\b(?!\s*\(|\.\??\w+\b(?!\s*\())/g;
@@ -12,12 +13,18 @@ export function looksLikeExpression(text: string): boolean {
 /** Whether this is an expression that only reads and calls, so that its own text gives nothing away. */
 export function isPureExpression(text: string): boolean {
   if (!looksLikeExpression(text) || LITERAL.test(text)) return false;
-  return text.startsWith("=") || !/\w/.test(text.replace(INTERPOLATION, ""));
+  return text.startsWith("=") || !/\w/.test(withoutExpressions(text));
+}
+
+function withoutExpressions(text: string): string {
+  // An expression that never closes may have swallowed anything.
+  const closed = kroExpressions(text).filter((expression) => expression.endsWith("}"));
+  return closed.reduce((rest, expression) => rest.replace(expression, ""), text);
 }
 
 /** The last name of each path in an expression: `password`, for `${string(schema.spec.password)}`. */
 export function namesRead(text: string): string[] {
-  const expressions = text.startsWith("=") ? text : (text.match(INTERPOLATION) ?? []).join(" ");
+  const expressions = text.startsWith("=") ? text : kroExpressions(text).join(" ");
   return expressions.match(LAST_NAME) ?? [];
 }
 
@@ -32,5 +39,5 @@ export function copiesVerbatim(label: string, text: string): boolean {
   if (isOnly(label, text)) return true;
   const rest = text.replaceAll(`\${${label}}`, "");
   const name = /\w+(?=\W*$)/.exec(label)?.[0] ?? "";
-  return rest !== text && !(rest.match(INTERPOLATION) ?? []).some((other) => other.includes(name));
+  return rest !== text && !kroExpressions(rest).some((other) => other.includes(name));
 }

@@ -1,19 +1,18 @@
-import type { Origin } from "../model/origin.ts";
 import { getIn } from "../model/path.ts";
+import type { Render } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import { isScalar, type Path, type Value, type ValueMap } from "../model/value.ts";
 import { isPureExpression, looksLikeExpression } from "./expression-text.ts";
 import { nameOf, type Step, walkLineage } from "./lineage.ts";
 import { isCredentialName, isHarmlessName } from "./names.ts";
-import { credentialsIn, decodeBase64, type Needle, needlesFor } from "./needles.ts";
-import { leafPaths, secretParts } from "./secret-fields.ts";
+import { credentialsIn, decodeBase64, type Needle, needle, needlesFor } from "./needles.ts";
+import { leafPaths, mayHoldSecrets, secretParts } from "./secret-fields.ts";
 
-/** A place in the sources whose text goes into a Secret. */
+/** Something in the sources whose text goes into a Secret. */
 export interface Feed {
-  readonly place: Place;
-  /** Set for a value from a flag, whose place is only one of the field's declarations. */
-  readonly flag?: string;
+  /** From `feedKey`. */
+  readonly key: string;
   /** True if a name on the way says so. Then it is secret even if it looks harmless. */
   readonly isCredential: boolean;
 }
@@ -24,23 +23,52 @@ export interface Findings {
   readonly needles: Needle[];
 }
 
-const cache = new WeakMap<ValueMap, { readonly origin: Origin; readonly findings: Findings }>();
+const cache = new WeakMap<ValueMap, Findings>();
+const renderCache = new WeakMap<Render, readonly Findings[]>();
 
 /** Undefined for a document with no Secret data. */
 export function findingsOf(resource: Resource): Findings | undefined {
-  const { value, origin } = resource;
+  const { value } = resource;
   const parts = secretParts(value);
   if (parts.length === 0) return undefined;
   const cached = cache.get(value);
-  if (cached?.origin === origin) return cached.findings;
+  if (cached) return cached;
 
   const findings: Findings = { feeds: [], needles: [] };
   const isTemplate = value.get("kind") !== "Secret";
   for (const path of parts.flatMap((part) => leafPaths(value, part))) {
     examine(resource, path, isTemplate, findings);
   }
-  cache.set(value, { origin, findings });
+  cache.set(value, findings);
   return findings;
+}
+
+export function findingsOfRender(render: Render): readonly Findings[] {
+  const found = renderCache.get(render) ?? searchRender(render);
+  renderCache.set(render, found);
+  return found;
+}
+
+function searchRender({ objects, components, withheld }: Render): Findings[] {
+  const found = withheld.flatMap(({ draft }) => findingsOf(draft) ?? []);
+  for (const documents of [objects, components]) {
+    for (const document of documents) {
+      if (!mayHoldSecrets(document.address)) continue;
+      const findings = findingsOf({ value: document.manifest, origin: document.origin });
+      if (findings) found.push(findings);
+    }
+  }
+  return found;
+}
+
+/** The same for the same text at the same place, in any revision and however often the file is parsed. */
+export function feedKey({ document, path }: Place, written: Value | undefined): string {
+  return [document.file.path, ...path, textOf(written)].join("\0");
+}
+
+/** A flag's place is only one of its field's declarations, so it goes by the field's name. */
+export function feedKeyOf(step: Step): string | undefined {
+  return flagOf(step) ?? (step.trace && feedKey(step.trace.place, step.written));
 }
 
 /** The name of the field, if this step is a value that a flag gave. */
@@ -70,7 +98,7 @@ function examine(resource: Resource, path: Path, isTemplate: boolean, findings: 
 
 function storedNeedles(stored: string, decoded: string, key: string): Needle[] {
   if (decoded.length < 6 && !isCredentialName(key)) return [];
-  return stored.length >= 8 ? [{ text: stored, plain: decoded.trim(), match: "anywhere" }] : [];
+  return stored.length >= 8 ? [needle(stored, decoded.trim(), "anywhere")] : [];
 }
 
 /** For the credentials that an expression spells out, such as the password in a URL. */
@@ -95,7 +123,7 @@ function examineStep(step: Step, key: string, findings: Findings): boolean {
   if (!isCredential && !isWrittenInSecret && isHarmlessName(name)) return true;
 
   const flag = flagOf(step);
-  findings.feeds.push({ place: trace.place, isCredential, flag });
+  findings.feeds.push({ key: flag ?? feedKey(trace.place, written), isCredential });
   if (isExpression) findings.needles.push(...literalNeedles(text));
   else if (!isWrittenInSecret && !flag && trace.type !== "default" && trace.type !== "generated") {
     findings.needles.push(...needlesFor(text, isCredential));

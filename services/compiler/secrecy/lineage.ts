@@ -79,7 +79,9 @@ function partsOf(field: Pending, trace: Trace, written: Value | undefined): Pend
 function inputsOf(field: Pending, trace: Trace, written: Value | undefined): Pending[] {
   const text = typeof written === "string" ? written : "";
   return (trace.reads ?? []).map((read) => {
-    const isVerbatim = field.isVerbatim && copiesVerbatim(read.label, text);
+    // What a value reads, it takes as it is: a Ref's field, or the text that a lens writes into.
+    const isCopy = trace.type !== "expression" || copiesVerbatim(read.label, text);
+    const isVerbatim = field.isVerbatim && isCopy;
     const input = { origin: read.origin, path: read.path, read, depth: field.depth + 1, isVerbatim };
     // Of a map that is copied whole, only the matching field matters.
     return isOnly(read.label, text) ? extend(input, pathWithin(field, trace)) : input;

@@ -6,7 +6,7 @@ const KINDS_OF_KEY = /^(?:api|access|private|secret|signing|encryption|license|m
 
 /** Words that end the name of a setting which says where or how, and unlocks nothing. */
 const HARMLESS_WORDS = new Set(
-  `address app class cluster database db dbname domain driver enabled env environment format host hostname
+  `address app class cluster database db dbname description domain driver enabled env environment format host hostname
    image index kind level mode name namespace port protocol provider region replicas scheme size sslmode
    stage tag tier timeout type version zone`.split(/\s+/),
 );

@@ -12,6 +12,8 @@ export interface Needle {
    * - `in-base64`: part of a longer encoded text, all of which goes.
    */
   readonly match: "anywhere" | "as-value" | "in-base64";
+  /** `fingerprintAt(text, 0)`. Needles outlive many indexes, so this is computed once. */
+  readonly fingerprint: number;
 }
 
 export const SHORTEST_NEEDLE = 4;
@@ -28,6 +30,17 @@ export function needlesFor(secret: string, isCredential: boolean): Needle[] {
   const texts = new Set(credentialsIn(whole));
   if (isCredential || isOdd(whole)) texts.add(whole);
   return [...texts].filter((text) => text.length >= SHORTEST_NEEDLE).flatMap(spellingsOf);
+}
+
+export function needle(text: string, plain: string, match: Needle["match"]): Needle {
+  return { text, plain, match, fingerprint: fingerprintAt(text, 0) };
+}
+
+/** A hash of as many characters as the shortest needle has. */
+export function fingerprintAt(text: string, start: number): number {
+  let hash = 0;
+  for (let index = start; index < start + SHORTEST_NEEDLE; index++) hash = hash * 73 + text.charCodeAt(index);
+  return hash & 0x3fffffff;
 }
 
 export function credentialsIn(text: string): string[] {
@@ -53,13 +66,13 @@ function isOdd(text: string): boolean {
 function spellingsOf(plain: string): Needle[] {
   const bytes = Buffer.from(plain);
   if (!isOdd(plain)) {
-    return [plain, bytes.toString("base64")].map((text) => ({ text, plain, match: "as-value" }));
+    return [plain, bytes.toString("base64")].map((text) => needle(text, plain, "as-value"));
   }
   const escaped = [JSON.stringify(plain).slice(1, -1), encodeURIComponent(bytes.toString())];
   const spelt = new Set([plain, ...escaped, bytes.toString("hex")]);
   return [
-    ...[...spelt].map((text): Needle => ({ text, plain, match: "anywhere" })),
-    ...base64Cores(bytes).map((text): Needle => ({ text, plain, match: "in-base64" })),
+    ...[...spelt].map((text) => needle(text, plain, "anywhere")),
+    ...base64Cores(bytes).map((text) => needle(text, plain, "in-base64")),
   ];
 }
 

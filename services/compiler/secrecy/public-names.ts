@@ -1,5 +1,4 @@
-import { stringAt } from "../model/path.ts";
-import type { Resource } from "../model/resource.ts";
+import type { Identity } from "../model/identity.ts";
 
 const SMALL_SETTING = /^(?:\d{1,5}|true|false)$/;
 const CLUSTER_ADDRESS =
@@ -7,12 +6,12 @@ const CLUSTER_ADDRESS =
 
 /** Texts that a review shows in any case, or that are too small to be secret: names, addresses and ports. */
 export class PublicNames {
-  readonly #resources: readonly Resource[];
+  readonly #identities: () => readonly Identity[];
   readonly #verdicts = new Map<string, boolean>();
   #names: string | undefined;
 
-  constructor(resources: readonly Resource[]) {
-    this.#resources = resources;
+  constructor(identities: () => readonly Identity[]) {
+    this.#identities = identities;
   }
 
   has(text: string): boolean {
@@ -29,11 +28,8 @@ export class PublicNames {
   /** A whole name, or its part between dashes, as `shop` is of `shop-db`. */
   #isName(text: string): boolean {
     if (!/^[a-z\d.-]+$/.test(text)) return false;
-    this.#names ??= this.#resources
-      .map(
-        ({ value }) =>
-          `-${stringAt(value, "metadata", "name")}- -${stringAt(value, "metadata", "namespace")}-`,
-      )
+    this.#names ??= this.#identities()
+      .map(({ namespace, name }) => `-${namespace}- -${name}-`)
       .join(" ");
     return this.#names.includes(`-${text}-`);
   }

@@ -1,4 +1,4 @@
-import { type Needle, SHORTEST_NEEDLE } from "./needles.ts";
+import { fingerprintAt, type Needle, SHORTEST_NEEDLE } from "./needles.ts";
 
 /** What stands in for a secret. */
 export const HIDDEN = "<hidden>";
@@ -7,24 +7,29 @@ const BEFORE_VALUE = /(?:^|["'`=:\n]|: )$/;
 const AFTER_VALUE = /^(?:$|["'`@;&\r\n])/;
 const BASE64_CHARACTER = /[A-Za-z\d+/=]/;
 
-/** Removes known texts from any other, in time that does not grow with their number. */
+/** Removes known texts from any other, without trying each of them at each position. */
 export class Redactor {
-  readonly #byStart = new Map<string, Needle[]>();
+  readonly #needles: readonly Needle[];
+  /** A chained hash table of positions in `#needles`. A worker builds one for each review, and a Map is too slow for that. */
+  readonly #firsts: Int32Array;
+  readonly #nexts: Int32Array;
   readonly #isPublic: (text: string) => boolean;
 
-  constructor(needles: Iterable<Needle>, isPublic: (text: string) => boolean) {
+  constructor(needles: readonly Needle[], isPublic: (text: string) => boolean) {
+    this.#needles = needles;
     this.#isPublic = isPublic;
-    for (const needle of needles) {
-      const start = needle.text.slice(0, SHORTEST_NEEDLE);
-      const others = this.#byStart.get(start);
-      if (others) others.push(needle);
-      else this.#byStart.set(start, [needle]);
-    }
+    this.#firsts = new Int32Array(needles.length * 4 + 1).fill(-1);
+    this.#nexts = new Int32Array(needles.length);
+    needles.forEach(({ fingerprint }, position) => {
+      const bucket = fingerprint % this.#firsts.length;
+      this.#nexts[position] = this.#firsts[bucket] as number;
+      this.#firsts[bucket] = position;
+    });
   }
 
   /** The result has as many lines as `text`, so that a diff of the real lines can show the redacted ones. */
   redact(text: string): string {
-    if (this.#byStart.size === 0) return text;
+    if (this.#needles.length === 0) return text;
     let result = "";
     let copied = 0;
     for (const [start, end] of this.#find(text)) {
@@ -38,7 +43,9 @@ export class Redactor {
   #find(text: string): [number, number][] {
     const ranges: [number, number][] = [];
     for (let index = 0; index + SHORTEST_NEEDLE <= text.length; index++) {
-      for (const needle of this.#byStart.get(text.slice(index, index + SHORTEST_NEEDLE)) ?? []) {
+      const first = this.#firsts[fingerprintAt(text, index) % this.#firsts.length] as number;
+      for (let position = first; position >= 0; position = this.#nexts[position] as number) {
+        const needle = this.#needles[position] as Needle;
         const range = rangeOf(needle, text, index);
         if (range && !this.#isPublic(needle.plain)) addRange(ranges, range);
       }

@@ -1,4 +1,4 @@
-import type { Diagnostic, ReportedDiagnostic } from "../model/diagnostic.ts";
+import { type Diagnostic, hasErrors, type ReportedDiagnostic } from "../model/diagnostic.ts";
 import { compareText } from "../model/identity.ts";
 import type { Resource } from "../model/resource.ts";
 import { positionOf, type Span } from "../model/source.ts";
@@ -18,6 +18,7 @@ interface Mistake {
 }
 
 const OBJECT_NAME = /\b([A-Z]\w+) [a-z\d][\w.-]*\/[\w.:-]*\w/g;
+const PLAIN_NAME = /^[A-Z]?[a-z]{1,12}(?:[A-Z][a-z]{1,12})*$/;
 const QUOTED = /"((?:[^"\\\n]|\\.)+)"|(?<!\w)'([^'\n]+)'/g;
 
 /**
@@ -29,8 +30,11 @@ export function reportDiagnostics(
   resources: readonly Resource[],
 ): ReportedDiagnostic[] {
   if (diagnostics.length === 0) return [];
-  const suspects = new Suspects(resources);
-  const knowledge = { suspects, secrets: new Secrets(resources, suspects.needles) };
+  const suspects = new Suspects(resources, hasErrors(diagnostics));
+  const knowledge = {
+    suspects,
+    secrets: new Secrets(resources, { findings: [{ feeds: [], needles: suspects.needles }] }),
+  };
   return groupMistakes(diagnostics)
     .map((mistake) => report(mistake, knowledge))
     .sort(compareReports);
@@ -97,11 +101,12 @@ function hideQuotations(message: string, { texts }: LineVerdict): string {
   return unquoted.reduce((rest, text) => rest.replaceAll(text, HIDDEN), withoutQuoted);
 }
 
-/** Quoted text that the file does not spell was computed, here perhaps from a secret. */
+/** Quoted text that the file does not spell, and that is no field's or type's name, may be made of a secret. */
 function hideComputed(message: string, { file }: Span): string {
-  return message.replace(QUOTED, (quotation) =>
-    file.text.includes(quotation.slice(1, -1)) ? quotation : HIDDEN,
-  );
+  return message.replace(QUOTED, (quotation) => {
+    const quoted = quotation.slice(1, -1);
+    return PLAIN_NAME.test(quoted) || file.text.includes(quoted) ? quotation : HIDDEN;
+  });
 }
 
 function compareReports(left: ReportedDiagnostic, right: ReportedDiagnostic): number {

@@ -1,5 +1,8 @@
+import { groupOf } from "../model/identity.ts";
 import { getIn, stringAt } from "../model/path.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
+import type { KindName } from "../native/kinds.ts";
+import { isBuiltInGroup } from "../native/provided.ts";
 
 const DATA_KEYS = ["data", "stringData"];
 /** Annotations that repeat an object's data. */
@@ -18,15 +21,18 @@ export function reachesData([first]: Path): boolean {
   return first === undefined || DATA_KEYS.includes(String(first));
 }
 
+/** Of the built-in kinds, only a List holds other objects. */
+export function mayHoldSecrets({ group, kind }: KindName): boolean {
+  return kind === "Secret" || !isBuiltInGroup(group) || kind.endsWith("List");
+}
+
 /**
  * The parts of a document that hold Secret data: its own, or that of a Secret inside it, such as a
  * Graph's template or a List's item.
  */
 export function secretParts(document: ValueMap): readonly Path[] {
-  const apiVersion = stringAt(document, "apiVersion");
-  const kind = stringAt(document, "kind") ?? "";
-  const mayHoldObjects = apiVersion?.includes(".") || kind.endsWith("List");
-  if (!mayHoldObjects && kind !== "Secret") return NONE;
+  const group = groupOf(stringAt(document, "apiVersion") ?? "");
+  if (!mayHoldSecrets({ group, kind: stringAt(document, "kind") ?? "" })) return NONE;
 
   let parts = found.get(document);
   if (!parts) {

@@ -1,8 +1,18 @@
+import type { Address } from "../model/identity.ts";
 import { startsWith } from "../model/path.ts";
-import type { Resource } from "../model/resource.ts";
-import type { Place, SourceDocument } from "../model/source.ts";
+import type { Render } from "../model/render.ts";
+import { addressOf, type Resource } from "../model/resource.ts";
+import type { Place } from "../model/source.ts";
 import { isList, isMap, type Path, type Value } from "../model/value.ts";
-import { type Feed, type Findings, findingsOf, flagOf, textOf } from "./findings.ts";
+import {
+  type Feed,
+  type Findings,
+  feedKey,
+  feedKeyOf,
+  findingsOf,
+  findingsOfRender,
+  textOf,
+} from "./findings.ts";
 import { type Step, walkLineage } from "./lineage.ts";
 import { isCredentialName } from "./names.ts";
 import type { Needle } from "./needles.ts";
@@ -14,6 +24,13 @@ import { isSecretKind, reachesData, secretParts } from "./secret-fields.ts";
 const SHORTEST_CUT = 6;
 const RECORDED_DEFAULTS = "knot8.io/original";
 
+/** What is known besides the documents themselves. */
+interface Besides {
+  readonly findings?: readonly Findings[];
+  /** Of every object, if not only the documents'. */
+  readonly identities?: () => readonly Address[];
+}
+
 /**
  * Knows what is secret among some documents: Secret data, whatever feeds it, and whatever read either.
  * Origins decide first, and a search for the secrets' texts catches copies made by hand.
@@ -21,26 +38,23 @@ const RECORDED_DEFAULTS = "knot8.io/original";
 export class Secrets {
   readonly #findings: readonly Findings[];
   readonly #publicNames: PublicNames;
-  readonly #feeds = new Map<SourceDocument, Feed[]>();
-  readonly #flags = new Map<string, Feed>();
-  readonly #moreNeedles: readonly Needle[];
+  #feeds: Map<string, Feed> | undefined;
   #redactor: Redactor | undefined;
 
-  constructor(resources: readonly Resource[], moreNeedles: readonly Needle[] = []) {
-    this.#findings = [...new Set(resources.map(findingsOf))].filter((found) => found !== undefined);
-    this.#publicNames = new PublicNames(resources);
-    this.#moreNeedles = moreNeedles;
-    for (const { feeds } of this.#findings) {
-      for (const feed of feeds) this.#addFeed(feed);
-    }
+  constructor(resources: readonly Resource[], { findings = [], identities }: Besides = {}) {
+    this.#findings = [
+      ...new Set([...resources.flatMap((resource) => findingsOf(resource) ?? []), ...findings]),
+    ];
+    this.#publicNames = new PublicNames(identities ?? (() => resources.map(({ value }) => addressOf(value))));
   }
 
   /** Any text, without the secrets that it spells or encodes. */
   redact(text: string): string {
-    this.#redactor ??= new Redactor(
-      [...this.#findings.flatMap(({ needles }) => needles), ...this.#moreNeedles],
-      (plain) => this.#publicNames.has(plain),
-    );
+    if (!this.#redactor) {
+      const needles: Needle[] = [];
+      for (const findings of this.#findings) for (const needle of findings.needles) needles.push(needle);
+      this.#redactor = new Redactor(needles, (plain) => this.#publicNames.has(plain));
+    }
     return this.#redactor.redact(text);
   }
 
@@ -64,8 +78,7 @@ export class Secrets {
 
   /** Whether what is written at this place goes into a Secret. */
   isFeed(place: Place, written: Value | undefined): boolean {
-    const feed = this.#feedAt(place);
-    return feed !== undefined && (feed.isCredential || !this.#publicNames.has(textOf(written) ?? ""));
+    return this.#secretFeed(feedKey(place, written), written) !== undefined;
   }
 
   /** Whether the value at a step of some field's lineage is secret in itself. */
@@ -93,7 +106,7 @@ export class Secrets {
       const secret = feed && step.isVerbatim ? textOf(step.written) : undefined;
       if (secret && secret.length >= SHORTEST_CUT && text.includes(secret)) copied.push(secret);
       else isOpaque = true;
-      return false;
+      return !isOpaque;
     });
     if (isOpaque || !isComplete) return HIDDEN;
     const longestFirst = copied.sort((left, right) => right.length - left.length);
@@ -101,29 +114,32 @@ export class Secrets {
   }
 
   #feedOf(step: Step): Feed | undefined {
-    const flag = flagOf(step);
-    if (flag !== undefined) return this.#flags.get(flag);
-    const place = step.trace?.place;
-    return place && this.isFeed(place, step.written) ? this.#feedAt(place) : undefined;
+    const key = this.#findings.length > 0 ? feedKeyOf(step) : undefined;
+    return key === undefined ? undefined : this.#secretFeed(key, step.written);
   }
 
-  #feedAt({ document, path }: Place): Feed | undefined {
-    const here = this.#feeds.get(document)?.filter(({ place }) => startsWith(path, place.path));
-    return here?.find((feed) => feed.isCredential) ?? here?.[0];
+  #secretFeed(key: string, written: Value | undefined): Feed | undefined {
+    this.#feeds ??= indexFeeds(this.#findings);
+    const feed = this.#feeds.get(key);
+    return feed && (feed.isCredential || !this.#publicNames.has(textOf(written) ?? "")) ? feed : undefined;
   }
+}
 
-  #addFeed(feed: Feed): void {
-    if (feed.flag !== undefined) {
-      this.#flags.set(feed.flag, feed);
-      return;
-    }
-    // Every instance of a definition feeds its Secret from the same places.
-    const known = this.#feedAt(feed.place);
-    if (known && (known.isCredential || !feed.isCredential)) return;
-    const others = this.#feeds.get(feed.place.document);
-    if (others) others.push(feed);
-    else this.#feeds.set(feed.place.document, [feed]);
+/** What is secret in one of these renders is secret in all. */
+export function secretsOfRenders(renders: readonly Render[]): Secrets {
+  const identities = (): Address[] =>
+    renders.flatMap(({ objects, components, withheld }) =>
+      [...objects, ...components, ...withheld].map(({ address }) => address),
+    );
+  return new Secrets([], { findings: renders.flatMap(findingsOfRender), identities });
+}
+
+function indexFeeds(findings: readonly Findings[]): Map<string, Feed> {
+  const byKey = new Map<string, Feed>();
+  for (const { feeds } of findings) {
+    for (const feed of feeds) if (feed.isCredential || !byKey.has(feed.key)) byKey.set(feed.key, feed);
   }
+  return byKey;
 }
 
 function readsSecretData({ read }: Step): boolean {

@@ -1,12 +1,12 @@
-import { startsWith } from "../model/path.ts";
+import { getIn, startsWith } from "../model/path.ts";
 import type { Place, ScalarSyntax, Span, SyntaxNode } from "../model/source.ts";
-import { isMap, type Path } from "../model/value.ts";
-import { isPureExpression, namesRead } from "./expression-text.ts";
+import { isMap, type Path, type Value } from "../model/value.ts";
+import { isPureExpression } from "./expression-text.ts";
 import { isHarmlessName } from "./names.ts";
 import { credentialsIn } from "./needles.ts";
 import { secretParts } from "./secret-fields.ts";
 import type { Secrets } from "./secrets.ts";
-import { isTypeDeclaration, type Suspects } from "./suspects.ts";
+import { isTypeDeclaration, namesSayNothing, type Suspects } from "./suspects.ts";
 
 export interface LineVerdict {
   readonly holdsSecret: boolean;
@@ -48,19 +48,21 @@ function judgeParsed({ document }: Place, line: Line, { secrets, suspects }: Kno
   let readsSecret = false;
   for (const { path, scalar } of scalarsOn(line, document.syntax(), [])) {
     const { text, value } = scalar;
-    readsSecret ||= namesRead(text).some((name) => suspects.has(name));
+    readsSecret ||= suspects.areReadBy(text);
     const isFeed = secrets.isFeed({ document, path }, value);
     const isData = parts.some((part) => startsWith(path, part));
     const isOwnData = isData && isMap(document.value) && document.value.get("kind") === "Secret";
     const givesNothingAway = isPureExpression(text) || isTypeDeclaration(text) || typeof value === "boolean";
-    if (isFeed || isOwnData || (!givesNothingAway && (isData || isSuspectPath(path, suspects)))) {
+    if (isFeed || isOwnData || (!givesNothingAway && (isData || isSuspect(document.value, path, suspects)))) {
       texts.push(text, String(value));
     }
   }
   return { holdsSecret: texts.length > 0, texts, readsSecret };
 }
 
-function isSuspectPath(path: Path, suspects: Suspects): boolean {
+function isSuspect(root: Value, path: Path, suspects: Suspects): boolean {
+  const ancestors = path.map((_, length) => getIn(root, path.slice(0, length)));
+  if (ancestors.some((ancestor) => isMap(ancestor) && namesSayNothing(ancestor))) return false;
   const keys = path.filter((step) => typeof step === "string");
   const last = keys.at(-1) ?? "";
   if (isHarmlessName(last) || last.startsWith("field.knot8.io/")) return false;

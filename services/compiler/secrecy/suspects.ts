@@ -1,7 +1,9 @@
+import { groupOf } from "../model/identity.ts";
 import { getIn, mapAt, stringAt } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import { closestName } from "../model/suggest.ts";
 import { isList, isMap, type Value, type ValueMap } from "../model/value.ts";
+import { isBuiltInGroup } from "../native/provided.ts";
 import { looksLikeExpression, namesRead } from "./expression-text.ts";
 import { textOf } from "./findings.ts";
 import { isCredentialName, isHarmlessName } from "./names.ts";
@@ -9,6 +11,8 @@ import { type Needle, needlesFor } from "./needles.ts";
 import { leafPaths, secretParts } from "./secret-fields.ts";
 
 const FIELD_ANNOTATION = "field.knot8.io/";
+const READS_DATA = /\.\??(?:data|stringData)\b/;
+const POINTER_KEYS = ["namespace", "name", "key", "optional"];
 
 /**
  * The names of fields that may feed a Secret. A render that fails may never produce the Secret, so
@@ -16,17 +20,20 @@ const FIELD_ANNOTATION = "field.knot8.io/";
  */
 export class Suspects {
   readonly #names = new Set<string>();
+  /** Fields that are computed from a suspect. */
+  readonly #derived = new Set<string>();
   readonly #verdicts = new Map<string, boolean>();
   /** The values of suspect fields. */
   readonly needles: Needle[] = [];
 
-  constructor(resources: readonly Resource[]) {
+  /** In a render that did not fail, origins are whole, and the costly search of every document is spared. */
+  constructor(resources: readonly Resource[], hasFailed: boolean) {
     for (const { value } of resources) this.#readTemplates(value);
-    const custom = resources.filter(({ value }) => stringAt(value, "apiVersion")?.includes("."));
+    const custom = hasFailed ? resources.filter(({ value }) => !namesSayNothing(value)) : [];
     const texts = new Set<string>();
     // A suspect field that is itself computed makes suspects of what it reads.
-    for (let known = -1; known !== this.#names.size; ) {
-      known = this.#names.size;
+    for (let known = -1; known !== this.#names.size + this.#derived.size; ) {
+      known = this.#names.size + this.#derived.size;
       this.#verdicts.clear();
       for (const { value } of custom) this.#spread(value.get("spec"), false, texts);
       for (const { value } of resources) this.#readDeclarations(value);
@@ -51,6 +58,12 @@ export class Suspects {
   resembles(name: string): boolean {
     if (this.has(name)) return true;
     return name.length > 4 && closestName(name, [...this.#names, "password"]) !== undefined;
+  }
+
+  /** Whether this is an expression whose result, or whose error, may be made of a secret. */
+  areReadBy(text: string): boolean {
+    if (!looksLikeExpression(text)) return false;
+    return READS_DATA.test(text) || namesRead(text).some((name) => this.has(name) || this.#derived.has(name));
   }
 
   #add(name: string): void {
@@ -79,7 +92,9 @@ export class Suspects {
     if (isList(value)) {
       for (const item of value) this.#spread(item, isSuspect, texts);
     } else if (isMap(value)) {
+      if (namesSayNothing(value)) return;
       for (const [key, child] of value) {
+        if (typeof child === "string" && this.areReadBy(child)) this.#derived.add(key);
         this.#spread(child, this.has(key) || (isSuspect && !isHarmlessName(key)), texts);
       }
     } else if (isSuspect && typeof value === "string") {
@@ -87,6 +102,16 @@ export class Suspects {
       else if (!isTypeDeclaration(value)) texts.add(value);
     }
   }
+}
+
+/**
+ * True for a built-in object, whose `secret` and `token` fields only refer to secrets, and for a
+ * pointer to a Secret's key.
+ */
+export function namesSayNothing(map: ValueMap): boolean {
+  const apiVersion = stringAt(map, "apiVersion");
+  if (apiVersion !== undefined && map.has("kind")) return isBuiltInGroup(groupOf(apiVersion));
+  return map.has("name") && map.has("key") && [...map.keys()].every((key) => POINTER_KEYS.includes(key));
 }
 
 /** A SimpleSchema type with no default, such as `string | required=true`. */

@@ -103,14 +103,16 @@ function hazardList(page: Page, groups: readonly Group<Hazard>[]): string {
 }
 
 function describeHazard(page: Page, group: Group<Hazard>): string {
-  const { level, message, hint, source } = group[0].item;
-  const label = level === "notice" ? "" : `${LEVEL_SIGNS[level]} **${LEVEL_NAMES[level]}:** `;
-  const isOneLine = group.every(
-    ({ item }) => item.source?.file === source?.file && item.source?.line === source?.line,
-  );
-  const line = source && isOneLine ? ` (${sourceLink(page, source)})` : "";
+  const { level, object, message, hint } = group[0].item;
+  const places = placeList(page, group);
+  const lead =
+    level === "notice"
+      ? places.replace(/^in/, "In")
+      : `${LEVEL_SIGNS[level]} **${LEVEL_NAMES[level]}${object ? ":" : ""}** ${places}`;
+  const sources = new Set(group.flatMap(({ item }) => (item.source ? sourceLink(page, item.source) : [])));
+  const line = sources.size > 0 ? ` (${listOf([...sources], Math.min(page.names, 2))})` : "";
   const advice = hint === undefined ? "" : ` ${prose(hint)}`;
-  return `- ${label}${placeList(page, group).replace(/^in/, "In")}${line}<br>${prose(message)}${advice}`;
+  return `- ${lead}${line}<br>${prose(message)}${advice}`;
 }
 
 export function imageSection(page: Page): string[] {

@@ -1,8 +1,10 @@
+import { Buffer } from "node:buffer";
 import { clip, visible } from "../text.ts";
 
 // Whatever comes from the repository goes through one of these, and so stays text.
 
-const LONGEST_NAME = 200;
+/** Room for the longest name that Kubernetes allows, and the words before it. */
+const LONGEST_NAME = 360;
 const LONGEST_PROSE = 1_000;
 
 /** A word that a forge would turn into a link, a mention, a reference or an emoji even when escaped. */
@@ -57,8 +59,8 @@ export function fenced(language: string, lines: readonly string[]): string {
 
 export function link(markdown: string, url: string | undefined): string {
   if (url === undefined) return markdown;
-  const escaped = url.replace(/[\s()<>\\`|[\]]/g, (found) =>
-    "()".includes(found) ? `%${found.charCodeAt(0).toString(16)}` : encodeURIComponent(found),
+  const escaped = url.replace(/[^\w:/?#@!$&*+,;=%.~-]+/g, (found) =>
+    Buffer.from(found).toString("hex").toUpperCase().replace(/../g, "%$&"),
   );
   return `[${markdown}](${escaped})`;
 }

@@ -17,15 +17,12 @@ export type Match =
 
 /** Sorted by app, kind, namespace and name. */
 export function matchObjects(base: readonly RenderedObject[], head: readonly RenderedObject[]): Match[] {
-  // A warm worker gives the very same manifests, mostly in the same order, which spares building their keys.
-  const isUntouched = (index: number): boolean =>
-    base[index]?.manifest === head[index]?.manifest && base[index]?.app === head[index]?.app;
-  const touched = base.filter((_, index) => !isUntouched(index));
-  const unmatched = new Map(touched.map((object) => [identityKey(object.address), object]));
+  const touched = withoutUntouched(base, head);
+  const unmatched = new Map(touched.base.map((object) => [identityKey(object.address), object]));
 
   const matches: Match[] = [];
   const added: RenderedObject[] = [];
-  for (const after of head.filter((_, index) => !isUntouched(index))) {
+  for (const after of touched.head) {
     const key = identityKey(after.address);
     const before = unmatched.get(key);
     unmatched.delete(key);
@@ -44,8 +41,24 @@ export function matchObjects(base: readonly RenderedObject[], head: readonly Ren
   return matches.sort((left, right) => compareObjects(subjectOf(left), subjectOf(right)));
 }
 
+/** A warm worker gives the very same manifests, mostly in the same order, which spares building their keys. */
+function withoutUntouched(
+  base: readonly RenderedObject[],
+  head: readonly RenderedObject[],
+): Record<"base" | "head", RenderedObject[]> {
+  const touched: Record<"base" | "head", RenderedObject[]> = { base: [], head: [] };
+  for (let index = 0; index < Math.max(base.length, head.length); index++) {
+    const before = base[index];
+    const after = head[index];
+    if (before?.manifest === after?.manifest && before?.app === after?.app) continue;
+    if (before) touched.base.push(before);
+    if (after) touched.head.push(after);
+  }
+  return touched;
+}
+
 /** The object as it will be, or as it was if it is removed. */
-export function subjectOf(match: Match): RenderedObject {
+function subjectOf(match: Match): RenderedObject {
   return match.action === "removed" ? match.before : match.after;
 }
 

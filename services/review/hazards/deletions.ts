@@ -20,6 +20,8 @@ import { deletionOf, hazardAt, updateOf, type Warning } from "./hazard.ts";
 const STATEFUL_KIND =
   /Database|Cluster$|Bucket|Volume|Postgres|MySQL|MariaDB|Mongo|Redis|Kafka|Elastic|Topic|Queue/i;
 
+const LONGEST_CONSENT_LINE = 350;
+
 export function deletionHazards(match: Match, { base, head }: Comparison): Hazard[] {
   const object = deletionOf(match);
   if (!object) return [];
@@ -111,23 +113,36 @@ export function guardHazards(
   consents: readonly string[],
 ): Hazard[] {
   if (!matches.some(mayDelete)) return [];
-  return guardDeletions(asPublication(base.render), head.render, consents).map((deletion) => {
+  const deletions = guardDeletions(asPublication(base.render), head.render, consents);
+  const lines = consentLines(deletions.filter(({ allowed }) => !allowed));
+  return deletions.map((deletion) => {
     const { app, object, reason } = deletion;
     const old = object && base.find(object);
     const loss = old && reason === "protected-kind" ? lossOf(old, head) : undefined;
     const message = object ? deletion.message.replace(describeObject(object), "It") : deletion.message;
-    const warning = verdictOn(deletion, loss ?? message);
+    const warning = verdictOn(loss ?? message, lines.get(deletion));
     return old
       ? hazardAt(base, old, [], warning)
       : { ...warning, app, ...(object && { object: objectName(object) }) };
   });
 }
 
-function verdictOn(deletion: GuardedDeletion, message: string): Warning {
-  if (deletion.allowed) {
+/** The line that allows each deletion. Several share one, so that there are few to copy. */
+function consentLines(refused: readonly GuardedDeletion[]): Map<GuardedDeletion, string> {
+  const batches: GuardedDeletion[][] = [];
+  for (const deletion of refused) {
+    const last = batches.at(-1);
+    if (last && consentLine([...last, deletion]).length <= LONGEST_CONSENT_LINE) last.push(deletion);
+    else batches.push([deletion]);
+  }
+  return new Map(batches.flatMap((batch) => batch.map((deletion) => [deletion, consentLine(batch)])));
+}
+
+function verdictOn(message: string, missingLine: string | undefined): Warning {
+  if (missingLine === undefined) {
     return { code: "deletion-allowed", level: "danger", message, hint: "A commit message allows it." };
   }
-  const hint = `Publishing will stop until a commit message has the line ${quote(consentLine([deletion]))}.`;
+  const hint = `Publishing will stop until a commit message has the line ${quote(missingLine)}.`;
   return { code: "deletion-refused", level: "blocked", message, hint };
 }
 

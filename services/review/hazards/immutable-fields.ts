@@ -15,17 +15,12 @@ type Rule = (before: ValueMap, after: ValueMap) => Path[];
 const RBAC = "rbac.authorization.k8s.io";
 const MUTABLE_IN_VOLUME = `capacity accessModes claimRef persistentVolumeReclaimPolicy storageClassName
   mountOptions volumeAttributesClassName nodeAffinity`.split(/\s+/);
-const MUTABLE_IN_POD = [
-  "activeDeadlineSeconds",
-  "tolerations",
-  "terminationGracePeriodSeconds",
-  "schedulingGates",
-];
+const MUTABLE_IN_POD = ["activeDeadlineSeconds", "tolerations", "schedulingGates"];
 const MUTABLE_IN_SUSPENDED_JOB = paths(
   "metadata.labels metadata.annotations spec.nodeSelector spec.tolerations spec.schedulingGates spec.affinity.nodeAffinity",
 );
 
-/** By `Kind.group`. A real API server confirms each of these in the tests. */
+/** By `Kind.group`. The tests hold these against a real API server. */
 export const IMMUTABLE_FIELDS: ReadonlyMap<string, Rule> = new Map<string, Rule>([
   ["Deployment.apps", fixed("spec.selector")],
   ["DaemonSet.apps", fixed("spec.selector")],
@@ -62,8 +57,7 @@ function fixed(list: string): Rule {
 /** For fields that may be set once, or that the cluster fills in when a manifest leaves them out. */
 function fixedOnceSet(list: string): Rule {
   const isSet = (value: Value | undefined): boolean => value !== undefined && !(value instanceof Unknown);
-  return (before, after) =>
-    fixed(list)(before, after).filter((path) => isSet(getIn(before, path)) && isSet(getIn(after, path)));
+  return (before, after) => fixed(list)(before, after).filter((path) => isSet(getIn(before, path)));
 }
 
 /** The server does not tell an empty field from an absent one. */
@@ -89,14 +83,18 @@ function specApartFrom(mutable: readonly string[], before: ValueMap, after: Valu
 }
 
 function job(before: ValueMap, after: ValueMap): Path[] {
-  const isIndexed = stringAt(before, "spec", "completionMode") === "Indexed";
   const mutable = getIn(before, ["spec", "suspend"]) === true ? MUTABLE_IN_SUSPENDED_JOB : [];
   const strip = (object: ValueMap): ValueMap =>
     mutable.reduce((rest, path) => deleteIn(rest, ["spec", "template", ...path]), object);
-  const rule = fixed(
-    `spec.template spec.completionMode spec.podFailurePolicy spec.successPolicy spec.backoffLimitPerIndex spec.managedBy${isIndexed ? "" : " spec.completions"}`,
-  );
-  return [...rule(strip(before), strip(after)), ...fixedOnceSet("spec.selector")(before, after)];
+  const isElastic =
+    stringAt(before, "spec", "completionMode") === "Indexed" &&
+    getIn(after, ["spec", "completions"]) === getIn(after, ["spec", "parallelism"]);
+  return [
+    ...fixed("spec.template")(strip(before), strip(after)),
+    ...fixed("spec.completionMode spec.podFailurePolicy spec.successPolicy spec.managedBy")(before, after),
+    ...fixed("spec.backoffLimitPerIndex")(before, after),
+    ...(isElastic ? [] : fixed("spec.completions")(before, after)),
+  ];
 }
 
 function pod(before: ValueMap, after: ValueMap): Path[] {
