@@ -1,0 +1,282 @@
+import { readFileSync } from "node:fs";
+import { expect, it } from "vitest";
+import { formatComment } from "../../services/review/comment/comment.ts";
+import {
+  app,
+  binding,
+  claim,
+  configMap,
+  crd,
+  deployment,
+  documents,
+  environmentOf,
+  fields,
+  graph,
+  job,
+  LINKS,
+  object,
+  podTemplate,
+  rbac,
+  reviewOf,
+  type Sources,
+  secret,
+  service,
+  settings,
+  widget,
+  workload,
+} from "./support.ts";
+
+const KEPT = configMap("kept", {});
+const PRUNE_GUARD = { metadata: { annotations: { "argocd.argoproj.io/sync-options": "Prune=false" } } };
+const FORCE = { metadata: { annotations: { "argocd.argoproj.io/sync-options": "Force=true,Replace=true" } } };
+const READS_SETTINGS = deployment("web", { envFrom: [{ configMapRef: { name: "settings" } }] });
+const NEW_IMAGE = { image: "registry.example/app:2" };
+const AUTOSCALER = object("autoscaling/v2", "HorizontalPodAutoscaler", "web", {
+  spec: { maxReplicas: 9, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" } },
+});
+
+function role(...rules: object[]) {
+  return rbac("Role", "reader", {
+    rules: rules.map((rule) => ({ apiGroups: [""], resources: ["pods"], verbs: ["get"], ...rule })),
+  });
+}
+
+function sized(storage: string) {
+  return claim("data", { resources: { requests: { storage } } });
+}
+
+function waitingGraph(live: string, value = "${bucket.status.arn}") {
+  const nodes = [
+    { id: "bucket", template: widget("bucket", {}) },
+    { id: "settings", template: configMap("settings", { arn: value }) },
+  ];
+  return { ...app(graph("g", ...nodes)), "preapply.yaml": settings({ live }) };
+}
+
+function refProject(host: string) {
+  const type = object("preapply.dev/v1alpha1", "RefType", "Database", {
+    spec: { schema: { host: "string" } },
+  });
+  const read = { id: "db", ref: object("refs.preapply.dev/v1", "Database", "orders") };
+  return {
+    "apps/db/db.yaml": documents(
+      type,
+      object("refs.preapply.dev/v1", "Database", "orders", { spec: { host } }),
+    ),
+    "apps/api/api.yaml": documents(
+      graph("api", read, { id: "a", template: configMap("api", { host: "${db.spec.host}" }) }),
+    ),
+    ...app(configMap("web", { host: "" }, fields({ host: "/data/host" }))),
+    "values/prod.yaml": "host: { $ref: Database/orders, field: host }\n",
+  };
+}
+
+/** The name of the golden comment, the two revisions, and the hazards' levels and codes. */
+const CASES: [name: string, base: Sources, head: Sources, hazards: string[], allowDelete?: string[]][] = [
+  [
+    "immutable-field",
+    app(job("migrate")),
+    app(job("migrate", { completions: 3 })),
+    ["blocked immutable-field"],
+  ],
+  [
+    "replaced-by-force",
+    app(job("migrate", {}, FORCE)),
+    app(job("migrate", { completions: 3 }, FORCE)),
+    ["danger replaced-by-force"],
+  ],
+  [
+    "may-be-refused",
+    app(claim("data")),
+    app(claim("data", { storageClassName: "fast" })),
+    ["danger may-be-refused"],
+  ],
+  ["claim-grows", app(sized("2Gi")), app(sized("3Gi")), ["notice claim-grows"]],
+  ["deletion-refused", app(KEPT, claim("data")), app(KEPT), ["blocked deletion-refused"]],
+  [
+    "deletion-allowed",
+    app(KEPT, object("v1", "Namespace", "old")),
+    app(KEPT),
+    ["danger deletion-allowed"],
+    ["Namespace/old"],
+  ],
+  [
+    "app-emptied",
+    app(crd("Thing")),
+    { "apps/web/web.yaml": "" },
+    ["blocked deletion-refused", "danger destructive-deletion"],
+  ],
+  [
+    "app-changed",
+    app(KEPT, claim("data")),
+    { ...app(KEPT), "apps/db/db.yaml": documents(claim("data")) },
+    ["blocked deletion-refused"],
+  ],
+  [
+    "destructive-deletion",
+    app(
+      KEPT,
+      service("public", { type: "LoadBalancer" }),
+      object("postgresql.cnpg.io/v1", "Cluster", "orders"),
+      workload("StatefulSet", "db", { persistentVolumeClaimRetentionPolicy: { whenDeleted: "Delete" } }),
+    ),
+    app(KEPT),
+    Array(3).fill("danger destructive-deletion"),
+  ],
+  ["recreated", app(deployment("old")), app(deployment("new")), ["notice recreated"]],
+  ["orphaned", app(KEPT, claim("data", {}, PRUNE_GUARD)), app(KEPT), ["notice orphaned"]],
+  [
+    "prune-guard-removed",
+    app(claim("data", {}, PRUNE_GUARD)),
+    app(claim("data")),
+    ["danger prune-guard-removed"],
+  ],
+  [
+    "still-referenced",
+    app(READS_SETTINGS, configMap("settings", {})),
+    app(READS_SETTINGS),
+    ["danger still-referenced"],
+  ],
+  [
+    "missing-key",
+    ...["password", "renamed"].map((key) =>
+      app(
+        deployment("web", {
+          env: [{ name: "A", valueFrom: { secretKeyRef: { name: "db", key: "password" } } }],
+        }),
+        secret("db", { [key]: "x" }),
+      ),
+    ),
+    ["danger missing-key", "notice stale-configuration"],
+  ],
+  [
+    "selector-matches-nothing",
+    ...["web", "wbe"].map((label) => app(deployment("web"), service("web", { selector: { app: label } }))),
+    ["danger selector-matches-nothing"],
+  ],
+  [
+    "scaled-to-zero",
+    app(deployment("web")),
+    app(deployment("web", {}, { replicas: 0 })),
+    ["danger scaled-to-zero"],
+  ],
+  [
+    "replicas-under-autoscaler",
+    app(deployment("web"), AUTOSCALER),
+    app(deployment("web", {}, { replicas: 3 }), AUTOSCALER),
+    ["danger replicas-under-autoscaler"],
+  ],
+  [
+    "job-repeats",
+    app(KEPT),
+    app(KEPT, job("migrate", { ttlSecondsAfterFinished: 60 })),
+    ["danger job-repeats"],
+  ],
+  [
+    "address-released",
+    app(service("web", { type: "LoadBalancer" })),
+    app(service("web")),
+    ["danger address-released"],
+  ],
+  [
+    "rbac-widened",
+    app(role({}), binding("ClusterRoleBinding", "admins", "cluster-admin", "ops")),
+    app(
+      role({ verbs: ["get", "delete"] }, { resources: ["secrets"] }),
+      binding("ClusterRoleBinding", "admins", "cluster-admin", "ops", "ci"),
+    ),
+    ["danger rbac-widened", "danger rbac-widened"],
+  ],
+  [
+    "pods-restart",
+    ...[{}, NEW_IMAGE].map((image) =>
+      app(deployment("web", image), deployment("db", image, { strategy: { type: "Recreate" } })),
+    ),
+    ["danger pods-restart", "notice pods-restart"],
+  ],
+  [
+    "pods-stay",
+    ...[{}, NEW_IMAGE].map((image) =>
+      app(
+        workload("DaemonSet", "agent", {
+          template: podTemplate("agent", image),
+          updateStrategy: { type: "OnDelete" },
+        }),
+      ),
+    ),
+    ["notice pods-stay"],
+  ],
+  [
+    "stale-configuration",
+    ...["info", "debug"].map((level) => app(READS_SETTINGS, configMap("settings", { level }))),
+    ["notice stale-configuration"],
+  ],
+  [
+    "withheld",
+    app(KEPT),
+    { ...waitingGraph("hold"), "apps/web/kept.yaml": documents(KEPT) },
+    ["notice withheld"],
+  ],
+  ["deferred", waitingGraph("defer", "fixed"), waitingGraph("defer"), ["notice deferred"]],
+  ["ref-changed", refProject("db.old"), refProject("db.new"), ["notice ref-changed"]],
+  [
+    "settings-changed",
+    app(KEPT),
+    { ...app(KEPT), "preapply.yaml": settings({ environments: { prod: { branch: "live", pin: "v42" } } }) },
+    ["danger branch-changed", "notice pin-changed"],
+  ],
+  [
+    "environment-removed",
+    { ...app(KEPT), "preapply.yaml": settings({ environments: { prod: {}, old: {} } }) },
+    app(KEPT),
+    ["danger environment-removed"],
+  ],
+];
+
+it.each(CASES)("warns of %s", async (name, base, head, expected, allowDelete) => {
+  const review = await reviewOf(base, head, { allowDelete });
+  const hazards = review.environments.flatMap((environment) => environment.hazards);
+  expect(hazards.map(({ level, code }) => `${level} ${code}`)).toEqual(expected);
+  await expect(formatComment(review, LINKS)).toMatchFileSnapshot(`golden/hazards/${name}.md`);
+});
+
+it("finds the conflict with an autoscaler when that is the newcomer", async () => {
+  const fixed = deployment("web", {}, { replicas: 3 });
+  const { hazards } = await environmentOf(app(fixed), app(fixed, AUTOSCALER));
+  expect(hazards).toMatchObject([{ code: "replicas-under-autoscaler", object: { kind: "Deployment" } }]);
+});
+
+const HOOK = { metadata: { annotations: { "argocd.argoproj.io/hook": "PreSync" } } };
+const OPTIONAL = deployment("web", { envFrom: [{ configMapRef: { name: "settings", optional: true } }] });
+
+it.each([
+  ["a narrowed role", [role({ verbs: ["*"] })], [role({ verbs: ["get", "list"], resourceNames: ["a"] })]],
+  ["a role whose rules are split", [role({ verbs: ["get", "list"] })], [role({}, { verbs: ["list"] })]],
+  [
+    "a removed subject",
+    [binding("RoleBinding", "a", "view", "ops", "ci")],
+    [binding("RoleBinding", "a", "view", "ops")],
+  ],
+  ["a changed hook", [job("a", {}, HOOK)], [job("a", { completions: 3 }, HOOK)]],
+  ["more replicas", [deployment("web")], [deployment("web", {}, { replicas: 3 })]],
+  ["a removed optional source", [OPTIONAL, configMap("settings", {})], [OPTIONAL]],
+  ["a workload removed with its settings", [KEPT, READS_SETTINGS, configMap("settings", {})], [KEPT]],
+  [
+    "a mistake that the base has too",
+    [service("a", { selector: { a: "b" } })],
+    [service("a", { selector: { a: "b" } }), KEPT],
+  ],
+])("says nothing of %s", async (_, base, head) => {
+  expect((await environmentOf(app(...base), app(...head))).hazards).toEqual([]);
+});
+
+it("sees that dropping resourceNames widens a role", async () => {
+  const { hazards } = await environmentOf(app(role({ resourceNames: ["a"] })), app(role({})));
+  expect(hazards).toMatchObject([{ code: "rbac-widened", level: "danger" }]);
+});
+
+it("has every hazard in the manual", () => {
+  const manual = readFileSync(new URL("../../docs/review.md", import.meta.url), "utf8");
+  const codes = new Set(CASES.flatMap(([, , , hazards]) => hazards.map((hazard) => hazard.split(" ")[1])));
+  expect([...codes].filter((code) => !manual.includes(`\`${code}\``))).toEqual([]);
+});
