@@ -23,9 +23,6 @@ const FILES_LEFT_OUT = {
 const PROTOBUF =
   /TestAllTypes|Value\{|cel\.expr\.conformance|google\.protobuf\.(?!(?:Timestamp|Duration)\b(?!\s*\{))/;
 
-/** Where the specification and cel-go give different values, a manifest must get the one that kro writes. */
-const AS_IN_CEL_GO = { "duration_converters/get_milliseconds": "123321" };
-
 const files = tests.suites
   .filter((file) => !(file.name in FILES_LEFT_OUT))
   .map((file) => ({
@@ -93,7 +90,6 @@ function inContainer({ container }, names) {
 }
 
 function expected(test) {
-  if (test.id in AS_IN_CEL_GO) return AS_IN_CEL_GO[test.id];
   if (test.evalError || test.anyEvalErrors) return "error";
   return describeResult(decode(test.value ?? test.typedResult?.result ?? { boolValue: true }));
 }

@@ -1,40 +1,59 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
+import { parse } from "yaml";
 import { recordedRuns } from "../koreo/corpus-workflows.ts";
 import { EXAMPLES, exampleFiles } from "../kro/corpus-examples.ts";
 import { render } from "../support/cli.ts";
-import { describeWith } from "../support/needs.ts";
+import { readFiles } from "../support/files.ts";
+import { KUBE_PROGRAMS, startKube } from "../support/kube.ts";
+import { corpusPath, describeWith } from "../support/needs.ts";
 import { expectSameOnceObserved, renderDeferred, renderObserved } from "./equivalence.ts";
 import { inventObserved } from "./invent-observed.ts";
 
-/** The examples that `defer` refuses, with the reason that it must give. docs/live-values.md lists them too. */
-const NOT_DEFERRABLE: Record<string, RegExp> = {};
+/** Those that need none render the same under every policy, and have tests of their own. */
+function examplesWithLiveValues() {
+  const kro = EXAMPLES.filter(({ outcome }) => outcome === "live");
+  const koreo = recordedRuns().filter((run) => run.stepInputFixes);
+  return [
+    ...kro.map((example) => [example.name, exampleFiles(example)]),
+    ...koreo.map((run) => [`Koreo ${run.group}`, run.files]),
+  ];
+}
 
 describeWith(["corpus"], "the public examples that need live values", () => {
-  const cases = [
-    ...EXAMPLES.filter(({ outcome }) => outcome === "live").map((example) => [
-      example.name,
-      exampleFiles(example),
-    ]),
-    ...recordedRuns()
-      .filter((run) => run.stepInputFixes)
-      .map((run) => [`Koreo ${run.group}`, run.files]),
-  ];
+  it.each(examplesWithLiveValues())(
+    "%s renders under hold, and gives the same objects when deferred",
+    async (_name, files) => {
+      const held = await render(files, "--live", "hold");
+      const deferred = await renderDeferred(files);
+      expect([...held.errors, ...deferred.errors]).toEqual([]);
+      expect(deferred.withheld.length > 0).toBe(held.withheld.length > 0);
 
-  it.each(cases)("%s renders under hold, and gives the same objects when deferred", async (name, files) => {
-    const held = await render(files, "--live", "hold");
-    expect(held.errors).toEqual([]);
+      const observed = await inventObserved(files);
+      expect((await renderObserved(files, observed, "hold")).withheld).toEqual([]);
+      await expectSameOnceObserved(files, deferred, observed);
+    },
+  );
+});
 
-    const deferred = await renderDeferred(files);
-    if (name in NOT_DEFERRABLE) {
-      expect(deferred.errors).not.toEqual([]);
-      for (const { message } of deferred.errors) expect(message).toMatch(NOT_DEFERRABLE[name]);
-      return;
+describeWith([...KUBE_PROGRAMS, "corpus"], "kro's Graph CRD, on a real API server", () => {
+  it("accepts the residual Graph of each public example", async () => {
+    const kube = await startKube();
+    onTestFinished(() => kube.stop());
+    const crds = Object.values(readFiles(corpusPath("kro/crds"))).map((text) => parse(text));
+    await kube.installCrds(crds.filter(({ spec }) => spec.names.kind === "Graph"));
+
+    const graphs = [];
+    for (const [, files] of examplesWithLiveValues()) {
+      graphs.push(...(await renderDeferred(files)).objects.filter(({ kind }) => kind === "Graph"));
     }
-    expect(deferred.errors).toEqual([]);
-    expect(deferred.withheld.length > 0).toBe(held.withheld.length > 0);
+    const refusals = [];
+    for (const residual of graphs) {
+      await kube.ensureNamespace(residual.metadata.namespace);
+      const { message } = await kube.dryRun(residual);
+      if (message) refusals.push(`${residual.metadata.name}: ${message}`);
+    }
 
-    const observed = await inventObserved(files);
-    expect((await renderObserved(files, observed, "hold")).withheld).toEqual([]);
-    await expectSameOnceObserved(files, deferred, observed);
+    expect(graphs.length).toBeGreaterThan(10);
+    expect(refusals).toEqual([]);
   });
 });

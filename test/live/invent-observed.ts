@@ -36,5 +36,6 @@ function withValue(parent, [step, ...rest], name: string) {
 }
 
 function valueFor(field: string, name: string) {
+  if (field === "conditions") return [];
   return `${name}-${field}`.toLowerCase();
 }

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { configMap, configNode, documents, graph, names, refTo, service } from "../kro/support.ts";
 import { preapply, renderIn } from "../support/cli.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
-import { KUBE_PROGRAMS, startKube } from "../support/kube.ts";
+import { KUBE_PROGRAMS, type Kube, startKube } from "../support/kube.ts";
 import { describeWith } from "../support/needs.ts";
 import { freePort } from "../support/servers.ts";
 
@@ -18,7 +18,7 @@ function projectOf(...nodes: object[]) {
 }
 
 describeWith(KUBE_PROGRAMS, "observe, against a real API server", () => {
-  let kube;
+  let kube: Kube;
   let kubeconfig: string;
   beforeAll(async () => {
     kube = await startKube();

@@ -1,4 +1,5 @@
 import { bindingLibrary } from "./library/bindings.ts";
+import { totalMillisecondsLibrary } from "./library/calendar.ts";
 import { twoVariableLibrary } from "./library/comprehensions.ts";
 import { conditionLibrary } from "./library/conditions.ts";
 import { editLibrary } from "./library/edits.ts";
@@ -39,7 +40,9 @@ export function kroProfile(): Profile {
 
 /** The CEL of a CRD's `x-kubernetes-validations` rules. */
 export function validationProfile(): Profile {
-  validation ??= createProfile({ libraries: [...kubernetesLibraries(), setLibrary(), namedFormatLibrary()] });
+  validation ??= createProfile({
+    libraries: [totalMillisecondsLibrary(), ...kubernetesLibraries(), setLibrary(), namedFormatLibrary()],
+  });
   return validation;
 }
 

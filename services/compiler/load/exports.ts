@@ -2,9 +2,10 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { deleteIn, mapAt } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
+import { SERVER_SET_METADATA } from "../schema/served.ts";
 import { withoutAnnotations } from "./steering.ts";
 
-const SERVER_SET = ["uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "selfLink"];
+const SERVER_SET = [...SERVER_SET_METADATA, "selfLink"];
 
 const CONTROLLER_ANNOTATIONS = [
   "kubectl.kubernetes.io/last-applied-configuration",

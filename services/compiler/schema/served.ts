@@ -4,7 +4,13 @@ import type { KindSchema } from "./kind.ts";
 import { withServerDefaults } from "./served/built-in.ts";
 import { Draft, type Live } from "./served/draft.ts";
 
-const SERVER_SET_METADATA = ["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"];
+export const SERVER_SET_METADATA = [
+  "uid",
+  "resourceVersion",
+  "generation",
+  "creationTimestamp",
+  "managedFields",
+];
 
 /**
  * The object as the API server would return it. Defaults that are certain are filled in, and

@@ -8,12 +8,10 @@ import type { Resource } from "../model/resource.ts";
 import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
 import { findUnknowns, isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
-import { asServed } from "../schema/served.ts";
+import { asServed, SERVER_SET_METADATA } from "../schema/served.ts";
 import { LIVE, ObjectView, type Subject } from "./object-view.ts";
 import type { Observation } from "./observed.ts";
 import type { Entry } from "./outcome.ts";
-
-const SERVER_SET_METADATA = ["uid", "creationTimestamp", "generation", "resourceVersion"];
 
 /** What is known of one object, from which a reading is made. */
 export interface Knowledge {

@@ -25,14 +25,17 @@ export function syntaxError(file: SourceFile, error: YAMLException, limits: Limi
     };
   }
   const message = `This is not valid YAML: ${error.reason}.`;
-  return { code: "yaml-syntax", message, at, hint: likelyFix(file, lineText) };
+  return { code: "yaml-syntax", message, at, hint: likelyFix(file, start, lineText) };
 }
 
-function likelyFix(file: SourceFile, line: string): string {
+function likelyFix(file: SourceFile, offset: number, line: string): string {
   if (file.text.includes("\0"))
     return "The file looks like UTF-16 with no byte order mark. Save it as UTF-8.";
   if (/^(<{7}|={7}|>{7})/m.test(file.text)) return "The file holds git's conflict markers. Finish the merge.";
-  if (line.includes("\u00A0")) return "This line holds a no-break space. Use ordinary spaces.";
+  if (/^```/m.test(file.text)) return "The file holds a Markdown code fence. Remove the ``` lines.";
+  if (/(?:^|:)\u00A0/m.test(file.text.slice(0, offset) + line)) {
+    return "This line or an earlier one holds a no-break space. Use ordinary spaces.";
+  }
   if (line.includes("${"))
     return 'Quote the whole value if its expression holds ": " or stands in [ ] or { }.';
   if (line.includes("{{"))

@@ -1,5 +1,5 @@
 import type { Context } from "../evaluate/context.ts";
-import { type Overload, overload } from "../profile.ts";
+import { type Library, type Overload, overload } from "../profile.ts";
 import { CelError, failure } from "../values/error.ts";
 import { type Duration, HOUR, MILLISECOND, MINUTE, SECOND, type Timestamp } from "../values/time.ts";
 
@@ -32,8 +32,30 @@ export function calendarOverloads(): Overload[] {
     overload("duration#getHours() -> int", (span: Duration) => span.nanoseconds / HOUR),
     overload("duration#getMinutes() -> int", (span: Duration) => span.nanoseconds / MINUTE),
     overload("duration#getSeconds() -> int", (span: Duration) => span.nanoseconds / SECOND),
-    overload("duration#getMilliseconds() -> int", (span: Duration) => span.nanoseconds / MILLISECOND),
+    overload("duration#getMilliseconds() -> int", millisecondsPart),
   ];
+}
+
+/** The API server's CEL gives the whole duration in milliseconds, against the specification. */
+export function totalMillisecondsLibrary(): Library {
+  return {
+    overloads: [
+      overload("duration#getMilliseconds() -> int", (span: Duration) => span.nanoseconds / MILLISECOND),
+    ],
+  };
+}
+
+function millisecondsPart(span: Duration, context: Context): bigint {
+  const total = span.nanoseconds / MILLISECOND;
+  if (total !== total % 1000n) {
+    context.warn({
+      code: "duration-milliseconds",
+      message:
+        "getMilliseconds() gives only the part of a duration below one second, as CEL specifies. kro gives the whole duration.",
+      hint: "For the whole duration everywhere, write getSeconds() * 1000.",
+    });
+  }
+  return total % 1000n;
 }
 
 function dateOf(time: Timestamp, offset: number): Date {

@@ -7,6 +7,7 @@ import { formatPath, getIn } from "../../model/path.ts";
 import { placeIn } from "../../model/resource.ts";
 import { type LiveSource, Unknown } from "../../model/unknown.ts";
 import { isList, isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../model/value.ts";
+import { schemaAt } from "../../schema/schema.ts";
 import { inCluster } from "../../world/keys.ts";
 import type { Library } from "../../world/library.ts";
 import type { Draft, PatchDraft } from "../../world/outcome.ts";
@@ -93,7 +94,15 @@ class NodeBuilder {
     const text = residual.parts
       .map((part) => (typeof part === "string" ? part : this.#idOf(part, site)))
       .join("");
-    return `\${${withoutOuterBrackets(text)}}`;
+    const bare = withoutOuterBrackets(text);
+    return `\${${this.#isStrictlyTyped(site) ? `dyn(${bare})` : bare}}`;
+  }
+
+  /** kro's checker refuses base64 text for a byte field and an integer for a number, although both are right. */
+  #isStrictlyTyped({ draft, path }: Site): boolean {
+    const { apiVersion, kind } = draft.address;
+    const schema = schemaAt(this.#library.schemas.find(apiVersion, kind)?.schema, path);
+    return schema?.format === "byte" || schema?.type === "number";
   }
 
   #idOf(source: LiveSource, site: Site): string {
