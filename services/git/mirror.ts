@@ -50,6 +50,7 @@ export class Mirror {
   readonly #destination: Connection;
   #lastDestination: Refs | undefined;
   #defaultBranch: string | undefined;
+  #generation = 0;
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(options: MirrorOptions) {
@@ -114,12 +115,14 @@ export class Mirror {
 
   /** Runs work that is safe to repeat. If git fails through no fault of the remote, repeats it on a new mirror. */
   async healing<T>(work: () => Promise<T>, onDiscard: (cause: GitError) => void): Promise<T> {
+    const generation = this.#generation;
     try {
       return await work();
     } catch (error) {
       if (!(error instanceof GitError) || error instanceof RemoteError) throw error;
       onDiscard(error);
-      await this.#inTurn(() => this.#discard());
+      // Jobs that ran side by side fail together, and must not discard each other's new mirror.
+      await this.#inTurn(async () => generation === this.#generation && this.#discard());
       return work();
     }
   }
@@ -148,6 +151,7 @@ export class Mirror {
   }
 
   async #discard(): Promise<void> {
+    this.#generation++;
     await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 

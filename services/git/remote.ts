@@ -113,7 +113,9 @@ function splitCredentials(text: string): { url: string; basic?: string } {
 }
 
 function failure(command: string, { stderr }: GitResult): GitError {
-  const message = `git ${command} failed: ${stderr}`;
+  // A verbose fetch lists every ref, whether or not it had a part in the failure.
+  const lines = stderr.split("\n").filter((line) => !/^(POST |From | [ =+*t-] )/.test(line));
+  const message = `git ${command} failed: ${lines.join("\n")}`;
   return REMOTE_AT_FAULT.test(stderr) ? new RemoteError(message) : new GitError(message);
 }
 

@@ -1,0 +1,277 @@
+import { chmodSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
+import { COMMENT_MARKER } from "../../services/review/comment/comment.ts";
+import { DIVERGENCE_MARKER } from "../../services/review/comment/divergence.ts";
+import { FakeGitHub, type FakeRepository } from "../support/fake-github.ts";
+import { readFiles, temporaryFolder, yaml } from "../support/files.ts";
+import { programPath } from "../support/needs.ts";
+import { eventually } from "../support/servers.ts";
+import { startService, type TestService, WEBHOOK_SECRET } from "../support/service.ts";
+import { configMap, graph, projectFile, release, releasesIn, smallProject } from "./projects.ts";
+
+const github = new FakeGitHub();
+beforeAll(() => github.start());
+afterAll(() => github.stop());
+afterEach(() => {
+  github.intercept = undefined;
+  expect(github.faults.splice(0)).toEqual([]);
+});
+
+/** One service and one repository, for all the tests of a suite. */
+class Harness {
+  service: TestService;
+  repository: FakeRepository;
+
+  async start(repository: FakeRepository, variables, listing = {}) {
+    this.repository = repository;
+    const repositories = [{ ...repository.listing, ...listing }];
+    this.service = await startService({ forge: github.forge, poll: "1h", repositories }, { variables });
+    await repository.report(repository.remote.resolve("main"), "preapply/publish");
+    await this.service.idle();
+  }
+
+  /** Proposes a change, and waits until the service has dealt with it. */
+  async propose(...args: Parameters<FakeRepository["propose"]>) {
+    const pull = this.repository.propose(...args);
+    await this.announce(pull.number);
+    return pull;
+  }
+
+  async announce(number: number, action?: string) {
+    await this.service.deliverPullRequest(this.repository.name, number, action);
+    await this.service.idle();
+  }
+
+  async push(files) {
+    const commit = this.repository.checkout.push(files);
+    await this.service.deliverPush(this.repository.name);
+    await this.service.idle();
+    return commit;
+  }
+
+  bodies(number: number): string[] {
+    return this.repository.commentsOn(number).map(({ body }) => body);
+  }
+
+  /** Closes what a test left open, which later pushes would otherwise review again. */
+  closeAll() {
+    for (const pull of this.repository.pulls) pull.state = "closed";
+  }
+}
+
+describe("with a personal token", () => {
+  const harness = new Harness();
+  const more = "secrets: refuse\npreviews: { from: staging }";
+  let repository: FakeRepository;
+
+  beforeAll(async () => {
+    repository = github.addRepository("acme/token", smallProject({ more }));
+    await harness.start(repository, { GITHUB_TOKEN: github.token });
+  });
+  afterEach(() => harness.closeAll());
+  afterAll(() => harness.service.stop());
+
+  it("finds its comment on a later page, by marker and author, and removes a repeat of it", async () => {
+    const { number } = repository.propose("paged", release("paged"));
+    for (const text of ["Looks good", `${COMMENT_MARKER}\nForged`, "Agreed"]) {
+      github.addComment(repository, number, "someone", text);
+    }
+    const [ours] = [1, 2].map(() =>
+      github.addComment(repository, number, "deploy-bot", `${COMMENT_MARKER}\nOld`),
+    );
+    await harness.announce(number);
+
+    expect(harness.bodies(number)).toEqual(["Looks good", `${COMMENT_MARKER}\nForged`, "Agreed", ours.body]);
+    expect(ours.body).toContain("release: paged");
+    expect(ours.body).toContain(`${github.url}/acme/token/blob/`);
+  });
+
+  it("refreshes the comment when the base moves, and says when the branch conflicts or changes nothing", async () => {
+    const { number, head } = await harness.propose("moving", release("wanted"));
+
+    const base = await harness.push(release("other"));
+    expect(harness.bodies(number)).toEqual([expect.stringMatching(/conflicts.*values\.yaml/is)]);
+    expect(harness.bodies(number)[0]).toContain(base.slice(0, 7));
+    expect(await repository.report(head.sha, "preapply/review")).toMatchObject({ state: "failure" });
+
+    await harness.push(release("wanted"));
+    expect(harness.bodies(number)).toEqual([expect.stringMatching(/no changes/i)]);
+    expect(await repository.report(head.sha, "preapply/review")).toMatchObject({ state: "success" });
+  });
+
+  it("leaves alone a fork, and a pull request into another branch", async () => {
+    const fork = await harness.propose("fork", release("fork"), { fork: true });
+    const other = await harness.propose("other", release("other"), { base: "release" });
+
+    for (const { number } of [fork, other]) {
+      expect(harness.bodies(number)).toEqual([]);
+      expect(repository.remote.resolve(`preview/pr-${number}`)).toBeUndefined();
+    }
+  });
+
+  it("judges a pull request by the base's policy, whatever its own settings say", async () => {
+    const secret = yaml`
+      apiVersion: v1
+      kind: Secret
+      metadata: { name: db }
+      stringData: { password: correct-horse-battery }
+    `;
+    const loosened = projectFile({ more: "secrets: allow" });
+    const smuggler = await harness.propose("secret", {
+      "preapply.yaml": loosened,
+      "apps/web/secret.yaml": secret,
+    });
+    expect(await repository.report(smuggler.head.sha, "preapply/review")).toMatchObject({ state: "failure" });
+    expect(harness.bodies(smuggler.number)[0] + harness.service.output).not.toContain(
+      "correct-horse-battery",
+    );
+
+    const redirected = projectFile({
+      prod: "{ branch: main }",
+      more: 'previews: { from: prod, namespace: "kube-{pr}" }',
+    });
+    const { number } = await harness.propose("redirect", { "preapply.yaml": redirected });
+    expect(harness.bodies(number)[0]).toContain("branch-not-allowed");
+    expect(
+      repository.remote.git("grep", "-h", "^  namespace:", `preview/pr-${number}`, "--", "*.yaml"),
+    ).toMatch(new RegExp(`^(  namespace: pr-${number}\n?)+$`));
+  });
+
+  it("pushes to no branch outside the allowed ones", async () => {
+    const commit = await harness.push({ "preapply.yaml": projectFile({ prod: "{ branch: hotfix }", more }) });
+
+    expect((await repository.report(commit, "preapply/publish")).description).toContain(
+      '"hotfix" is not among',
+    );
+    expect(repository.remote.resolve("hotfix")).toBeUndefined();
+    await harness.push({ "preapply.yaml": projectFile({ more }) });
+  });
+
+  it.each([
+    ["a merge commit", ["merge", "--no-ff", "--no-edit"], false],
+    ["a rebase", ["cherry-pick", "--no-edit"], false],
+    ["a merge commit", ["merge", "--no-ff", "--no-edit"], true],
+  ])("after %s (%j), notes a difference from the review: %s", async (style, command, differs) => {
+    const { checkout } = repository;
+    const name = `${style.replaceAll(" ", "-")}-${differs}`;
+    repository.propose(name, release(name));
+    const { number } = await harness.propose(name, { [`apps/api/${name}.yaml`]: configMap(name) });
+
+    // No webhook tells of this commit, so the review that people saw does not have it.
+    checkout.commit(differs ? { "apps/web/late.yaml": configMap("late") } : { "README.md": name });
+    checkout.git(...command, command[0] === "merge" ? name : `main..${name}`);
+    checkout.git("push", "--quiet");
+    repository.close(number, checkout.resolve("main"));
+    await harness.announce(number, "closed");
+    await harness.announce(number, "closed");
+
+    const markers = harness.bodies(number).map((body) => body.split("\n")[0]);
+    expect(markers).toEqual(differs ? [COMMENT_MARKER, DIVERGENCE_MARKER] : [COMMENT_MARKER]);
+  });
+
+  it.each(["primary", "secondary"] as const)(
+    "sends nothing more until a %s rate limit has passed",
+    async (kind) => {
+      const { number } = repository.propose(`limited-${kind}`, release(kind));
+      github.operations.length = 0;
+      github.intercept = () => {
+        github.intercept = undefined;
+        github.limitRate(kind, 1);
+      };
+      await harness.service.deliverPullRequest(repository.name, number);
+      await eventually("the refusal", () => github.operations.includes("rate-limited"));
+      await harness.announce(number);
+
+      expect(harness.bodies(number)).toHaveLength(1);
+      expect(github.operations.filter((operation) => operation === "rate-limited")).toHaveLength(1);
+    },
+  );
+
+  it("retries what may pass later, and not what cannot", async () => {
+    const statuses = [502, 403];
+    github.intercept = (operation) =>
+      operation === "issues/create-comment" ? { status: statuses.shift() } : undefined;
+    github.operations.length = 0;
+    await harness.propose("refused", release("refused"));
+
+    expect(github.operations.filter((operation) => operation === "issues/create-comment")).toHaveLength(2);
+    expect((await harness.service.logged(/left to the next sweep/)).error).toContain("was answered with 403");
+  });
+});
+
+describe("as a GitHub App", () => {
+  const harness = new Harness();
+  /** Holds a `git` that notes its arguments and its environment, and then runs the real one. */
+  const spy = temporaryFolder({
+    git: `#!/bin/sh\necho "$@" >> "\${0%/*}/arguments"\nenv >> "\${0%/*}/variables"\nexec '${programPath("git")}' "$@"\n`,
+  });
+  let repository: FakeRepository;
+  let destination: FakeRepository;
+
+  beforeAll(async () => {
+    chmodSync(join(spy, "git"), 0o755);
+    repository = github.addRepository("acme/app", smallProject());
+    destination = github.addRepository("acme/manifests", { "README.md": "Rendered manifests." });
+    const variables = { ...github.appVariables, PATH: spy + delimiter + process.env.PATH };
+    await harness.start(repository, variables, { destination: destination.url });
+  });
+  afterEach(() => harness.closeAll());
+  afterAll(() => harness.service.stop());
+
+  it("asks only for what each use of a token needs", () => {
+    expect(releasesIn(destination.remote, "deploy/prod")).toEqual(["1"]);
+    expect([...github.installationTokens.values()]).toMatchObject([
+      { repositories: ["manifests"], permissions: { contents: "write" } },
+      { repositories: ["app"], permissions: { contents: "read" } },
+      { repositories: ["app"], permissions: { pull_requests: "write", checks: "write" } },
+    ]);
+  });
+
+  it("annotates the lines at fault in a check run, in batches, and runs again when asked", async () => {
+    const names = Array.from({ length: 60 }, (_, index) => `broken-${index}`);
+    const files = names.map((name) => [
+      `apps/web/${name}.yaml`,
+      graph("nope").replaceAll("name: computed", `name: ${name}`),
+    ]);
+    const { number, head } = await harness.propose("broken", Object.fromEntries(files));
+
+    const run = await repository.report(head.sha, "preapply/review");
+    expect(run.conclusion).toBe("failure");
+    expect(run.output.annotations.map(({ path, start_line }) => `${path}:${start_line}`).sort()).toEqual(
+      files.map(([path]) => `${path}:13`).sort(),
+    );
+
+    const payload = { action: "rerequested", check_run: run, repository: { full_name: repository.name } };
+    await harness.service.deliver("check_run", payload);
+    await harness.service.idle();
+    expect(repository.reports.filter(({ sha }) => sha === head.sha)).toHaveLength(2);
+    expect(repository.commentsOn(number)).toMatchObject([{ user: { login: "preapply[bot]" } }]);
+  });
+
+  it("replaces tokens that were revoked, and renews those about to expire", async () => {
+    for (const grant of github.installationTokens.values()) grant.expiresAt = 0;
+    github.tokenLifeMs = 5 * 60_000;
+    await harness.push(release(2));
+    const issued = github.installationTokens.size;
+    await harness.push(release(3));
+
+    expect(releasesIn(destination.remote, "deploy/prod")).toEqual(["3"]);
+    expect(github.installationTokens.size).toBeGreaterThan(issued);
+  });
+
+  it("lets no token reach a command line, the disk or the log, and no other secret reach git", () => {
+    const { arguments: commandLines, variables } = readFiles(spy);
+    const written = [
+      commandLines,
+      harness.service.output,
+      ...Object.values(readFiles(harness.service.folder)),
+    ].join();
+    expect(commandLines).toContain("--force-with-lease");
+    for (const token of github.installationTokens.keys()) {
+      expect(written).not.toContain(token);
+      expect(written).not.toContain(Buffer.from(`x-access-token:${token}`).toString("base64"));
+    }
+    for (const secret of [WEBHOOK_SECRET, "PRIVATE KEY"]) expect(written + variables).not.toContain(secret);
+  });
+});
