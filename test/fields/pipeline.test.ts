@@ -201,6 +201,13 @@ describe("pointers", () => {
   });
 });
 
+it("fields may overlap where their values agree", async () => {
+  const fields = { map: "/spec/map", tag: "/spec/map/image/~(oci)/tag" };
+  const result = await renderWith(widget(fields, { map: { image: "web:1" } }), "map: {image: web:2}\ntag: 2");
+
+  expect(result.object("Widget").spec).toEqual({ map: { image: "web:2" } });
+});
+
 describe("names", () => {
   const apps = {
     "apps/web/web.yaml": DEPLOYMENT,

@@ -1,6 +1,8 @@
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { renderIn } from "../support/cli.ts";
-import { type Files, yaml } from "../support/files.ts";
+import { preapply, renderIn } from "../support/cli.ts";
+import { type Files, readFiles, temporaryFolder, yaml } from "../support/files.ts";
 import { configMap, DEPLOYMENT, project, runIn } from "./support.ts";
 
 const STAGING = "apps/web/values/staging.yaml";
@@ -92,6 +94,15 @@ describe("set", () => {
     await expectRefusal(webProject({}, "values: []"), [...set, "web:tag=v2"], "no values file");
     const both = await runIn(shared, [...set, "web:tag=v2", "api:tag=v2", "web:replicas=2"]);
     expect(both.files["values/staging.yaml"]).toBe("tag: v2\nreplicas: 2\n");
+  });
+
+  it("does not write through a link", async () => {
+    const outside = temporaryFolder();
+    const cwd = temporaryFolder(webProject());
+    symlinkSync(outside, join(cwd, "apps/web/values"));
+
+    expect(await preapply(["set", "-e", "staging", "web:tag=v2"], { cwd })).toMatchObject({ status: 1 });
+    expect(readFiles(outside)).toEqual({});
   });
 
   it("mends a bad value, and is not stopped by an error elsewhere", async () => {

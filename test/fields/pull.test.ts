@@ -59,6 +59,15 @@ describe("merging", () => {
     expect((await pull(LOCAL, upstream, ...flags)).stderr).toContain("You removed data.fixed");
   });
 
+  it("carries a field together with another that lies inside it", async () => {
+    const manifest = (image: string) =>
+      configMap({ image: "/data/a", tag: "/data/a/~(oci)/tag" }, `a: ${image}`);
+
+    expect((await pull(manifest("web:mine"), manifest("web:2"))).files["app.yaml"]).toBe(
+      manifest("web:mine"),
+    );
+  });
+
   it("refuses several files, and an upstream with no manifest", async () => {
     const files = { "k/a.yaml": LOCAL, "k/b.yaml": LOCAL, "v2.yaml": V2, page: "<html></html>" };
 

@@ -1,4 +1,4 @@
-import { readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { lstatSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { join, normalize, resolve } from "node:path";
 import picomatch from "picomatch";
 import { compareText } from "../../../services/compiler/model/identity.ts";
@@ -35,6 +35,14 @@ export function statOf(cwd: string, path: string): Stats | undefined {
     return statSync(resolve(cwd, path));
   } catch {
     return undefined;
+  }
+}
+
+export function isLink(cwd: string, path: string): boolean {
+  try {
+    return lstatSync(resolve(cwd, path)).isSymbolicLink();
+  } catch {
+    return false;
   }
 }
 

@@ -7,6 +7,7 @@ import { chooseFile, type ValueEdit } from "../../../services/compiler/fields/pr
 import { draftOfGiven } from "../../../services/compiler/fields/project/drafts.ts";
 import { withEntry } from "../../../services/compiler/fields/project/edit-values-file.ts";
 import { flowText } from "../../../services/compiler/fields/yaml-text/draft.ts";
+import { foldersAbove } from "../../../services/compiler/load/listing.ts";
 import type { Plan } from "../../../services/compiler/load/plan.ts";
 import { Diagnostics, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
 import type { EnvironmentSettings } from "../../../services/compiler/model/settings.ts";
@@ -18,7 +19,7 @@ import { planOf } from "../../local-render.ts";
 import { printDiagnostics } from "../../print-diagnostics.ts";
 import { readInput, writeAll } from "./disk.ts";
 import { errorsOf, fieldOfApp, type Surveyed, survey } from "./environment.ts";
-import { statOf } from "./find-files.ts";
+import { isLink, statOf } from "./find-files.ts";
 import { stopOnErrors } from "./workspace.ts";
 
 interface PlacedEdit extends ValueEdit {
@@ -85,6 +86,7 @@ async function placeEdits(
 function editFiles(project: LocalProject, edits: readonly PlacedEdit[]): Map<string, Uint8Array> {
   const files = new Map<string, Uint8Array>();
   for (const { app, field, draft, path } of edits) {
+    refuseLinks(project, path);
     const bytes = files.get(path) ?? bytesOf(project, path);
     const text = checkedText(project, path, bytes) || (path.endsWith(".json") ? "{}\n" : "");
     files.set(
@@ -96,6 +98,12 @@ function editFiles(project: LocalProject, edits: readonly PlacedEdit[]): Map<str
     );
   }
   return files;
+}
+
+/** A link in a repository could make CI write anywhere, and a render would not follow it. */
+function refuseLinks({ root }: LocalProject, path: string): void {
+  const link = [path, ...foldersAbove(path)].filter(Boolean).find((part) => isLink(root, part));
+  if (link) throw failure(`${link} is a symbolic link, which is not followed. Commit the file itself.`);
 }
 
 function bytesOf({ root }: LocalProject, path: string): Uint8Array {

@@ -13,7 +13,7 @@ import { fieldSchema } from "./field-schema.ts";
 import type { Target } from "./field-use.ts";
 import { type Fitted, fitValue, type Mould, type ValuesContext } from "./fit.ts";
 import type { Given } from "./given.ts";
-import { editThrough, overlapError } from "./lenses/chain.ts";
+import { editThrough, isHeldBy, overlapError } from "./lenses/chain.ts";
 
 /** A value and one place that it goes to. */
 export interface Assignment {
@@ -100,12 +100,17 @@ function combine(object: Resource, group: Group): Fitted {
 
   const whole = group.find(({ target }) => target.lenses.length === 0);
   if (!whole) return editString(object, path, old as string, group);
-  const rival = group.find(
-    ({ target, value }) =>
-      target.path.length > path.length || target.lenses.length > 0 || !valuesEqual(value, whole.value),
-  );
-  if (rival) throw overlapError(whole.given.field, (rival === whole ? first : rival).given.field);
+  const rival = group.find((other) => !agreesWith(whole, other));
+  if (rival) throw overlapError(whole.given.field, rival.given.field);
   return whole;
+}
+
+/** Whether setting `whole` gives the other field its value too. */
+function agreesWith(whole: FittedAssignment, { target, value }: FittedAssignment): boolean {
+  if (!startsWith(target.path, whole.target.path)) return false;
+  const part = getIn(whole.value, target.path.slice(whole.target.path.length));
+  if (target.lenses.length === 0) return valuesEqual(part, value);
+  return typeof part === "string" && typeof value === "string" && isHeldBy(part, { ...target, value });
 }
 
 function editString(object: Resource, path: Path, old: string, group: Group): Fitted {

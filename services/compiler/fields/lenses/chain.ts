@@ -1,5 +1,5 @@
 import { groupBy } from "../../order/group-by.ts";
-import { FieldError } from "../field-error.ts";
+import { attempt, FieldError } from "../field-error.ts";
 import { applySplices, byPosition, overlap, type Splice } from "../splice.ts";
 import type { Change, Lens, LensStep, OpenText, Slot } from "./lens.ts";
 
@@ -20,11 +20,16 @@ export function readThrough(source: string, lenses: readonly LensStep[]): string
   return lenses.reduce((text, { lens, path }) => lens(text).locate(path).value, source);
 }
 
+/** Whether a text has an edit's value already. Edits may overlap where that makes one of them idle. */
+export function isHeldBy(source: string, { lenses, value }: Pick<Edit, "lenses" | "value">): boolean {
+  return attempt(() => readThrough(source, lenses)) === value;
+}
+
 /** Makes all edits at once. Each is located in the original text, so none sees another. */
 export function editThrough(source: string, edits: readonly Edit[]): string {
   const whole = edits.find((edit) => edit.lenses.length === 0);
   if (whole) {
-    const rival = edits.find((edit) => edit.lenses.length > 0 || edit.value !== whole.value);
+    const rival = edits.find((edit) => !isHeldBy(whole.value, edit));
     if (rival) throw overlapError(whole.field, rival.field);
     return whole.value;
   }
@@ -45,6 +50,7 @@ interface SlotEdits {
 }
 
 export function editSlots(source: string, edits: readonly LocatedEdit[]): string {
+  if (edits.length > 1 && edits.every((edit) => isHeldBy(edit.slot.value, edit))) return source;
   const changes = groupBySlot(edits)
     .map(({ text, slot, edits: inner }) => ({
       text,

@@ -24,7 +24,7 @@ export function appFieldsOf(input: CompileInput, render: Render): AppFields {
   const apps = [...loadLayers(input, new Diagnostics())].map(([app, { merged }]) => {
     const fields = new Map<string, AppField>();
     for (const [name, uses] of groupBy(render.fields.get(app) ?? [], (use) => use.name)) {
-      fields.set(name, { uses: uses as [FieldUse, ...FieldUse[]], given: merged.get(name) });
+      fields.set(name, { uses, given: merged.get(name) });
     }
     return [app, fields] as const;
   });
