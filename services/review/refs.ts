@@ -15,30 +15,37 @@ export function isRef({ dialect }: RenderedComponent): boolean {
 }
 
 /** By the identity key of what they read. */
-export function readersOfRefs({ components, fields }: Render): Map<string, Reader[]> {
-  const byKey = new Map(components.map((component) => [identityKey(component.address), component]));
-  const direct = components.flatMap((component) =>
-    component.reads.map((key) => ({ key, app: component.app, address: component.address })),
+export function readersOfRefs(render: Render): Map<string, Reader[]> {
+  const direct = render.components.flatMap((component) =>
+    component.reads.map((key) => ({ key, reader: readerOf(component) })),
   );
-  const throughValues = [...fields].flatMap(([app, uses]) =>
-    uses.flatMap(({ object, path }) =>
-      (object.origin.trace(path).reads ?? []).flatMap(({ object: read }) => {
-        if (!read) return [];
-        return {
-          key: identityKey(address(read.apiVersion, read.kind, "", read.name)),
-          app,
-          address: addressOf(object.value),
-        };
-      }),
-    ),
+  const byRef = groupBy([...direct, ...readsThroughValues(render)], ({ key }) => key);
+  return new Map([...byRef].map(([key, reads]) => [key, distinct(reads.map(({ reader }) => reader))]));
+}
+
+function readsThroughValues({ fields, components, objects }: Render): { key: string; reader: Reader }[] {
+  const nameOf = ({ app, address }: Reader): string => `${app}/${identityKey({ ...address, namespace: "" })}`;
+  const byName = groupBy(
+    [...components.map(readerOf), ...objects.map(({ app, address }) => ({ app, address }))],
+    nameOf,
   );
-  const readers = new Map<string, Reader[]>();
-  for (const [key, reads] of groupBy([...direct, ...throughValues], (read) => read.key)) {
-    const distinct = groupBy(reads, (read) => identityKey(read.address));
-    readers.set(
-      key,
-      [...distinct].map(([own, [{ app, address }]]) => ({ app, address, component: byKey.get(own) })),
-    );
-  }
-  return readers;
+  return [...fields].flatMap(([app, uses]) =>
+    uses.flatMap(({ object, path }) => {
+      // Values are set before an object gets its namespace.
+      const written = addressOf(object.value);
+      const namesakes = byName.get(nameOf({ app, address: written })) ?? [];
+      const reader = namesakes.find(({ address }) => ["", address.namespace].includes(written.namespace));
+      const refs = (object.origin.trace(path).reads ?? []).flatMap((read) => read.object ?? []);
+      const keys = refs.map(({ apiVersion, kind, name }) => identityKey(address(apiVersion, kind, "", name)));
+      return reader ? keys.map((key) => ({ key, reader })) : [];
+    }),
+  );
+}
+
+function readerOf(component: RenderedComponent): Reader {
+  return { app: component.app, address: component.address, component };
+}
+
+function distinct(readers: readonly Reader[]): Reader[] {
+  return [...groupBy(readers, ({ address }) => identityKey(address)).values()].map(([first]) => first);
 }

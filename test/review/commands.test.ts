@@ -261,7 +261,7 @@ describe("graph", () => {
 
   it.each(["mermaid", "dot"])("draws waves, edges, Refs and what is withheld as %s", async (format) => {
     await expect((await run(folder, "graph", "--format", format)).stdout).toMatchFileSnapshot(
-      `golden/graph.${format}`,
+      `cases/graph.${format}`,
     );
   });
 

@@ -61,7 +61,7 @@ function withTag(tag: string) {
 describe("golden comments", () => {
   it("a change of one line", async () => {
     await expect(await commentOf(withTag("1.4.2"), withTag("1.5.0"))).toMatchFileSnapshot(
-      "golden/one-line.md",
+      "cases/one-line.md",
     );
   });
 
@@ -77,19 +77,17 @@ describe("golden comments", () => {
         "apps/workers/a.yaml": documents(...workers, ...claims),
       };
     };
-    await expect(await commentOf(sources(false), sources(true))).toMatchFileSnapshot(
-      "golden/3000-objects.md",
-    );
+    await expect(await commentOf(sources(false), sources(true))).toMatchFileSnapshot("cases/3000-objects.md");
   });
 
   it("an error", async () => {
     await expect(await commentOf(withTag("1"), { ...withTag("1"), ...BROKEN })).toMatchFileSnapshot(
-      "golden/error.md",
+      "cases/error.md",
     );
   });
 
   it("no change", async () => {
-    await expect(await commentOf(withTag("1"), withTag("1"))).toMatchFileSnapshot("golden/no-change.md");
+    await expect(await commentOf(withTag("1"), withTag("1"))).toMatchFileSnapshot("cases/no-change.md");
   });
 
   it("a conflict", async () => {
@@ -98,7 +96,7 @@ describe("golden comments", () => {
       state: "failure",
       description: "This branch conflicts with main",
     });
-    await expect(formatComment(review, LINKS)).toMatchFileSnapshot("golden/conflict.md");
+    await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/conflict.md");
   });
 
   it("a preview", async () => {
@@ -109,7 +107,7 @@ describe("golden comments", () => {
       leftOut: [{ object, reason: "It is cluster-scoped." }],
     };
     const review = { ...(await reviewOf(withTag("1"), withTag("1"))), preview };
-    await expect(formatComment(review, LINKS)).toMatchFileSnapshot("golden/preview.md");
+    await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/preview.md");
   });
 });
 
@@ -289,7 +287,7 @@ describe("after the merge", () => {
     const reviewed = (await commentOf(withTag("1"), withTag("2"))).replaceAll("\n", "\r\n");
     const comment = formatDivergence(reviewed, await reviewOf(withTag("3"), withTag("2")), LINKS);
     expect(comment.startsWith(DIVERGENCE_MARKER)).toBe(true);
-    await expect(comment).toMatchFileSnapshot("golden/published-differs.md");
+    await expect(comment).toMatchFileSnapshot("cases/published-differs.md");
   });
 });
 

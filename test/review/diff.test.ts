@@ -1,7 +1,4 @@
 import { describe, expect, it } from "vitest";
-import { layOut } from "../../services/compiler/layout/lay-out.ts";
-import { readPublication } from "../../services/compiler/layout/read-publication.ts";
-import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import { yaml } from "../support/files.ts";
 import {
   app,
@@ -13,7 +10,7 @@ import {
   fields,
   graph,
   instance,
-  renderAll,
+  publicationOf,
   reviewOf,
   service,
   settings,
@@ -267,12 +264,7 @@ describe("environments", () => {
   it("compares with the deploy branch when the base does not render", async () => {
     const objects = (value: string) =>
       app(configMap("a", { value }), deployment("web", { envFrom: [{ configMapRef: { name: "a" } }] }));
-    const files = layOut((await renderAll(objects("1"))).get("prod"));
-    const previous = readPublication(
-      new Map([...files].map(([path, text]) => [path, Buffer.from(text)])),
-      new Diagnostics(),
-    );
-
+    const previous = await publicationOf(objects("1"));
     const { environments } = await reviewOf(broken, objects("2"), { previous });
     expect(environments).toMatchObject([
       { baseline: "published", changes: [{ fields: [{ path: "data.value" }] }] },

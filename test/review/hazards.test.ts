@@ -16,6 +16,7 @@ import {
   LINKS,
   object,
   podTemplate,
+  publicationOf,
   rbac,
   reviewOf,
   type Sources,
@@ -237,7 +238,16 @@ it.each(CASES)("warns of %s", async (name, base, head, expected, allowDelete) =>
   const review = await reviewOf(base, head, { allowDelete });
   const hazards = review.environments.flatMap((environment) => environment.hazards);
   expect(hazards.map(({ level, code }) => `${level} ${code}`)).toEqual(expected);
-  await expect(formatComment(review, LINKS)).toMatchFileSnapshot(`golden/hazards/${name}.md`);
+  await expect(formatComment(review, LINKS)).toMatchFileSnapshot(`cases/hazards/${name}.md`);
+});
+
+it("warns of a held object, whose edit leaves no other trace", async () => {
+  const base = waitingGraph("hold", "fixed");
+  const review = await reviewOf(base, waitingGraph("hold"), { previous: await publicationOf(base) });
+  expect(review.environments).toMatchObject([
+    { counts: { changed: 0, removed: 0 }, hazards: [{ code: "held" }] },
+  ]);
+  await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/hazards/held.md");
 });
 
 it("finds the conflict with an autoscaler when that is the newcomer", async () => {

@@ -1,3 +1,6 @@
+import { layOut } from "../../services/compiler/layout/lay-out.ts";
+import { readPublication } from "../../services/compiler/layout/read-publication.ts";
+import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import type { Render } from "../../services/compiler/model/render.ts";
 import { formatComment } from "../../services/review/comment/comment.ts";
 import { createReview, type RenderPair, reviewEnvironments } from "../../services/review/review.ts";
@@ -65,9 +68,18 @@ export async function renderAll(files: Sources, request: object = {}) {
   return renders;
 }
 
+/** What the deploy branch of `prod` holds once these sources are published. */
+export async function publicationOf(files: Sources) {
+  const branch = layOut((await renderAll(files)).get("prod"));
+  return readPublication(
+    new Map([...branch].map(([path, text]) => [path, Buffer.from(text)])),
+    new Diagnostics(),
+  );
+}
+
 /** The review of one set of sources against another, as it is after a trip through JSON. */
 export async function reviewOf(base: Sources, head: Sources, pair: Partial<RenderPair> = {}) {
-  const [before, after] = [await renderAll(base), await renderAll(head)];
+  const [before, after] = [await renderAll(base), await renderAll(head, { previous: pair.previous })];
   const names = [...new Set([...after.keys(), ...before.keys()])];
   const pairs = names.map((name) => ({ base: before.get(name), head: after.get(name), ...pair }));
   return JSON.parse(JSON.stringify(createReview({ ...REVISIONS, environments: reviewEnvironments(pairs) })));
