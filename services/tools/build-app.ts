@@ -11,9 +11,6 @@ import { findProgram, type Program, runJob } from "./run-job.ts";
 
 const TIME_LIMIT_MS = 60_000;
 
-/** A chart is built twice to see that it gives the same output. A second zone exposes its use of the clock. */
-const TIME_ZONES = { helm: ["UTC", "Pacific/Chatham"], kustomize: ["UTC"] };
-
 const outputs = new LRUCache<string, Uint8Array>({
   maxSize: 128 * 1024 * 1024,
   sizeCalculation: (bytes) => bytes.length + 1024,
@@ -49,9 +46,9 @@ export async function buildApp(
 }
 
 async function build(request: BuildRequest, program: Program, job: Job): Promise<Uint8Array | Problem> {
-  const { tool, timeLimitMs = TIME_LIMIT_MS } = request;
+  const { timeLimitMs = TIME_LIMIT_MS } = request;
   const printed: Buffer[] = [];
-  for (const outcome of await runJob(program, job, TIME_ZONES[tool], timeLimitMs)) {
+  for (const outcome of await runJob(program, job, timeLimitMs)) {
     if (outcome.type === "failed") return toolFailure(request, job, outcome.complaint);
     if (outcome.type === "too-slow") return overLimit(request, job, `${timeLimitMs / 1000} seconds`);
     if (outcome.type !== "printed") return overLimit(request, job, "256 MB of output");

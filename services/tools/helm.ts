@@ -4,8 +4,10 @@ import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import { itemsAt, stringAt } from "../compiler/model/path.ts";
 import { readYamlFile } from "../compiler/yaml/read.ts";
 import { findUnsafeSchema } from "./helm-schemas.ts";
-import type { BuildRequest, Job } from "./job.ts";
+import type { BuildRequest, Clock, Job } from "./job.ts";
 import { readFiles, resolveRelative, wholeFile } from "./project-files.ts";
+
+const CALLS_NOW = /\{\{[^{}]*\bnow\b/;
 
 export async function planHelm(request: BuildRequest, diagnostics: Diagnostics): Promise<Job> {
   const { tree, app, helm, namespace = "default" } = request;
@@ -30,7 +32,24 @@ export async function planHelm(request: BuildRequest, diagnostics: Diagnostics):
     // helm reads this flag as a row of CSV.
     flags.push(`--values="./${path.replaceAll('"', '""')}"`);
   }
-  return { args: ["template", ...flags, "--", helm?.release ?? app.name, `./${app.folder}`], files };
+  return {
+    args: ["template", ...flags, "--", helm?.release ?? app.name, `./${app.folder}`],
+    files,
+    clocks: clocksFor(chart),
+  };
+}
+
+/**
+ * A chart is built twice to see that it gives the same output. The zones are over a day apart, which exposes
+ * a local date or time. Seconds in UTC need a real pause, so only a chart that may print them pays for one.
+ */
+function clocksFor(chart: ReadonlyMap<string, Uint8Array>): Clock[] {
+  const templates = [...chart].filter(([path]) => /(?:^|\/)templates\//.test(path));
+  const readsClock = templates.some(([, bytes]) => CALLS_NOW.test(new TextDecoder().decode(bytes)));
+  return [
+    { timeZone: "Etc/GMT+12" },
+    { timeZone: "Pacific/Chatham", pauseMs: readsClock ? 1000 : undefined },
+  ];
 }
 
 /**

@@ -15,9 +15,17 @@ export interface BuildRequest {
   readonly timeLimitMs?: number;
 }
 
-/** All that one run of a tool sees. */
+/** All that a tool is given. */
 export interface Job {
   readonly args: readonly string[];
   /** By path in the folder where it runs. */
   readonly files: ReadonlyMap<string, Uint8Array>;
+  /** It is run once for each of these, and all must print the same. */
+  readonly clocks: readonly Clock[];
+}
+
+export interface Clock {
+  readonly timeZone: string;
+  /** If set, the run starts this long after the one before has ended, instead of alongside it. */
+  readonly pauseMs?: number;
 }

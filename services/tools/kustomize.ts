@@ -21,7 +21,7 @@ const INLINE_DOCUMENT = /\n|^\s*\{/;
 export async function planKustomize({ tree, app }: BuildRequest, diagnostics: Diagnostics): Promise<Job> {
   const gatherer = new Gatherer(tree, diagnostics);
   await gatherer.addFolder(app.folder, false);
-  return { args: ["build", `./${app.folder}`], files: gatherer.files };
+  return { args: ["build", `./${app.folder}`], files: gatherer.files, clocks: [{ timeZone: "UTC" }] };
 }
 
 class Gatherer {

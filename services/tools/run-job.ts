@@ -3,6 +3,7 @@ import { constants } from "node:fs";
 import { access, mkdir, mkdtemp, realpath, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, isAbsolute, join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "./job.ts";
 
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -35,13 +36,8 @@ export async function findProgram(name: string, variable = ""): Promise<Program 
   return undefined;
 }
 
-/** Runs a job once for each time zone, on a private copy of its files. */
-export async function runJob(
-  program: Program,
-  job: Job,
-  timeZones: readonly string[],
-  timeLimitMs: number,
-): Promise<Outcome[]> {
+/** Runs a job once for each of its clocks, on a private copy of its files. */
+export async function runJob(program: Program, job: Job, timeLimitMs: number): Promise<Outcome[]> {
   const root = await realpath(await mkdtemp(join(tmpdir(), "preapply-build-")));
   try {
     const home = join(root, "home");
@@ -51,9 +47,11 @@ export async function runJob(
       await mkdir(dirname(join(cwd, path)), { recursive: true });
       await writeFile(join(cwd, path), bytes);
     }
-    const runs = timeZones.map((zone) =>
-      execute(program, job, cwd, isolatedVariables(program, home, zone), timeLimitMs),
-    );
+    const runs: Promise<Outcome>[] = [];
+    for (const { timeZone, pauseMs } of job.clocks) {
+      if (pauseMs !== undefined) await Promise.all(runs).then(() => sleep(pauseMs));
+      runs.push(execute(program, job, cwd, isolatedVariables(program, home, timeZone), timeLimitMs));
+    }
     return await Promise.all(runs);
   } finally {
     await rm(root, { recursive: true, force: true, maxRetries: 3 });

@@ -81,7 +81,7 @@ describeWith(["helm"], "a Helm chart as an app", () => {
     });
   });
 
-  it.each(["randAlphaNum 16", 'now | date "15:04"'])(
+  it.each(["randAlphaNum 16", 'now | date "2006-01-02"', "now | unixEpoch"])(
     "is refused if it uses %s, without showing the value",
     async (call) => {
       const { diagnostics } = await renderChart({
