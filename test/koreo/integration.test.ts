@@ -204,3 +204,64 @@ it.each([
   const written = Object.entries(readFiles(`${cwd}/out`)).filter(([path]) => path.startsWith("_flux/"));
   expect(written.join("\n")).toContain(check);
 });
+
+it("does not quote a message that was computed from a Secret", async () => {
+  const reader = resourceFunction("reader", {
+    apiConfig: { kind: "Secret", name: "token", readonly: true },
+    postconditions: [
+      { assert: "=false", permFail: { message: '=resource.data.token.b64decode().replace("-", "_")' } },
+    ],
+  });
+  const secret = object("v1", "Secret", "token", {
+    metadata: { namespace: "shop" },
+    data: { token: btoa("correct-horse") },
+  });
+  const { errors } = await renderAll([
+    reader,
+    workflow(step("read", "ResourceFunction/reader")),
+    parent(),
+    secret,
+  ]);
+  expect(errors).toMatchObject([{ code: "koreo-perm-fail" }]);
+  expect(errors[0].message).not.toContain("horse");
+});
+
+const ENDPOINT = object("preapply.dev/v1alpha1", "RefType", "Endpoint", {
+  spec: { schema: { host: "string" } },
+});
+const endpoint = { apiVersion: "refs.preapply.dev/v1", kind: "Endpoint", namespace: undefined };
+const PEERS = [
+  ENDPOINT,
+  resourceFunction("consume", {
+    apiConfig: { ...endpoint, readonly: true },
+    return: { host: "=resource.spec.host" },
+  }),
+  resourceFunction("settings", {
+    resource: { data: { peer: "=inputs.peer", port: "=string(80 / inputs.divisor)" } },
+    return: { name: "=resource.metadata.name" },
+  }),
+  resourceFunction("publish", {
+    apiConfig: endpoint,
+    resource: { spec: { host: '=inputs.name + ".shop"' } },
+  }),
+  workflow(
+    step("consume", "ResourceFunction/consume", { inputs: { name: "=parent.spec.peer" } }),
+    step("settings", "ResourceFunction/settings", {
+      inputs: { name: "=parent.metadata.name", peer: "=steps.consume.host", divisor: "=parent.spec.divisor" },
+    }),
+    step("publish", "ResourceFunction/publish", { inputs: { name: "=steps.settings.name" } }),
+  ),
+  parent({ peer: "auth", divisor: 1 }, { name: "broker" }),
+];
+
+it("settles two parents that each read the other's Ref", async () => {
+  const { objects, errors } = await renderAll([
+    ...PEERS,
+    parent({ peer: "broker", divisor: 1 }, { name: "auth" }),
+  ]);
+  expect(errors).toEqual([]);
+  expect(objects.map(({ metadata, data }) => [metadata.name, data.peer]).sort()).toEqual([
+    ["auth", "broker.shop"],
+    ["broker", "auth.shop"],
+  ]);
+});

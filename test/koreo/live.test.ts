@@ -258,3 +258,25 @@ it("knows that an input is given, even if its value is live", async () => {
   ];
   expect(dataByName(await render(sources(steps, [careful])))).toEqual({ client: { given: "yes" } });
 });
+
+it.each([
+  ["=resource.data.token", "aGVsbG8="],
+  ['=has(resource.data.token) ? resource.data.token.b64decode() : "none"', "hello"],
+])("defers %s of a Secret, which kro reads as bytes", async (text, expected) => {
+  const reader = resourceFunction("reader", {
+    apiConfig: { kind: "Secret", name: "token", readonly: true },
+    return: { text },
+  });
+  const steps = [step("read", "ResourceFunction/reader"), configStep("client", { text: "=steps.read.text" })];
+  const { apiVersion, kind, metadata, spec } = (
+    await render(sources(steps, [reader]), "--live", "defer")
+  ).object("Graph");
+  const graph = object(apiVersion, kind, metadata.name, { metadata: { namespace: "shop" }, spec });
+  const secret = object("v1", "Secret", "token", {
+    metadata: { namespace: "shop" },
+    data: { token: "aGVsbG8=" },
+  });
+  const output = await render({ "all.yaml": stream(graph, secret) });
+  expect(output.errors).toEqual([]);
+  expect(dataByName(output)).toEqual({ client: { text: expected } });
+});

@@ -18,10 +18,7 @@ export function evaluateBlock(block: Block, scope: Scope, setting: Setting): Tra
   if (root.type === "constant") return { value: root.value, origin: block.origin };
 
   const problems: Problem[] = [];
-  const variables = new Map<string, Readable>();
-  for (const name in scope) {
-    if (scope[name]) variables.set(name, scope[name].value);
-  }
+  const variables = { get: (name: string) => (Object.hasOwn(scope, name) ? scope[name]?.value : undefined) };
   const value = evaluateNode(root, (expression) => {
     const result = evaluateExpression(expression, variables, setting);
     if ("value" in result) return result.value;

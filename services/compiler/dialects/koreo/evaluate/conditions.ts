@@ -4,12 +4,13 @@ import type { Condition } from "../definitions/conditions.ts";
 import { evaluateBoolean, evaluateText, type Scope } from "./block.ts";
 import type { Call } from "./call.ts";
 import { Stop } from "./outcome.ts";
+import type { Traced } from "./traced.ts";
 
 interface Verdict {
   readonly condition: Condition;
   readonly holds: boolean | Unknown;
   /** Of a false assertion. */
-  readonly message: string;
+  readonly message?: Traced<string | Unknown>;
 }
 
 /**
@@ -33,18 +34,15 @@ function judge(condition: Condition, scope: Scope, call: Call): Verdict | Stop {
   const assertion = evaluateBoolean(condition.assert, scope, call);
   if (assertion instanceof Stop) return assertion;
   const { value, origin } = assertion;
-  if (value === true) return { condition, holds: true, message: "" };
+  if (value === true) return { condition, holds: true };
   // Waiting is ordering, not a reason to leave anything out.
   if (condition.otherwise === "retry" && (value instanceof Unknown || call.cluster.willSatisfy(origin))) {
-    return { condition, holds: true, message: "" };
+    return { condition, holds: true };
   }
-  if (value instanceof Unknown || !condition.message) return { condition, holds: value, message: "" };
+  if (value instanceof Unknown || !condition.message) return { condition, holds: value };
 
   const message = evaluateText(condition.message, scope, call);
-  if (message instanceof Stop) return message;
-  const text =
-    message.value instanceof Unknown ? "(a message that only a cluster can complete)" : message.value;
-  return { condition, holds: false, message: text };
+  return message instanceof Stop ? message : { condition, holds: false, message };
 }
 
 function decide(verdicts: readonly Verdict[], call: Call): Stop | undefined {
@@ -60,7 +58,9 @@ function decide(verdicts: readonly Verdict[], call: Call): Stop | undefined {
     }
     const chances = holds === false ? escapes : [...escapes, holds];
     if (chances.length === 0) {
-      return new Stop(otherwise, message, { delay, assertion: assert.origin.trace([]).place });
+      const text = typeof message?.value === "string" ? message.value : "(a message that needs a live value)";
+      const assertion = assert.origin.trace([]).place;
+      return new Stop(otherwise, text, { delay, assertion, messageOrigin: message?.origin });
     }
     const isSkip = otherwise === "skip" || otherwise === "depSkip";
     call.guards.push({ holds: anyOf(chances), otherwise: isSkip ? "skip" : "fail", cause: assert });

@@ -1,4 +1,5 @@
 import type { Problem } from "../../../model/diagnostic.ts";
+import type { Origin } from "../../../model/origin.ts";
 import type { Place } from "../../../model/source.ts";
 import type { Unknown } from "../../../model/unknown.ts";
 import type { OutcomeType } from "../definitions/conditions.ts";
@@ -10,6 +11,8 @@ interface Details {
   readonly problems?: readonly Problem[];
   /** The assertion that was false, when the author asked for this outcome. */
   readonly assertion?: Place;
+  /** Where the author's message came from. */
+  readonly messageOrigin?: Origin;
   /** Set when nothing is wrong, but not even the shape of the result follows without this value. */
   readonly blockedBy?: Unknown;
 }

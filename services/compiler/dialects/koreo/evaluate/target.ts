@@ -9,6 +9,7 @@ import { DEFAULT_DELAY, type ResourceFunction } from "../definitions/resource-fu
 import { evaluateBlock, evaluateOrEmpty, type Scope, wrongType } from "./block.ts";
 import type { Call } from "./call.ts";
 import { forceIdentity } from "./identity.ts";
+import { unlessSecret } from "./lineage.ts";
 import { Stop } from "./outcome.ts";
 import { applyOverlays } from "./overlays.ts";
 
@@ -50,7 +51,11 @@ function templateOf(block: Block, scope: Scope, call: Call): Resource | Stop {
   }
   if (found) return found.template;
   const problem = missingDefinition(
-    { kind: "ResourceTemplate", name, place: block.origin.trace([]).place },
+    {
+      kind: "ResourceTemplate",
+      name: unlessSecret(name, result.origin),
+      place: block.origin.trace([]).place,
+    },
     call.library,
   );
   return new Stop("retry", `ResourceTemplate:${name} not found.`, {

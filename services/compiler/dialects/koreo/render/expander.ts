@@ -7,13 +7,15 @@ import type { ValueMap } from "../../../model/value.ts";
 import type { Expander, Expansion, World } from "../../dialect.ts";
 import { type Entry, missingDefinition } from "../definitions/library.ts";
 import type { Loaded } from "../definitions/load.ts";
-import type { Workflow } from "../definitions/workflow.ts";
+import type { Step, Workflow } from "../definitions/workflow.ts";
+import { Stop } from "../evaluate/outcome.ts";
 import type { Traced } from "../evaluate/traced.ts";
 import { parentVariable, storedParent } from "./parent.ts";
 import { reportOf } from "./report.ts";
 import { Run } from "./site.ts";
 import { Triggers, WORKFLOW_ANNOTATION } from "./triggers.ts";
-import { runWorkflow } from "./workflow.ts";
+import { standInsFor } from "./unreached.ts";
+import { runWorkflow, type WorkflowResult } from "./workflow.ts";
 
 /** Replaces each parent by the objects that its Workflow would converge to. */
 export class WorkflowExpander implements Expander {
@@ -45,7 +47,7 @@ export class WorkflowExpander implements Expander {
     const stored = storedParent(source, run);
     const result = runWorkflow(workflow, parentVariable(stored, stays, run), run);
     return {
-      products: run.products,
+      products: [...run.products, ...standInsFor(failedSteps(result), this.#definitions.library)],
       patches: run.patches,
       edges: run.edges,
       stays,
@@ -88,6 +90,15 @@ export class WorkflowExpander implements Expander {
     });
     return undefined;
   }
+}
+
+/** In a Workflow that failed, the steps that did not get to their end. */
+function failedSteps({ outcome, steps }: WorkflowResult): Step[] {
+  if (!(outcome instanceof Stop) || !outcome.isError) return [];
+  const stopped = [...steps].filter(
+    ([, result]) => result.outcome instanceof Stop && result.outcome.type !== "skip",
+  );
+  return stopped.map(([step]) => step);
 }
 
 const STATE = ["status", "state"];

@@ -2,6 +2,7 @@ import type { Problem, Severity } from "../../../model/diagnostic.ts";
 import { describeIdentity } from "../../../model/identity.ts";
 import { type Place, positionOf } from "../../../model/source.ts";
 import { spanOf } from "../../../yaml/locate.ts";
+import { unlessSecret } from "../evaluate/lineage.ts";
 import type { Stop } from "../evaluate/outcome.ts";
 import { type Result, type Site, stopped } from "./site.ts";
 
@@ -25,9 +26,10 @@ export function contextOf(site: Site): string[] {
   return [own, ...(caller ? contextOf(caller) : [describeIdentity(run.parent)])];
 }
 
-function unmetCondition({ type, message }: Stop, assertion: Place, { step }: Site): Problem {
+function unmetCondition(stop: Stop, assertion: Place, { step }: Site): Problem {
+  const message = unlessSecret(stop.message, stop.details.messageOrigin);
   const where = `${assertion.document.file.path}:${positionOf(spanOf(assertion)).line}`;
-  if (type === "permFail") {
+  if (stop.type === "permFail") {
     return {
       code: "koreo-perm-fail",
       message: `A condition ends in permFail: ${message}`,

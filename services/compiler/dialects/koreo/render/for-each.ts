@@ -58,7 +58,10 @@ function overItems(results: readonly Result[], site: Site): Result {
 
 /** A skipped item appears in the list as text. */
 function valueOfItem({ outcome, guards }: Result, site: Site): Traced {
-  if (outcome instanceof Stop) return generated(describeSkip(outcome), site.step.origin, "a skipped item");
+  if (outcome instanceof Stop) {
+    const text = generated(describeSkip(outcome), site.step.origin, "a skipped item");
+    return { ...text, origin: outcome.details.messageOrigin ?? text.origin };
+  }
   if (guards.every((guard) => guard.otherwise === "fail")) return outcome;
   const value = inexpressible([conditionOf(guards)], "it reads a forEach item that may be skipped");
   return { value, origin: outcome.origin };

@@ -4,16 +4,19 @@ import { type Origin, originAt } from "../../../model/origin.ts";
 import type { Resource } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { EMPTY_MAP, type Value } from "../../../model/value.ts";
+import { isSecretKind } from "../../../secrecy/secret-fields.ts";
 import type { Patch, Product, Reading } from "../../dialect.ts";
 import { type ApiConfig, isWriter, type ResourceFunction } from "../definitions/resource-function.ts";
 import type { Call, Cluster, Guard, ManagedObject } from "../evaluate/call.ts";
 import { targetDifferences } from "../evaluate/compare.ts";
 import { withoutDirectives } from "../evaluate/directives.ts";
 import { isNamespaced } from "../evaluate/identity.ts";
+import { readsStatus } from "../evaluate/lineage.ts";
 import { Stop } from "../evaluate/outcome.ts";
 import { generated, type Traced } from "../evaluate/traced.ts";
 import { notePolicies } from "./policies.ts";
-import { readinessOf, readsStatus } from "./readiness.ts";
+import { readinessOf } from "./readiness.ts";
+import { SecretView } from "./secret-view.ts";
 import { type Site, undecidedAt } from "./site.ts";
 import { UnseenObject } from "./unseen-object.ts";
 
@@ -89,7 +92,8 @@ export class OfflineCluster implements Cluster {
     const key = this.#keyOf(object);
     if (key !== undefined && !product.undecided) run.created.set(key, { product, by: object.function });
     run.products.push(product);
-    return asResource(run.world.view(product), object);
+    const isRead = object.function.return !== undefined || object.function.postconditions.length > 0;
+    return isRead ? asResource(run.world.view(product), object) : product;
   }
 
   #patch(object: ManagedObject, target: Resource, call: Call): Traced {
@@ -139,13 +143,13 @@ export class OfflineCluster implements Cluster {
   }
 }
 
-function asResource(
-  { value, origin }: Reading,
-  { identity, name, function: { api } }: ManagedObject,
-): Traced {
+function asResource({ value, origin }: Reading, object: ManagedObject): Traced {
+  const { identity, name } = object;
+  const { apiVersion, kind } = object.function.api;
+  const view = value instanceof Unknown ? new UnseenObject(identity.value, value) : value;
   return {
-    value: value instanceof Unknown ? new UnseenObject(identity.value, value) : value,
+    value: isSecretKind(apiVersion, kind) ? new SecretView(view, name) : view,
     origin: origin ?? identity.origin,
-    object: { apiVersion: api.apiVersion, kind: api.kind, name: typeof name === "string" ? name : "" },
+    object: { apiVersion, kind, name: typeof name === "string" ? name : "" },
   };
 }

@@ -1,25 +1,12 @@
 import { CelError, createProfile, type Profile, parse, standardLibrary } from "../../../cel/index.ts";
 import { Diagnostics } from "../../../model/diagnostic.ts";
 import type { Limits } from "../../../model/limits.ts";
-import type { Origin } from "../../../model/origin.ts";
 import type { Readiness } from "../../../model/render.ts";
 import { Unknown } from "../../../model/unknown.ts";
-import { walkLineage } from "../../../secrecy/lineage.ts";
 import { type Expression, evaluateExpression } from "../cel/expression.ts";
 import { usesIn } from "../definitions/block.ts";
 import type { Condition } from "../definitions/conditions.ts";
 import type { ResourceFunction } from "../definitions/resource-function.ts";
-
-/** Whether a value was computed from an object's status, which its controller goes on changing. */
-export function readsStatus(origin: Origin): boolean {
-  let found = false;
-  walkLineage(origin, [], ({ read }) => {
-    const isOfObject = read?.object !== undefined && !read.label.startsWith("parent");
-    found ||= isOfObject && (read.path.length === 0 || read.path[0] === "status");
-    return !found;
-  });
-  return found;
-}
 
 const VARIABLE = "resource";
 const readiness = new WeakMap<ResourceFunction, Readiness | undefined>();

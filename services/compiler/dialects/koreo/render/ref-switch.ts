@@ -6,6 +6,7 @@ import { choose, isAmong, not } from "../cel/undecided.ts";
 import type { Switch, SwitchCase } from "../definitions/workflow.ts";
 import { evaluateBlock, type Scope, wrongType } from "../evaluate/block.ts";
 import type { Guard } from "../evaluate/call.ts";
+import { unlessSecret } from "../evaluate/lineage.ts";
 import { permFail, Stop } from "../evaluate/outcome.ts";
 import { originOfAny } from "../evaluate/traced.ts";
 import { failed } from "./failures.ts";
@@ -23,7 +24,8 @@ export function runSwitch(logic: Switch, scope: Scope, site: Site, runCase: RunC
     return failed(wrongType(logic.switchOn, value, "a string or an integer"), site);
   }
   const chosen = chooseCase(logic, value, site);
-  return chosen ? runCase(chosen, site) : failed(noCase(logic, value), site);
+  if (chosen) return runCase(chosen, site);
+  return failed(noCase(logic, unlessSecret(String(value), selector.origin)), site);
 }
 
 /** In Koreo an integer matches no case. That is kept where it selects the default, rather than failing. */
@@ -40,7 +42,7 @@ function chooseCase({ switchOn, cases }: Switch, value: string | bigint, site: S
   return fallback;
 }
 
-function noCase({ switchOn, cases }: Switch, value: string | bigint): Stop {
+function noCase({ switchOn, cases }: Switch, value: string): Stop {
   return permFail({
     code: "koreo-no-case",
     message: `switchOn gives "${value}", which matches no case, and there is no default.`,

@@ -1,0 +1,64 @@
+import { residual } from "../../../cel/index.ts";
+import { type Residual, Unknown } from "../../../model/unknown.ts";
+import { isMap, type Value } from "../../../model/value.ts";
+import { MapView, type Readable } from "../../../model/view.ts";
+
+/** A Secret's data is base64 text to Koreo and bytes to kro, so a deferred read of it must encode it again. */
+export class SecretView extends MapView {
+  readonly #view: MapView;
+  readonly #name: string | Unknown;
+  readonly #level: "object" | "data";
+
+  constructor(view: MapView, name: string | Unknown, level: "object" | "data" = "object") {
+    super();
+    this.#view = view;
+    this.#name = name;
+    this.#level = level;
+  }
+
+  override field(key: string): Readable | undefined {
+    const value = this.#view.field(key);
+    if (value instanceof Unknown) return this.#encoded(key, value);
+    const isData = this.#level === "object" && key === "data" && value instanceof MapView;
+    return isData ? new SecretView(value, this.#name, "data") : value;
+  }
+
+  override whole(): Value {
+    const whole = this.#view.whole();
+    if (this.#level === "object" || !isMap(whole)) return whole;
+    return new Map(
+      [...whole].map(([key, value]) => [key, value instanceof Unknown ? this.#encoded(key, value) : value]),
+    );
+  }
+
+  override awaited(key: string): Unknown | undefined {
+    const value = this.#view.awaited(key);
+    return value && this.#encoded(key, value);
+  }
+
+  override residual(): Residual | undefined {
+    const named = this.#view.residual();
+    return named && this.#level === "data" ? encodeEach(named) : named;
+  }
+
+  #encoded(key: string, value: Unknown): Unknown {
+    if (!this.#isOwnField(value)) return value;
+    if (this.#level === "data") return value.withResidual(() => residual`base64.encode(${value.residual()})`);
+    return key === "data" ? value.withResidual(() => encodeEach(value.residual())) : value;
+  }
+
+  /** An unknown that a function wrote into the Secret is text already. */
+  #isOwnField({ isField, waits }: Unknown): boolean {
+    if (this.#name instanceof Unknown) return true;
+    return (
+      isField &&
+      waits.some(
+        (wait) => "object" in wait && wait.object.kind === "Secret" && wait.object.name === this.#name,
+      )
+    );
+  }
+}
+
+function encodeEach(data: Residual): Residual {
+  return residual`${data}.transformMap(key_, bytes_, base64.encode(bytes_))`;
+}
