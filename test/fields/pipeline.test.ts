@@ -249,6 +249,12 @@ describe("names", () => {
     expect(await renderWith(skipped, "size: xl")).toMatchObject({ status: 0, objects: [], errors: [] });
   });
 
+  it("in a file that matches no environment earn a warning", async () => {
+    const result = await renderProject({ ...apps, "apps/web/values/prdo.yaml": "tag: v2" });
+
+    expect(result).toMatchObject({ status: 0, warnings: [{ file: "apps/web/values/prdo.yaml" }] });
+  });
+
   it("are not questioned when a source cannot be read", async () => {
     expect((await renderWith("a: [", "tag: v2")).errors.map(({ code }) => code)).toEqual(["yaml-syntax"]);
   });
@@ -386,6 +392,21 @@ describe("components", () => {
     const result = await renderWith(koreo, "sum: =1+1\nmode: 010");
 
     expect(result.object("ConfigMap").data).toEqual({ sum: "=1+1", mode: "010" });
+  });
+
+  it("only warn of a value for a library's template that the app does not use", async () => {
+    const [definition] = DEFINITION.replace(
+      "{ name: site }",
+      "{ name: site, annotations: { field.knot8.io/inner: /data/owner } }",
+    ).split("---");
+    const files = {
+      "platform/site.yaml": definition,
+      "apps/web/web.yaml": DEPLOYMENT,
+      "apps/web/values/prod.yaml": "inner: a",
+    };
+    const result = await render(project(files, "library: [platform]"), "-e", "prod");
+
+    expect(briefly(result.diagnostics)).toEqual(["value-unused apps/web/values/prod.yaml:1:1"]);
   });
 
   const LIVE = yaml`
