@@ -96,6 +96,16 @@ describe("the deletion guard", () => {
     expect(reasons([stays, rendered(kept), rendered(claim, { form: "partial" })], [stays])).toEqual([]);
   });
 
+  it("lets finished Operations empty their app, but not move to another", () => {
+    const operation = { ...ofKind("ops.vworkspace.io/v1alpha1", "Operation"), app: "ops" };
+    const job = rendered(manifest("Job", "restore"), {
+      app: "ops",
+      component: "ops.vworkspace.io/Operation/shop/restore",
+    });
+    expect(reasons([stays, operation, job], [stays], { apps: ["ops"] })).toEqual([]);
+    expect(reasons([stays, operation, job], [stays, operation, { ...job, app: "web" }])).toEqual(["moved"]);
+  });
+
   it("counts a change of owner as a deletion, and looks inside residual Graphs", () => {
     const flat = [stays, rendered(claim)];
     const deferred = [stays, rendered(residual("rest", { templates: [claim] }))];

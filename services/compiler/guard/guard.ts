@@ -5,6 +5,7 @@ import type { Render } from "../model/render.ts";
 import { addressOf } from "../model/resource.ts";
 import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
+import { isKind, OPERATION } from "../native/kinds.ts";
 import { residualTemplates } from "../order/residual.ts";
 import { listSome } from "../order/wording.ts";
 import { CONSENT_KEY, namesObject } from "./consent.ts";
@@ -32,6 +33,7 @@ interface Holding {
   readonly app: string;
   readonly address: Address;
   readonly form: ObjectForm;
+  readonly component?: string;
   /** The residual Graph that holds it. */
   readonly graph?: Address;
   manifest(): ValueMap | undefined;
@@ -59,6 +61,7 @@ export function guardDeletions(
   const findings: Finding[] = [];
   const lostApps = new Map<string, Holding[]>();
   for (const [key, old] of before) {
+    if (!after.has(key) && isOneShot(old) && !isProtected(old.address)) continue;
     if (filledApps.has(old.app)) {
       const finding = judgeObject(old, after.get(key), isProtected);
       if (finding && !survivesPruning(old, ordering)) findings.push(withRemedy(finding, ordering));
@@ -92,6 +95,12 @@ function holdings(objects: readonly Holding[]): Map<string, Holding> {
     }
   }
   return all;
+}
+
+/** An Operation and its objects are retired once it has finished, which may well empty their app. */
+function isOneShot({ address, component = "" }: Holding): boolean {
+  const producer = component.split(" > ").at(-1) ?? "";
+  return isKind(address, OPERATION) || producer.startsWith(`${OPERATION.group}/${OPERATION.kind}/`);
 }
 
 function judgeApp(

@@ -11,6 +11,7 @@ export const CLAIM: KindName = { group: "", kind: "PersistentVolumeClaim" };
 export const JOB: KindName = { group: "batch", kind: "Job" };
 export const INGRESS: KindName = { group: "networking.k8s.io", kind: "Ingress" };
 export const CRD: KindName = { group: "apiextensions.k8s.io", kind: "CustomResourceDefinition" };
+export const OPERATION: KindName = { group: "ops.vworkspace.io", kind: "Operation" };
 
 export function isKind(object: KindName, { group, kind }: KindName): boolean {
   return object.kind === kind && object.group === group;

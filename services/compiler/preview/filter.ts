@@ -3,14 +3,13 @@ import { Diagnostics } from "../model/diagnostic.ts";
 import { type Address, type Identity, identityKey } from "../model/identity.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import { addressOf } from "../model/resource.ts";
-import { isKind, NAMESPACE } from "../native/kinds.ts";
+import { isKind, NAMESPACE, OPERATION } from "../native/kinds.ts";
 import type { OrderedObject } from "../order/annotate.ts";
 import { orderObjects } from "../order/order.ts";
 import { residualPatches, residualTemplates } from "../order/residual.ts";
 import { previewNamespaces } from "./environment.ts";
 
 const OPERATIONS_DIALECT = "operations";
-const OPERATION = { group: "ops.vworkspace.io", kind: "Operation" };
 
 const EXPLANATIONS = {
   operation: "Operations and their objects never run in a preview",
