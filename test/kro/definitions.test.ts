@@ -265,6 +265,14 @@ describe("chaining", () => {
     ]);
   });
 
+  it("says nothing more of a child whose node has a mistake", async () => {
+    const strict = definition(
+      { kind: "Database", spec: { size: "integer | required=true" } },
+      output({ v: "${schema.spec.size}" }),
+    );
+    expect(codes(await renderAll(strict, graph(child({ size: "${nope}" }))))).toEqual(["unknown-identifier"]);
+  });
+
   it("stops a definition that produces itself without end", async () => {
     const again = {
       id: "again",

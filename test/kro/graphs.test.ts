@@ -367,6 +367,18 @@ describe("refs", () => {
     expect(result.object("ConfigMap", "rightcopy").data).toEqual({ v: "left" });
   });
 
+  it("stay silent about an object whose node has a mistake", async () => {
+    const broken = {
+      ...graph({ id: "svc", template: service("${'a'}", { type: "${nope}" }) }),
+      metadata: { name: "broken", namespace: "shop" },
+    };
+    const reader = graph(
+      { id: "peer", ref: refTo("Service", { name: "a" }) },
+      configNode("out", { v: "${peer.spec.type}" }),
+    );
+    expect(codes(await renderAll(broken, reader))).toEqual(["unknown-identifier"]);
+  });
+
   it("select in every namespace unless they name one", async () => {
     const selector = { matchLabels: { tier: "${'web'}" } };
     expect(await found({ ref: refTo("ConfigMap", { selector }) })).toEqual(["a", "b"]);

@@ -8,6 +8,7 @@ import { Frame } from "./frame.ts";
 import { runObjects } from "./objects.ts";
 import { runRef } from "./refs.ts";
 import type { Condition, Run } from "./run.ts";
+import { yieldStandIns } from "./stand-ins.ts";
 
 export type Outcome =
   | "excluded"
@@ -36,6 +37,7 @@ export function runSteps(
     const evaluator = new Evaluator(run, frame, step.node);
     const conditions = decideInclusion(step, outcomes, inherited, evaluator);
     if (typeof conditions === "string") {
+      if (conditions === "failed") yieldStandIns(step, frame, run);
       outcomes.set(step.node, conditions);
       continue;
     }
