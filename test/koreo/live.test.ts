@@ -50,6 +50,18 @@ describe("a retry on status", () => {
     expect(configMaps(await observing(files, { phase: "Pending" }))).toHaveLength(1);
   });
 
+  it("is an error if it is false whatever the status", async () => {
+    const hopeless = resourceFunction("hopeless", {
+      apiConfig: { apiVersion: "example.com/v1", kind: "Cache", name: "cache" },
+      resource: { spec: { size: 1 } },
+      postconditions: [
+        { assert: "=resource.status.isUp && resource.spec.size > 1", retry: { message: "", delay: 5 } },
+      ],
+    });
+    const { errors } = await render(sources([step("cache", "ResourceFunction/hopeless")], [hopeless]));
+    expect(errors).toMatchObject([{ code: "koreo-endless-retry" }]);
+  });
+
   it("passes in a later step's precondition too", async () => {
     const gate = valueFunction("gate", {
       preconditions: [{ assert: '=inputs.phase == "Ready"', retry: { message: "Waiting", delay: 5 } }],

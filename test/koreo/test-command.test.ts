@@ -339,7 +339,17 @@ describe("the report", () => {
   });
 });
 
-it("passes on examples/koreo", async () => {
-  const cwd = fileURLToPath(new URL("../../examples/koreo", import.meta.url));
-  expect(await testIn(cwd)).toMatchObject({ status: 0, passed: 6, diagnostics: [] });
+it.each([
+  ["koreo", []],
+  ["koreo/apps", [".."]],
+  ["shop/apps", ["../../koreo/platform", "../../koreo/tests"]],
+])("passes on examples/koreo, from examples/%s", async (folder, paths) => {
+  const cwd = fileURLToPath(new URL(`../../examples/${folder}`, import.meta.url));
+  expect(await testIn(cwd, ...paths)).toMatchObject({ status: 0, passed: 6, diagnostics: [] });
+});
+
+it("gives each golden test the library of its own project", async () => {
+  const cwd = fileURLToPath(new URL("../../examples", import.meta.url));
+  const { suites } = await testIn(cwd);
+  expect(suites.find(({ name }) => name === "koreo/tests/small-team")).toMatchObject({ passed: 1 });
 });

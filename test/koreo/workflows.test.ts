@@ -87,6 +87,21 @@ describe("the parent", () => {
     ]);
   });
 
+  it("can hand its annotations on without making a parent of the object", async () => {
+    const copy = resourceFunction("copy", { resource: { metadata: { annotations: "=inputs.annotations" } } });
+    const inputs = { name: "child", annotations: "=parent.metadata.annotations" };
+    const annotations = { "koreo.dev/workflow": "main" };
+    const output = await renderAll([
+      copy,
+      workflow(step("copy", "ResourceFunction/copy", { inputs })),
+      parent({}, { annotations }),
+    ]);
+    expect(output).toMatchObject({
+      diagnostics: [],
+      objects: [{ metadata: { name: "child", annotations } }],
+    });
+  });
+
   it("is passed through, with a warning, if its version matches no crdRef", async () => {
     const output = await renderAll([CONFIG_MAP, workflow(configStep("one")), parent().replace("/v1", "/v2")]);
     expect(output).toMatchObject({ names: ["web"], codes: ["koreo-version-mismatch"] });
@@ -297,6 +312,16 @@ describe("mistakes in definitions", () => {
       return: { a: "=has(inputs.a) ? inputs.a : 0", b: "=true || inputs.b" },
     });
     expect((await run([step("one", "ValueFunction/careful")], {}, [careful])).diagnostics).toEqual([]);
+  });
+
+  it("leave an input that a precondition asks for to its author's message", async () => {
+    const strict = valueFunction("strict", {
+      preconditions: [{ assert: "=has(inputs.a)", permFail: { message: "Give a" } }],
+      return: { a: "=inputs.a.b" },
+    });
+    expect((await run([step("one", "ValueFunction/strict")], {}, [strict])).codes).toEqual([
+      "koreo-perm-fail",
+    ]);
   });
 
   it("include an input that an overlay's function only tests for", async () => {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, posix, resolve } from "node:path";
+import { posix, resolve } from "node:path";
 import { foldersAbove, isWithin } from "../../../services/compiler/load/listing.ts";
 import { GOLDEN_FILE, planFiles } from "../../../services/compiler/load/plan.ts";
 import { Diagnostics } from "../../../services/compiler/model/diagnostic.ts";
@@ -7,10 +7,10 @@ import { DEFAULT_ENVIRONMENT, type EnvironmentSettings } from "../../../services
 import type { InputFile, TreeEntry } from "../../../services/compiler/model/source.ts";
 import { folderTree } from "../../../worker/folder-tree.ts";
 import { failure } from "../../exit.ts";
-import { chosenEnvironment, findProjectRoot, openProjectAt, pathFrom } from "../../local-project.ts";
-import { planOf } from "../../local-render.ts";
+import { pathFrom } from "../../local-project.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
+import { projectAround } from "./project-around.ts";
 
 /** Paths start from `root`, which is the project's folder or else the working directory. */
 export interface Found {
@@ -20,8 +20,6 @@ export interface Found {
   /** Where else to look for the definitions that they name. */
   readonly otherFiles: readonly InputFile[];
   readonly goldenFolders: readonly string[];
-  /** The files of the project's library. */
-  readonly library: readonly string[];
 }
 
 export async function discover(
@@ -33,10 +31,9 @@ export async function discover(
     (path) => !existsSync(resolve(terminal.cwd, path)),
   );
   if (missing !== undefined) throw failure(`There is no file or folder "${missing}".`);
-  const projectRoot = enclosingProject(resolve(terminal.cwd, paths[0] ?? "."));
-  const root = projectRoot ?? terminal.cwd;
+  const project = await projectAround(resolve(terminal.cwd, paths[0] ?? "."), options, terminal);
+  const root = project?.root ?? terminal.cwd;
   const fromRoot = (path: string): string => pathFrom(root, resolve(terminal.cwd, path));
-  const project = projectRoot === undefined ? undefined : await readProject(projectRoot, options, terminal);
 
   const tree = folderTree(root, { followLinks: true });
   const starts = paths.length > 0 ? paths.map(fromRoot) : [""];
@@ -60,25 +57,7 @@ export async function discover(
     testFiles: await files(testPaths),
     otherFiles: await files(otherPaths),
     goldenFolders,
-    library: project?.library ?? [],
   };
-}
-
-/** A golden test may be a project of its own, and still uses the library of the one around it. */
-function enclosingProject(path: string): string | undefined {
-  const root = findProjectRoot(path);
-  if (root === undefined || !existsSync(resolve(root, GOLDEN_FILE))) return root;
-  return existsSync(resolve(root, ".git")) ? undefined : findProjectRoot(dirname(root));
-}
-
-async function readProject(
-  root: string,
-  options: RenderOptions,
-  terminal: Terminal,
-): Promise<{ environment: EnvironmentSettings; library: readonly string[] }> {
-  const project = await openProjectAt(root, folderTree(root), terminal, {});
-  const environment = chosenEnvironment(project, options.env ?? project.settings.environments[0]?.name);
-  return { environment, library: (await planOf(project, environment)).library };
 }
 
 /** The files that a render would read in these folders, a chart's templates apart. */

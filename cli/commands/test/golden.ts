@@ -13,7 +13,6 @@ import type { ValueMap } from "../../../services/compiler/model/value.ts";
 import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
-import type { Found } from "./discover.ts";
 import { renderGolden } from "./render-golden.ts";
 import type { Case, ObjectDifference, Results } from "./results.ts";
 
@@ -22,13 +21,13 @@ type Verdict = Omit<Case, "label">;
 /** Renders a folder, and compares the objects with those in its expected.yaml. */
 export async function runGolden(
   folder: string,
-  found: Found,
+  root: string,
   options: RenderOptions,
   isUpdating: boolean,
   terminal: Terminal,
 ): Promise<Results> {
   const file = posix.join(folder, GOLDEN_FILE);
-  const onDisk = resolve(found.root, file);
+  const onDisk = resolve(root, file);
 
   function results(verdict: Verdict, diagnostics: readonly ReportedDiagnostic[]): Results {
     const cases = [{ label: "renders as expected", ...verdict }];
@@ -36,7 +35,7 @@ export async function runGolden(
   }
 
   if (!lstatSync(onDisk).isFile()) return results({ status: "failed", message: `${file} is a link.` }, []);
-  const { manifests, diagnostics } = await renderGolden(folder, found, options, terminal);
+  const { manifests, diagnostics } = await renderGolden(folder, root, options, terminal);
   if (hasErrors(diagnostics))
     return results({ status: "failed", message: "The render has errors." }, diagnostics);
 

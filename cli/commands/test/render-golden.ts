@@ -8,10 +8,11 @@ import { folderTree } from "../../../worker/folder-tree.ts";
 import { renderEnvironment } from "../../../worker/render-project.ts";
 import type { SourceTree } from "../../../worker/source-tree.ts";
 import { type LocalProject, openPaths, openProjectAt } from "../../local-project.ts";
+import { planOf } from "../../local-render.ts";
 import { DiagnosticsFailure } from "../../print-diagnostics.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
-import type { Found } from "./discover.ts";
+import { projectAround } from "./project-around.ts";
 
 interface Rendered {
   readonly manifests: readonly ValueMap[];
@@ -24,24 +25,18 @@ const OBSERVED_FILE = "observed.yaml";
 /** A golden test sees its own folder and the library, and no earlier publication. */
 export async function renderGolden(
   folder: string,
-  { root, library }: Found,
+  root: string,
   options: RenderOptions,
   terminal: Terminal,
 ): Promise<Rendered> {
   const here = resolve(root, folder);
   const isProject = existsSync(resolve(here, PROJECT_FILE));
-  const absolute = (paths: readonly string[] = []): string[] =>
-    paths.map((path) => resolve(terminal.cwd, path));
-  const flags = {
-    ...options,
-    library: [...library.map((path) => resolve(root, path)), ...absolute(options.library)],
-    observed: absolute(options.observed),
-  };
   // Files are named from the same folder in every message.
   const located = (found: ReportedDiagnostic): ReportedDiagnostic =>
     isProject && found.file !== null ? { ...found, file: posix.join(folder, found.file) } : found;
 
   try {
+    const flags = await flagsFor(here, options, terminal);
     const project = isProject
       ? await openProjectAt(here, folderTree(here), terminal, flags)
       : await openPaths([here], { ...terminal, cwd: root }, flags);
@@ -62,6 +57,19 @@ export async function renderGolden(
     if (!(error instanceof DiagnosticsFailure)) throw error;
     return { manifests: [], diagnostics: error.diagnostics.map(located) };
   }
+}
+
+/** The flags with absolute paths, and the library of the project around the test among them. */
+async function flagsFor(folder: string, options: RenderOptions, terminal: Terminal): Promise<RenderOptions> {
+  const from = (base: string, paths: readonly string[] = []): string[] =>
+    paths.map((path) => resolve(base, path));
+  const project = await projectAround(folder, options, terminal);
+  const library = project ? from(project.root, (await planOf(project, project.environment)).library) : [];
+  return {
+    ...options,
+    library: [...library, ...from(terminal.cwd, options.library)],
+    observed: from(terminal.cwd, options.observed),
+  };
 }
 
 function environmentOf({ settings: { environments }, options }: LocalProject): EnvironmentSettings {

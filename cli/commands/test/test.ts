@@ -24,7 +24,7 @@ export async function runTests(
   const found = await discover(paths, options, terminal);
   const parts = [runFunctionSuites(found)];
   for (const folder of found.goldenFolders)
-    parts.push(await runGolden(folder, found, options, options.update ?? false, terminal));
+    parts.push(await runGolden(folder, found.root, options, options.update ?? false, terminal));
   const results: Results = {
     suites: parts.flatMap(({ suites }) => suites),
     diagnostics: withoutRepeats(parts.flatMap(({ diagnostics }) => diagnostics)),

@@ -11,9 +11,12 @@ export {
   type Type,
   Types,
 } from "./check/types.ts";
+export { fieldOf, isMapLike, type MapLike } from "./evaluate/access.ts";
 export { UNDECIDED } from "./evaluate/call.ts";
 export type { Context, EvaluateOptions, Evaluator, Variables, Warning } from "./evaluate/context.ts";
 export { Expression, parse } from "./expression.ts";
+export { checkedInt } from "./library/arithmetic.ts";
+export { standardMacros } from "./library/comprehensions.ts";
 export { compileRegex } from "./library/regex.ts";
 export { standardLibrary } from "./library/standard.ts";
 export {
@@ -21,20 +24,23 @@ export {
   type Library,
   type Macro,
   type MacroCall,
+  macroKey,
   type Overload,
   overload,
   type Profile,
 } from "./profile.ts";
 export { kroProfile, validationProfile } from "./profiles.ts";
-export { residual } from "./residual/compose.ts";
+export { residual, separated } from "./residual/compose.ts";
 export { derive } from "./residual/derive.ts";
 export { residualOf } from "./residual/print.ts";
-export { childrenOf, type Node } from "./syntax/ast.ts";
+export { type CallNode, childrenOf, dottedName, type Node } from "./syntax/ast.ts";
+export { compare, listContains } from "./values/compare.ts";
 export { CelError, failure, outOfRange, type Range } from "./values/error.ts";
 export { asMapList, asSetList } from "./values/list-types.ts";
 export { openView } from "./values/maps.ts";
 export { toValue } from "./values/output.ts";
 export { parseQuantity, Quantity } from "./values/quantity.ts";
+export { compareStrings, decodeUtf8, formatDouble } from "./values/text.ts";
 export { Duration, parseDuration, parseTimestamp, Timestamp } from "./values/time.ts";
 export {
   type CelList,

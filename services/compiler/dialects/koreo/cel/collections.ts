@@ -4,6 +4,7 @@ import {
   type CelMap,
   type CelValue,
   type Context,
+  compare,
   failure,
   isCelList,
   isCelMap,
@@ -16,7 +17,6 @@ import {
   toValue,
   UNDECIDED,
 } from "../../../cel/index.ts";
-import { compare } from "../../../cel/values/compare.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import type { ValueMap } from "../../../model/value.ts";
 import { inKro } from "./translate.ts";

@@ -1,6 +1,5 @@
 import { Buffer } from "node:buffer";
-import { failure, type Overload, overload, type Result, residual } from "../../../cel/index.ts";
-import { decodeUtf8 } from "../../../cel/values/text.ts";
+import { decodeUtf8, failure, type Overload, overload, type Result, residual } from "../../../cel/index.ts";
 import { parseJson, toJson } from "./json.ts";
 import { inKro } from "./translate.ts";
 

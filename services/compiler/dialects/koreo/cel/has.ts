@@ -1,18 +1,19 @@
 import {
+  type CallNode,
   CelError,
   type Context,
   derive,
+  dottedName,
   type Evaluator,
   isCelMap,
   type Library,
   type Macro,
+  macroKey,
   type Node,
   Optional,
   type Result,
   residual,
 } from "../../../cel/index.ts";
-import { macroKey } from "../../../cel/profile.ts";
-import { type CallNode, dottedName } from "../../../cel/syntax/ast.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { inexpressible } from "./undecided.ts";
 

@@ -1,6 +1,7 @@
 import {
   type CelValue,
   type Context,
+  compareStrings,
   failure,
   isCelList,
   isCelMap,
@@ -8,7 +9,6 @@ import {
   type Result,
   Uint,
 } from "../../../cel/index.ts";
-import { compareStrings } from "../../../cel/values/text.ts";
 import { numberIn } from "../definitions/literal.ts";
 import { pythonDouble } from "./python.ts";
 

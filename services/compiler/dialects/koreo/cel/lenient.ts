@@ -1,10 +1,12 @@
-import { fieldOf, type MapLike } from "../../../cel/evaluate/access.ts";
 import {
   type CelList,
   type CelValue,
   type Context,
   derive,
+  fieldOf,
   isCelMap,
+  listContains,
+  type MapLike,
   type Overload,
   outOfRange,
   overload,
@@ -13,7 +15,6 @@ import {
   residualOf,
   UNDECIDED,
 } from "../../../cel/index.ts";
-import { listContains } from "../../../cel/values/compare.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { inKro } from "./translate.ts";
 

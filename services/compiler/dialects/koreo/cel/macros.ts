@@ -8,8 +8,8 @@ import {
   type Macro,
   type MacroCall,
   type Result,
+  standardMacros,
 } from "../../../cel/index.ts";
-import { standardMacros } from "../../../cel/library/comprehensions.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { isEmpty } from "./python.ts";
 

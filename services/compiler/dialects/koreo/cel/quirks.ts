@@ -1,14 +1,14 @@
 import {
   type CelValue,
   type Context,
+  checkedInt,
   failure,
+  formatDouble,
   type Overload,
   overload,
   type Result,
   residual,
 } from "../../../cel/index.ts";
-import { checkedInt } from "../../../cel/library/arithmetic.ts";
-import { formatDouble } from "../../../cel/values/text.ts";
 import type { Residual } from "../../../model/unknown.ts";
 import { pythonDouble, pythonText } from "./python.ts";
 import { inKro } from "./translate.ts";

@@ -1,11 +1,13 @@
-import { fieldOf, isMapLike, type MapLike } from "../../../cel/evaluate/access.ts";
 import {
   type CelError,
   type CelValue,
   type Context,
   derive,
   failure,
+  fieldOf,
   isCelList,
+  isMapLike,
+  type MapLike,
   type Overload,
   overload,
   type Result,

@@ -1,5 +1,4 @@
-import { derive, residual, residualOf } from "../../../cel/index.ts";
-import { separated } from "../../../cel/residual/compose.ts";
+import { derive, residual, residualOf, separated } from "../../../cel/index.ts";
 import type { Unknown } from "../../../model/unknown.ts";
 import type { Value } from "../../../model/value.ts";
 

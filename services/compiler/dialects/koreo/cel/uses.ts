@@ -1,5 +1,4 @@
-import type { Expression, Node, Range } from "../../../cel/index.ts";
-import { childrenOf } from "../../../cel/syntax/ast.ts";
+import { childrenOf, type Expression, type Node, type Range } from "../../../cel/index.ts";
 import type { Place } from "../../../model/source.ts";
 import type { Path } from "../../../model/value.ts";
 
@@ -15,10 +14,13 @@ export interface Use {
   readonly isIndexed: boolean;
   /** If it is missing, the expression fails, whatever else holds. */
   readonly isCertain: boolean;
+  /** It is inside `has()`. */
+  readonly isTested: boolean;
 }
 
 export function findUses({ source, root, analysis }: Expression, locate: (range: Range) => Place): Use[] {
   const guarded = guardedParts(root);
+  const tests = analysis.calls.filter(({ name }) => name === "has").map((call) => call.range);
   const typeNames = new Set(analysis.identifiers.filter((name) => name.isTypeName).map(({ name }) => name));
   const uses = new Map<number, Use>();
   for (const { root: variable, path, range } of analysis.reads) {
@@ -31,10 +33,15 @@ export function findUses({ source, root, analysis }: Expression, locate: (range:
       range,
       place: locate(range),
       isIndexed: source.slice(range.end).trimStart().startsWith("["),
-      isCertain: !guarded.some((part) => part.start <= range.start && range.end <= part.end),
+      isCertain: !isInside(range, guarded),
+      isTested: isInside(range, tests),
     });
   }
   return [...uses.values()];
+}
+
+function isInside(range: Range, parts: readonly Range[]): boolean {
+  return parts.some((part) => part.start <= range.start && range.end <= part.end);
 }
 
 /** The parts that may not be evaluated, or whose errors may be absorbed. */

@@ -1,3 +1,4 @@
+import { startsWith } from "../../../model/path.ts";
 import type { Use } from "../cel/uses.ts";
 import { type Block, usesIn } from "./block.ts";
 import type { Condition } from "./conditions.ts";
@@ -7,9 +8,13 @@ import type { Step } from "./workflow.ts";
 
 /** The reads of its inputs without which the logic cannot run to its end. */
 export function neededInputs(logic: Logic): Use[] {
-  return logic.kind === "Workflow"
-    ? certainUses(logic.steps.flatMap(stepBlocks), "parent")
-    : certainUses(functionBlocks(logic), "inputs");
+  if (logic.kind === "Workflow") return certainUses(logic.steps.flatMap(stepBlocks), "parent");
+  // Where a precondition tests for an input, the author has said what its absence means.
+  const asserts = logic.preconditions.map(({ assert }) => assert);
+  const tested = usesIn(asserts, "inputs").filter((use) => use.isTested);
+  return certainUses([...asserts, ...laterBlocks(logic)], "inputs").filter(
+    ({ path }) => !tested.some((use) => use.path.length > 0 && startsWith(path, use.path)),
+  );
 }
 
 export function certainUses(blocks: readonly (Block | undefined)[], variable: string): Use[] {
@@ -21,13 +26,9 @@ export function stepBlocks(step: Step): (Block | undefined)[] {
   return step.skipIf ? [step.inputs, step.skipIf] : [step.inputs, step.forEach?.itemIn];
 }
 
-function functionBlocks(logic: Exclude<Logic, { kind: "Workflow" }>): (Block | undefined)[] {
-  const preconditions = logic.preconditions.map(({ assert }) => assert);
-  if (logic.kind === "ValueFunction") {
-    return logic.return ? [...preconditions, logic.locals, logic.return] : preconditions;
-  }
+function laterBlocks(logic: Exclude<Logic, { kind: "Workflow" }>): (Block | undefined)[] {
+  if (logic.kind === "ValueFunction") return logic.return ? [logic.locals, logic.return] : [];
   return [
-    ...preconditions,
     ...[logic.locals, logic.api.name, logic.api.namespace],
     ...(isWriter(logic) ? targetBlocks(logic) : []),
     ...logic.postconditions.map(({ assert }) => assert),

@@ -7,7 +7,7 @@ import type { FunctionOverlay } from "./resource-function.ts";
 
 import type { ValueFunction } from "./value-function.ts";
 
-export interface OverlayFault {
+interface OverlayFault {
   /** The function does not exist or has errors, which Koreo waits out. */
   readonly isMissing: boolean;
   readonly message: string;

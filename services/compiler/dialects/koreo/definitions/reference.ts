@@ -1,7 +1,7 @@
 import type { Place } from "../../../model/source.ts";
 import type { Field } from "./field.ts";
 
-export type LogicKind = "ValueFunction" | "ResourceFunction" | "Workflow";
+type LogicKind = "ValueFunction" | "ResourceFunction" | "Workflow";
 
 /** The name of another definition. Namespaces play no part. */
 export interface Reference<Kind extends string = LogicKind> {

@@ -3,11 +3,12 @@ import { walkLineage } from "../../../secrecy/lineage.ts";
 import { HIDDEN } from "../../../secrecy/redactor.ts";
 import { isSecretKind, reachesData } from "../../../secrecy/secret-fields.ts";
 
-/** Whether a value was computed from an object's status, which its controller goes on changing. */
-export function readsStatus(origin: Origin): boolean {
-  return readsAny(origin, ({ object, label, path: [first = "status"] }) => {
-    return object !== undefined && !label.startsWith("parent") && first === "status";
-  });
+/** Whether a value was computed from the status of one of these objects. */
+export function readsStatus(origin: Origin, objects: ReadonlySet<Read["object"]>): boolean {
+  return readsAny(
+    origin,
+    ({ object, path }) => objects.has(object) && (path.length === 0 || path[0] === "status"),
+  );
 }
 
 /** A computed value as a diagnostic may quote it. No search for a secret's text would find it once altered. */

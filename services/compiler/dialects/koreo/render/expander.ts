@@ -17,6 +17,8 @@ import { Triggers, WORKFLOW_ANNOTATION } from "./triggers.ts";
 import { standInsFor } from "./unreached.ts";
 import { runWorkflow, type WorkflowResult } from "./workflow.ts";
 
+const ANNOTATION_PATH = ["metadata", "annotations", WORKFLOW_ANNOTATION];
+
 /** Replaces each parent by the objects that its Workflow would converge to. */
 export class WorkflowExpander implements Expander {
   readonly #definitions: Loaded;
@@ -60,14 +62,16 @@ export class WorkflowExpander implements Expander {
   #workflowFor(source: Resource, parent: Address, diagnostics: Diagnostics): Entry | "none" | undefined {
     const { library } = this.#definitions;
     const name = annotationOf(source.value, WORKFLOW_ANNOTATION);
+    const near = this.#triggers.near(parent);
+    // Koreo does not watch this kind, and a function that copies its parent's annotations means nothing by it.
+    if (near.length === 0 && source.origin.trace(ANNOTATION_PATH).type === "expression") return "none";
     if (name !== undefined) {
       const named = library.entry("Workflow", name);
-      const place = placeIn(source, ["metadata", "annotations", WORKFLOW_ANNOTATION]);
+      const place = placeIn(source, ANNOTATION_PATH);
       if (!named) diagnostics.error(missingDefinition({ kind: "Workflow", name, place }, library));
       return named;
     }
 
-    const near = this.#triggers.near(parent);
     const matches = near.filter(({ apiVersion }) => apiVersion === parent.apiVersion);
     const names = (matches.length > 0 ? matches : near)
       .map(({ workflow }) => `"${workflow.name}"`)

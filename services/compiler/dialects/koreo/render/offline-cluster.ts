@@ -38,7 +38,7 @@ export class OfflineCluster implements Cluster {
   }
 
   willSatisfy(assertion: Origin): boolean {
-    return readsStatus(assertion);
+    return readsStatus(assertion, this.#site.run.observed);
   }
 
   reconcile(object: ManagedObject, call: Call): Traced | Stop {
@@ -83,7 +83,7 @@ export class OfflineCluster implements Cluster {
     });
     if (reading.address) run.addEdge(node, reading.address);
     this.isWaiting = reading.value instanceof Unknown;
-    return asResource(reading, object);
+    return this.#asResource(reading, object);
   }
 
   #create(object: ManagedObject, target: Resource, call: Call): Traced {
@@ -93,7 +93,7 @@ export class OfflineCluster implements Cluster {
     if (key !== undefined && !product.undecided) run.created.set(key, { product, by: object.function });
     run.products.push(product);
     const isRead = object.function.return !== undefined || object.function.postconditions.length > 0;
-    return isRead ? asResource(run.world.view(product), object) : product;
+    return isRead ? this.#asResource(run.world.view(product), object) : product;
   }
 
   #patch(object: ManagedObject, target: Resource, call: Call): Traced {
@@ -102,7 +102,7 @@ export class OfflineCluster implements Cluster {
     run.patches.push(patch);
     const reading = run.world.view(patch);
     if (reading.address) run.addEdge(node, reading.address);
-    return asResource(reading, object);
+    return this.#asResource(reading, object);
   }
 
   #product(object: ManagedObject, target: Resource, call: Call): Product {
@@ -111,6 +111,18 @@ export class OfflineCluster implements Cluster {
     this.#hasYielded = true;
     const undecided = undecidedAt(this.#site, call.guards);
     return { value, origin, node, undecided, readyWhen: readinessOf(object.function, run.limits) };
+  }
+
+  #asResource({ value, origin }: Reading, { function: { api }, identity, name }: ManagedObject): Traced {
+    const { apiVersion, kind } = api;
+    const object = { apiVersion, kind, name: typeof name === "string" ? name : "" };
+    const view = value instanceof Unknown ? new UnseenObject(identity.value, value) : value;
+    if (!(view.field("status") instanceof Unknown)) this.#site.run.observed.add(object);
+    return {
+      value: isSecretKind(apiVersion, kind) ? new SecretView(view, name) : view,
+      origin: origin ?? identity.origin,
+      object,
+    };
   }
 
   /** Koreo patches what it finds: the parent, or what another function made, if the two can both have their way. */
@@ -141,15 +153,4 @@ export class OfflineCluster implements Cluster {
       resourceFunction: definition.name,
     });
   }
-}
-
-function asResource({ value, origin }: Reading, object: ManagedObject): Traced {
-  const { identity, name } = object;
-  const { apiVersion, kind } = object.function.api;
-  const view = value instanceof Unknown ? new UnseenObject(identity.value, value) : value;
-  return {
-    value: isSecretKind(apiVersion, kind) ? new SecretView(view, name) : view,
-    origin: origin ?? identity.origin,
-    object: { apiVersion, kind, name: typeof name === "string" ? name : "" },
-  };
 }

@@ -21,6 +21,8 @@ export class Run {
   readonly patches: Patch[] = [];
   /** The objects that are certain to be created, by identity key. */
   readonly created = new Map<string, { readonly product: Product; readonly by: ResourceFunction }>();
+  /** The objects whose status is known as it was at one time. Their controllers go on changing it. */
+  readonly observed = new Set<Traced["object"]>();
   /** Of functions and sub-workflows. */
   calls = 0;
   readonly #edges = new Map<string, Edge>();

@@ -5,7 +5,7 @@ import type { Entry, Library } from "../definitions/library.ts";
 /** Names the Workflow for a parent, whatever any `crdRef` says. */
 export const WORKFLOW_ANNOTATION = "koreo.dev/workflow";
 
-export interface Trigger {
+interface Trigger {
   readonly apiVersion: string;
   /** It may have errors, and still claims its parents, so that they are not taken for plain objects. */
   readonly workflow: Entry;

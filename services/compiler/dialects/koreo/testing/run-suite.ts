@@ -35,7 +35,7 @@ export interface CaseOutcome extends Partial<Mismatch> {
   readonly outcome?: string;
 }
 
-export interface Bench {
+interface Bench {
   readonly library: Library;
   readonly schemas: SchemaCatalog;
   readonly limits: Limits;
