@@ -40,7 +40,7 @@ describeWith(["corpus"], "kro's examples", () => {
     expect(outcome, JSON.stringify(errors)).toBe(example.outcome);
     for (const { message } of live)
       expect(message).toMatch(/\b(status|spec|metadata)\S* of [A-Z]|every [A-Z]/);
-    expect(readFileSync(`${ROOT}/docs/kro.md`, "utf8")).toContain(await rowOf(example));
+    expect(readFileSync(`${ROOT}/docs/kro.md`, "utf8").replace(/ +/g, " ")).toContain(await rowOf(example));
   });
 
   it("are all accounted for", () => {

@@ -193,6 +193,17 @@ describe("expressions", () => {
     });
   });
 
+  it("pass on a warning once, however many items meet it", async () => {
+    const many = {
+      id: "many",
+      forEach: [{ x: "${[1, 2]}" }],
+      def: { v: "${duration('1.5s').getMilliseconds()}" },
+    };
+    expect((await rendered(graph(many))).warnings).toMatchObject([
+      { file: "app.yaml", message: expect.stringContaining("item 1") },
+    ]);
+  });
+
   it("may build a struct from a map of strings", async () => {
     const ports = "${['a'].map(name, {'name': name, 'port': 80})}";
     const owners = "${['a'].map(name, {'apiVersion': 'v1', 'kind': 'Pod', 'name': name, 'uid': name})}";

@@ -62,7 +62,7 @@ export interface DefPayload {
   readonly body: Template;
 }
 
-export interface SubgraphPayload {
+interface SubgraphPayload {
   readonly type: "graph";
   readonly nodes: readonly Node[];
 }

@@ -4,7 +4,7 @@ import { didYouMean } from "../../../model/suggest.ts";
 import type { Path } from "../../../model/value.ts";
 
 /** Why a result's type does not fit its field's. */
-export interface Misfit {
+interface Misfit {
   /** Completes a sentence about the expression: "gives int where string is needed". */
   readonly reason: string;
   readonly hint: string;

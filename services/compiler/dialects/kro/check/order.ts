@@ -1,4 +1,4 @@
-export interface Order<Item> {
+interface Order<Item> {
   readonly sorted: readonly Item[];
   /** Each lists items that depend on the next, the last on the first. They and their dependents are not sorted. */
   readonly cycles: readonly (readonly Item[])[];

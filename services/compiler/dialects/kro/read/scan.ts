@@ -1,6 +1,6 @@
 import type { Range } from "../../../cel/index.ts";
 
-export type Scan =
+type Scan =
   /** The CEL between each `${` and its `}`. */
   | { readonly found: readonly Range[] }
   /** `at` is the `${` that is never closed, or that stands inside another. */

@@ -65,7 +65,7 @@ export function unknownBinding(unknown: Unknown, binding: Binding): Binding {
 }
 
 /** Where a node with several parts is declared. */
-export interface Declared {
+interface Declared {
   readonly source: Resource;
   readonly path: Path;
 }
@@ -102,7 +102,8 @@ function readPart(
       const asked = [...parts].filter(([key]) => within.length === 0 || key === within[0]);
       const reads = asked.map(([key, binding]) => {
         const inside = within.slice(1);
-        return binding.read(formatPath([label, key, ...inside]), inside);
+        const steps = formatPath(["_", key, ...inside]).slice(1);
+        return binding.read(label + steps, inside);
       });
       const { place } = declared.source.origin.trace([...declared.path, "id"]);
       return { type: "generated", place, detail: `the parts of ${label}`, reads };

@@ -13,7 +13,7 @@ import { traceExpression } from "./origin.ts";
 
 const MAX_ITEMS = 1000;
 
-export type Iteration =
+type Iteration =
   /** One evaluator for each combination of the lists' elements, the first list outermost. */
   | { readonly items: readonly Evaluator[] }
   /** A list is not known. In `sample`, which stands for every item, neither are the iterators. */

@@ -5,7 +5,7 @@ import type { Template } from "../read/template.ts";
 import type { Frame } from "./frame.ts";
 
 /** What one rendering of a template leaves behind, so that its fields can be traced later. */
-export interface Rendering {
+interface Rendering {
   /** Of the Graph or the definition that the template is written in. */
   readonly source: Origin;
   readonly frame: Frame;

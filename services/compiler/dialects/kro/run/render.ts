@@ -4,7 +4,7 @@ import type { ListTemplate, MapTemplate, Template } from "../read/template.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { templateOrigin } from "./origin.ts";
 
-export interface Rendered {
+interface Rendered {
   readonly value: Value;
   readonly origin: Origin;
 }
