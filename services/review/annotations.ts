@@ -2,7 +2,7 @@ import type { ReportedDiagnostic, Severity } from "../compiler/model/diagnostic.
 import { groupBy } from "../compiler/order/group-by.ts";
 import { environmentsOf, type Group, groupHazards, newDiagnostics, objectsOf } from "./groups.ts";
 import type { Hazard, Review, ReviewDiagnostic } from "./model.ts";
-import { clip, listOf, visible } from "./text.ts";
+import { clip, isToolOutput, listOf, visible } from "./text.ts";
 
 /** As GitHub's check runs take it. */
 export interface CheckAnnotation {
@@ -34,7 +34,7 @@ export function checkAnnotations(review: Review): CheckAnnotation[] {
 
 function annotateDiagnostic(group: Group<ReviewDiagnostic>): CheckAnnotation[] {
   const { severity, code, file, line, message, hint } = group[0].item;
-  if (file === null) return [];
+  if (file === null || isToolOutput(file)) return [];
   return [
     annotation(file, line ?? 1, ANNOTATION_LEVELS[severity], titleOf(code, group), `${message}\n${hint}`),
   ];
@@ -44,7 +44,7 @@ function annotateHazard(group: Group<Hazard>): CheckAnnotation[] {
   const byLine = groupBy(group, ({ item }) => JSON.stringify(item.source));
   return [...byLine.values()].flatMap((here) => {
     const { code, message, hint, source } = here[0].item;
-    if (source?.side !== "head" || source.pin !== undefined) return [];
+    if (source?.side !== "head" || source.pin !== undefined || isToolOutput(source.file)) return [];
     const text = [listOf(objectsOf(here)), message, hint].filter(Boolean).join("\n");
     return [annotation(source.file, source.line, "warning", titleOf(code, here), text)];
   });

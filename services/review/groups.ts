@@ -1,7 +1,9 @@
+import { compareText } from "../compiler/model/identity.ts";
 import { groupBy } from "../compiler/order/group-by.ts";
 import type {
   Action,
   Cause,
+  EnvironmentReview,
   Hazard,
   ImageChange,
   ObjectChange,
@@ -20,6 +22,8 @@ export interface Occurrence<Item> {
 
 export type Group<Item> = readonly [Occurrence<Item>, ...Occurrence<Item>[]];
 
+type Environments<Environment> = { readonly environments: readonly Environment[] };
+
 /** The order of reading: what takes something away comes first. */
 const ACTION_ORDER: readonly Action[] = ["removed", "renamed", "moved", "changed", "added", "reordered"];
 const LEVEL_ORDER: readonly Hazard["level"][] = ["blocked", "danger", "notice"];
@@ -32,8 +36,10 @@ export function groupChanges(review: Review): Group<ObjectChange>[] {
   const all = occurrences(review, (environment) => environment.changes);
   const keyOf = ({ item }: Occurrence<ObjectChange>): string =>
     [item.action, item.from?.app, ...item.diff].join("\n");
-  const rank = ([{ item }]: Group<ObjectChange>): number => ACTION_ORDER.indexOf(item.action);
-  return [...groupBy(all, keyOf).values()].sort((left, right) => rank(left) - rank(right));
+  // One object's changes in different environments belong side by side.
+  const sortKey = ([{ item }]: Group<ObjectChange>): string =>
+    [ACTION_ORDER.indexOf(item.action), item.app, item.object.kind, item.object.name].join("\0");
+  return [...groupBy(all, keyOf).values()].sort((left, right) => compareText(sortKey(left), sortKey(right)));
 }
 
 export function groupHazards(review: Review): Group<Hazard>[] {
@@ -48,7 +54,9 @@ export function groupImages(review: Review): Group<ImageChange>[] {
 }
 
 /** Those about the project as a whole have an empty environment. */
-export function groupDiagnostics(review: Review): Group<ReviewDiagnostic>[] {
+export function groupDiagnostics(
+  review: Pick<Review, "diagnostics"> & Environments<Pick<EnvironmentReview, "name" | "diagnostics">>,
+): Group<ReviewDiagnostic>[] {
   const own = review.diagnostics.map((diagnostic) => ({
     environment: "",
     item: { ...diagnostic, isNew: true },
@@ -70,9 +78,9 @@ export function newDiagnostics(review: Review): Group<ReviewDiagnostic>[] {
   );
 }
 
-function occurrences<Item>(
-  review: Review,
-  itemsOf: (environment: Review["environments"][number]) => readonly Item[],
+function occurrences<Environment extends { readonly name: string }, Item>(
+  review: Environments<Environment>,
+  itemsOf: (environment: Environment) => readonly Item[],
 ): Occurrence<Item>[] {
   return review.environments.flatMap((environment) =>
     itemsOf(environment).map((item) => ({ environment: environment.name, item })),
@@ -160,7 +168,8 @@ export function reasonsOf(group: Group<ObjectChange>): Reason[] {
   });
 }
 
-/** The diff above shows the whole way, so the end of it is enough: `containers[name=web].image`. */
+/** The diff shows the whole way, so the last two steps are enough: `containers[name=web].image`. */
 function shortenPath(path: string): string {
-  return path.replace(/^spec\.(?:jobTemplate\.spec\.)?template\.spec\./, "");
+  const steps = path.match(/(?:[^.[]|\[(?:"(?:[^"\\]|\\.)*"|[^\]]*)\])+/g) ?? [path];
+  return steps.slice(-2).join(".");
 }

@@ -54,7 +54,7 @@ function chooseBaseline(pair: RenderPair): Sides {
   const unordered = head && previous ? { ...head, objects } : head;
   return {
     ...pair,
-    base: publishedRender(previous, (base ?? head) as Render),
+    base: publishedRender(previous, (head ?? base) as Render),
     head: unordered,
     baseline,
     baseDiagnostics,
@@ -81,7 +81,11 @@ function outcomeOf(sides: Sides, diagnostics: readonly ReviewDiagnostic[], secre
   if (hasErrors(diagnostics)) return { state: "failed" };
 
   const before = base ?? publishedRender(undefined, head);
-  const comparison = { base: new Side("base", before), head: new Side("head", head), secrets };
+  const comparison = {
+    base: new Side(sides.baseline === "base" ? "base" : "head", before),
+    head: new Side("head", head),
+    secrets,
+  };
   const matches = matchObjects(before.objects, head.objects);
   const described = matches.map((match) => describeMatch(match, comparison));
   const state = matches.length > 0 ? "changed" : "unchanged";
@@ -103,7 +107,6 @@ function markNew(
   const known = new Set(base.map(keyOf));
   return head.map((diagnostic) => {
     const isNew = !known.has(keyOf(diagnostic));
-    if (!isNew && diagnostic.severity !== "error") return { ...diagnostic, isNew };
     const { excerpt, message, hint, ...rest } = diagnostic;
     const isSafe = excerpt && secrets.redact(excerpt.text) === excerpt.text;
     return {

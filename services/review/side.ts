@@ -99,11 +99,18 @@ export function authoredManifest(object: OrderedObject): ValueMap {
   return object.authored ?? object.manifest;
 }
 
-/** What the deploy branch holds, in the shape of a render. With no publication, an empty one. */
+/**
+ * What the deploy branch holds, in the shape of the render `like`. With no publication, an empty one.
+ * An object borrows the origin of its namesake there, so that a field that is secret now was so before.
+ */
 export function publishedRender(publication: Publication | undefined, like: Render): Render {
+  const origins = new Map(
+    publication && like.objects.map(({ address, origin }) => [identityKey(address), origin]),
+  );
   const objects = (publication?.objects ?? []).flatMap((object) => {
     const manifest = object.manifest();
-    return manifest ? [{ ...object, manifest, origin: PUBLISHED, dependsOn: [] }] : [];
+    const origin = origins.get(identityKey(object.address)) ?? PUBLISHED;
+    return manifest ? [{ ...object, manifest, origin, dependsOn: [] }] : [];
   });
   return { ...like, apps: publication?.apps ?? [], objects, withheld: [], components: [], diagnostics: [] };
 }

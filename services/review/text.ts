@@ -16,6 +16,11 @@ export function quote(text: string): string {
   return `\`${text.replaceAll("`", "'")}\``;
 }
 
+/** The items at odd positions stood between backticks. */
+export function splitQuoted(text: string): string[] {
+  return text.split(/(?<=^|[\s(])`([^`]+)`(?=$|[\s.,:;)])/);
+}
+
 export function clip(text: string, longest: number): string {
   if (text.length <= longest) return text;
   return `${text.slice(0, longest - 1).replace(/\p{Cs}$/u, "")}…`;
@@ -44,4 +49,9 @@ export function objectName({ apiVersion, kind, namespace, name }: ObjectName): O
 /** `Deployment shop/web`. */
 export function describeObject({ kind, namespace, name }: ObjectName): string {
   return describeIdentity({ group: "", kind, namespace, name });
+}
+
+/** What helm or kustomize printed has lines, but is no file of the repository. */
+export function isToolOutput(file: string): boolean {
+  return /(?:^|\/)\(\w+ output\)$/.test(file);
 }

@@ -67,13 +67,13 @@ function nameEnvironments(environments: readonly EnvironmentReview[], mark: Mark
   return listOf(environments.map(({ name }) => mark(name)));
 }
 
-/** Reads after a field's name and before the lines: `image: value "tag" at values/prod.yaml:3`. */
+/** Reads after a field's name and before the lines: `image changed by value tag at values/prod.yaml:3`. */
 export function describeCause({ type, detail, side }: Cause, mark: Mark): string {
   const named = detail === undefined ? "" : ` ${mark(detail)}`;
-  if (type === "literal") return side === "base" ? "was written at" : "written at";
-  if (type === "generated") return `generated${detail === undefined ? "" : ` (${mark(detail)})`} for`;
-  const noun = type === "default" ? `default${named && " of"}` : type;
-  return `${side === "base" ? "was from" : "from"} ${noun}${named} at`;
+  if (type === "literal") return side === "base" ? "removed from" : "edited at";
+  if (type === "generated") return `generated${named && ` by${named}`} for`;
+  const noun = type === "default" ? `the default${named && " of"}` : type;
+  return `${side === "base" ? "came from" : "changed by"} ${noun}${named} at`;
 }
 
 export function describeDiagnosticPlace(file: string | null, line: number | null): string | undefined {

@@ -71,7 +71,7 @@ describe("diff", () => {
             - name: http
       -       port: 81
       +       port: 82
-        ↳ spec.ports[name=http].port: from value offset at values/prod.yaml:1
+        ↳ ports[name=http].port changed by value offset at values/prod.yaml:1
       "
     `);
     expect((await run(checkout.folder, "diff", "--format", "markdown")).stdout).toMatch(

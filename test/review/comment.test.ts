@@ -162,6 +162,15 @@ describe("the limit", () => {
   });
 });
 
+it("fits even when a single link would not", async () => {
+  const review = await reviewOf(app(deployment("web")), app(deployment("web", {}, { replicas: 0 })));
+  const comment = formatComment(review, {
+    sourceUrl: () => `https://forge.example/${"a".repeat(GITHUB_LIMIT)}`,
+  });
+  expect(comment.length).toBeLessThan(GITHUB_LIMIT);
+  expect(comment).toMatch(/1 hazard.*did not fit here:\*\* run `preapply diff 1f0c5a7 8d2e4b6`/s);
+});
+
 describe("text from the repository", () => {
   const HOSTILE = [
     "```\n<h1>out</h1>\n```",
@@ -234,7 +243,7 @@ describe("text from the repository", () => {
   }
 
   it("adds no element, link or mention, whatever it holds", async () => {
-    const expected = skeleton(toHtml(await hostileReview("harmless")));
+    const expected = skeleton(toHtml(await hostileReview("harm_less")));
     const mixtures = fc.array(fc.constantFrom(...HOSTILE, "`", "\\", " ", "\n", '"', "("), {
       minLength: 1,
       maxLength: 4,

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { yaml } from "../support/files.ts";
 import {
@@ -119,6 +121,26 @@ describe("differences", () => {
     );
     expect(removed).not.toEqual(added);
   });
+});
+
+it("shows every difference, and every new value", async () => {
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom("a", "b", "a\nb", "a\nc\n", "", 1, true, null),
+      fc.array(tie("value"), { maxLength: 3 }),
+      fc.array(fc.record({ name: fc.constantFrom("a", "b", "c"), x: tie("value") }), { maxLength: 3 }),
+      fc.dictionary(fc.constantFrom("name", "x", "z"), tie("value")),
+    ),
+  }));
+  const property = fc.asyncProperty(value, value, async (before, after) => {
+    const lines = (await diffOf(widget("a", { list: [before] }), widget("a", { list: [after] }))).split("\n");
+    const isEqual = isDeepStrictEqual(structuredClone(before), structuredClone(after));
+    expect(lines.some((line) => /^[-+]|new order/.test(line))).toBe(!isEqual);
+    const hasNewNumber = /1/.test(JSON.stringify(after)) && !/1/.test(JSON.stringify(before));
+    if (hasNewNumber) expect(lines.filter((line) => /^\+.*1/.test(line))).not.toEqual([]);
+  });
+  await fc.assert(property, { seed: 9, numRuns: 150 });
 });
 
 describe("identity", () => {

@@ -20,6 +20,7 @@ import {
   instance,
   LINKS,
   object,
+  publicationOf,
   renderAll,
   reviewOf,
   type Sources,
@@ -141,6 +142,24 @@ const PLANTINGS: Record<string, (planted: string) => Sources> = {
     ...app(secretDefinition(), instance("web", {}, fields({ given: "/spec/motto" }))),
     "values/prod.yaml": `given: ${planted}\n`,
   }),
+  "a value with a harmless name": (planted) => ({
+    ...app(secretDefinition(), instance("web", {}, fields({ db: "/spec/motto" }))),
+    "values/prod.yaml": `db: ${planted}\n`,
+  }),
+  "harmless names all the way": (planted) =>
+    app(
+      graph(
+        "g",
+        { id: "given", def: { database: planted } },
+        { id: "a", template: secret("a", { host: "db://user:${given.database}@db" }) },
+        { id: "copy", template: configMap("copy", derived("given.database")) },
+      ),
+    ),
+  "a key of several lines, copied into other YAML": (planted) =>
+    app(
+      secret("a", { "tls.key": `first/line+1\n${planted}\n` }),
+      configMap("copy", { a: `key: |\n  first/line+1\n  ${planted}\n` }),
+    ),
   "a schema's default": (planted) =>
     app(secretDefinition(`string | default="${planted}"`), instance("web", {})),
   "a Secret that is withheld": (planted) => ({
@@ -351,6 +370,13 @@ describe("a planted secret", () => {
     expect(JSON.stringify(await reviewOf({ ...EMPTY, ...project }, { ...head, ...project }))).not.toContain(
       "k9-Xw27-qq",
     );
+  });
+
+  it("is hidden in what the deploy branch holds, when that stands in for the base", async () => {
+    const [old, current] = ["k9-Xw27-qq", "m3-Zr81-pp"].map(PLANTINGS["an instance"]);
+    const review = await reviewOf(plainSecret("a: ["), current, { previous: await publicationOf(old) });
+    expect(review.environments).toMatchObject([{ baseline: "published", counts: { changed: 2 } }]);
+    expect(JSON.stringify(review)).not.toMatch(/w27|r81/i);
   });
 
   it("does not enter the digest, where guesses could be tested", async () => {

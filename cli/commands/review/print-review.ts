@@ -112,7 +112,7 @@ function changeLines(group: Group<ObjectChange>, colours: Colours): string[] {
   };
   const reasons = reasonsOf(group).map(
     ({ fields, causes }) =>
-      `${visible(listOf(fields))}: ${describeCause(causes[0], visible)} ${listOf(causes.map(sourceText))}`,
+      `${visible(listOf(fields))} ${describeCause(causes[0], visible)} ${listOf(causes.map(sourceText))}`,
   );
   const written = item.source
     ? [`${item.action === "added" ? "written" : "was written"} at ${sourceText(item.source)}`]

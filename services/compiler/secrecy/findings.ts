@@ -3,8 +3,8 @@ import type { Render } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import { isScalar, type Path, type Value, type ValueMap } from "../model/value.ts";
-import { isPureExpression, looksLikeExpression } from "./expression-text.ts";
-import { nameOf, type Step, walkLineage } from "./lineage.ts";
+import { isOnly, isPureExpression, looksLikeExpression } from "./expression-text.ts";
+import { namesOf, type Step, walkLineage } from "./lineage.ts";
 import { isCredentialName, isHarmlessName } from "./names.ts";
 import { credentialsIn, decodeBase64, type Needle, needle, needlesFor } from "./needles.ts";
 import { leafPaths, mayHoldSecrets, secretParts } from "./secret-fields.ts";
@@ -81,19 +81,27 @@ export function textOf(value: Value | undefined): string | undefined {
   return isScalar(value) && value !== null ? String(value) : undefined;
 }
 
+/** One value of a Secret. */
+interface Entry {
+  readonly key: string;
+  /** Decoded. Undefined while it is unknown, or still an expression. */
+  readonly text: string | undefined;
+}
+
 function examine(resource: Resource, path: Path, isTemplate: boolean, findings: Findings): void {
   const key = String(path.at(-1));
   const stored = textOf(getIn(resource.value, path));
-  if (isTemplate && stored && looksLikeExpression(stored)) {
-    if (isPureExpression(stored)) return;
-    findings.needles.push(...literalNeedles(stored));
-  } else if (stored && !isHarmlessName(key)) {
-    const decoded = path.includes("data") ? decodeBase64(stored) : undefined;
-    findings.needles.push(...needlesFor(decoded ?? stored, isCredentialName(key)));
-    // Data that was meant to be base64 and is not may still decode, to something else.
-    if (decoded !== undefined) findings.needles.push(...storedNeedles(stored, decoded, key));
-  }
-  walkLineage(resource.origin, path, (step) => examineStep(step, key, findings));
+  const isExpression = isTemplate && stored !== undefined && looksLikeExpression(stored);
+  if (isExpression && isPureExpression(stored)) return;
+
+  const decoded = stored !== undefined && path.includes("data") ? decodeBase64(stored) : undefined;
+  const text = isExpression ? undefined : (decoded ?? stored);
+  if (isExpression || isHarmlessName(key)) findings.needles.push(...literalNeedles(decoded ?? stored ?? ""));
+  else if (text !== undefined) findings.needles.push(...needlesFor(text, isCredentialName(key)));
+  // Data that was meant to be base64 and is not may still decode, to something else.
+  if (stored && decoded && !isHarmlessName(key))
+    findings.needles.push(...storedNeedles(stored, decoded, key));
+  examineLineage(resource, path, { key, text }, findings);
 }
 
 function storedNeedles(stored: string, decoded: string, key: string): Needle[] {
@@ -101,34 +109,55 @@ function storedNeedles(stored: string, decoded: string, key: string): Needle[] {
   return stored.length >= 8 ? [needle(stored, decoded.trim(), "anywhere")] : [];
 }
 
-/** For the credentials that an expression spells out, such as the password in a URL. */
+/** For just the credentials that a text spells out, such as the password in a URL. */
 function literalNeedles(expression: string): Needle[] {
   const literals = credentialsIn(expression).filter((text) => !/[${}]/.test(text));
   return literals.flatMap((text) => needlesFor(text, true));
 }
 
-/** Records a step that feeds the Secret's `key`. Gives false where nothing behind the step is secret either. */
-function examineStep(step: Step, key: string, findings: Findings): boolean {
-  const { trace, written, depth } = step;
-  if (!trace || isIdentity(step)) return false;
-  const name = nameOf(step);
-  const text = textOf(written);
-  const isExpression = trace.type === "expression";
-  if (text === undefined || typeof written === "boolean" || (isExpression && isPureExpression(text)))
+function examineLineage({ origin }: Resource, path: Path, entry: Entry, findings: Findings): void {
+  // For each depth, whether the field there is a credential that its expression merely hands on.
+  const handsOnCredential: boolean[] = [];
+  walkLineage(origin, path, (step) => {
+    if (!step.trace || isIdentity(step)) return false;
+    const text = textOf(step.written);
+    const isNamedSo = namesOf(step).some(isCredentialName);
+    const isCredential = isNamedSo || (handsOnCredential[step.depth - 1] ?? isCredentialName(entry.key));
+    const [onlyRead, ...otherReads] = step.trace.reads ?? [];
+    handsOnCredential[step.depth] =
+      isCredential && otherReads.length === 0 && isOnly(onlyRead?.label ?? "", text ?? "");
+
+    const givesNothingAway =
+      typeof step.written === "boolean" || (step.trace.type === "expression" && isPureExpression(text ?? ""));
+    if (text !== undefined && !givesNothingAway) examineFeed(step, text, entry, isCredential, findings);
     return true;
+  });
+}
 
-  const isWholeCredential = isCredentialName(key) && step.isVerbatim && !isHarmlessName(name);
-  const isCredential = isCredentialName(name) || isWholeCredential;
-  const isWrittenInSecret = depth === 0 && trace.type !== "value";
-  if (!isCredential && !isWrittenInSecret && isHarmlessName(name)) return true;
+function examineFeed(
+  step: Step,
+  text: string,
+  entry: Entry,
+  isNamedCredential: boolean,
+  findings: Findings,
+): void {
+  const isWhole = text === entry.text;
+  const isCredential =
+    isNamedCredential ||
+    (isWhole && isCredentialName(entry.key)) ||
+    credentialsIn(entry.text ?? "").includes(text);
+  const type = step.trace?.type;
+  const isWrittenInSecret = step.depth === 0 && type !== "value";
+  const isSetting =
+    namesOf(step).every(isHarmlessName) &&
+    credentialsIn(text).length === 0 &&
+    (!isWhole || isHarmlessName(entry.key));
+  if (isSetting && !isCredential && !isWrittenInSecret) return;
 
-  const flag = flagOf(step);
-  findings.feeds.push({ key: flag ?? feedKey(trace.place, written), isCredential });
-  if (isExpression) findings.needles.push(...literalNeedles(text));
-  else if (!isWrittenInSecret && !flag && trace.type !== "default" && trace.type !== "generated") {
-    findings.needles.push(...needlesFor(text, isCredential));
-  }
-  return true;
+  findings.feeds.push({ key: feedKeyOf(step) as string, isCredential });
+  const isValue = (type === "literal" || type === "value") && flagOf(step) === undefined;
+  if (type === "expression") findings.needles.push(...literalNeedles(text));
+  else if (isValue && !isWrittenInSecret) findings.needles.push(...needlesFor(text, isCredential));
 }
 
 /** An object's name is shown wherever the object is, so building a Secret from it hides nothing. */

@@ -46,11 +46,12 @@ export function walkLineage(origin: Origin, path: Path, visit: (step: Step) => b
   return false;
 }
 
-/** The name by which people know a step's field: a value's name, or else its last key. */
-export function nameOf({ trace, read }: Step): string {
-  if (trace?.type === "value" && trace.detail && trace.place.path.length <= 1) return trace.detail;
-  const path = read?.path.length ? read.path : (trace?.place.path ?? []);
-  return path.findLast((step) => typeof step === "string") ?? "";
+/** The names by which people know a step's field: its key where it is read and where it is written. */
+export function namesOf({ trace, read }: Step): string[] {
+  const keys = [read?.path, trace?.place.path].map((path) =>
+    path?.findLast((step) => typeof step === "string"),
+  );
+  return keys.filter((key) => key !== undefined);
 }
 
 function pushInOrder(stack: Pending[], items: readonly Pending[]): void {

@@ -29,6 +29,9 @@ export function needlesFor(secret: string, isCredential: boolean): Needle[] {
   const whole = secret.trim();
   const texts = new Set(credentialsIn(whole));
   if (isCredential || isOdd(whole)) texts.add(whole);
+  // Inside other YAML, each line of a key has an indentation of its own.
+  const lines = isCredential && whole.includes("\n") ? whole.split("\n").map((line) => line.trim()) : [];
+  for (const line of lines) if (isOdd(line) && !line.startsWith("-----")) texts.add(line);
   return [...texts].filter((text) => text.length >= SHORTEST_NEEDLE).flatMap(spellingsOf);
 }
 

@@ -14,7 +14,7 @@ import {
 import type { ObjectChange } from "../model.ts";
 import { clip, countOf, formatCount, listOf } from "../text.ts";
 import { describeAction, describeCause } from "../wording.ts";
-import { code, details, fenced, htmlCode } from "./markdown.ts";
+import { code, details, fenced, htmlCode, htmlStrong } from "./markdown.ts";
 import { environmentList, type Page, placeList, pointToRest, sourceLink } from "./page.ts";
 
 /** Bytes of diff for each object, tried in turn until all objects fit. So no one crowds out the rest. */
@@ -65,7 +65,7 @@ function fill(page: Page, groups: readonly Group<ObjectChange>[], diffSize: numb
 function describeGroup(page: Page, group: Group<ObjectChange>, diffSize: number, isOpen: boolean): string {
   const { item } = group[0];
   const subject = titleOf(group, htmlCode);
-  const environments = listOf(environmentsOf(group).map(htmlCode), Math.max(page.names, 3));
+  const environments = listOf(environmentsOf(group).map(htmlStrong), Math.max(page.names, 3));
   const summary = `${subject} ${describeAction(item, htmlCode)} in ${environments}`;
 
   const { lines, omitted } = shorten(item.diff, diffSize);
@@ -103,7 +103,7 @@ function describeReasons(page: Page, reasons: readonly Reason[]): string {
       causes.map((cause) => sourceLink(page, cause)),
       most,
     );
-    return `- ${listOf(fields.map(code), most)}: ${describeCause(causes[0], code)} ${links}`;
+    return `- ${listOf(fields.map(code), most)} ${describeCause(causes[0], code)} ${links}`;
   });
   const rest = reasons.length - lines.length;
   return [...lines, ...(rest > 0 ? [`- And ${countOf(rest, "more edit")}: ${pointToRest(page)}.`] : [])].join(

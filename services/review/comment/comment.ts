@@ -2,7 +2,7 @@ import type { Review } from "../model.ts";
 import { bytesOf, changeSection } from "./changes.ts";
 import { digestLines } from "./digests.ts";
 import { errorSection, hazardSection, imageSection, warningSection } from "./findings.ts";
-import type { CommentOptions, Detail, Page } from "./page.ts";
+import { type CommentOptions, type Detail, type Page, pointToRest } from "./page.ts";
 import { conflictSection, environmentSection, previewSection, titleSection } from "./summary.ts";
 
 export type { CommentOptions };
@@ -36,7 +36,20 @@ export function formatComment(review: Review, options: CommentOptions = {}): str
 /** A review under any opening. */
 export function composeComment(review: Review, options: CommentOptions, opening: Section): string {
   const { page, before, after, room } = fittingFrame(review, options, opening);
-  return `${[...before, ...changeSection(page, room), ...after].join("\n\n")}\n`;
+  const blocks = [...before, ...changeSection(page, room), ...after];
+  return `${(bytesOf(blocks) <= MOST_BYTES ? blocks : cutShort(blocks, page)).join("\n\n")}\n`;
+}
+
+/** The last resort, for names so long that even one of each does not fit. */
+function cutShort(blocks: readonly string[], page: Page): string[] {
+  const closing = `**Parts of this review did not fit here:** ${pointToRest(page)}.`;
+  let left = MOST_BYTES - bytesOf([closing]);
+  const kept = blocks.filter((block) => {
+    const fits = bytesOf([block]) <= left;
+    if (fits) left -= bytesOf([block]);
+    return fits;
+  });
+  return [...kept, closing];
 }
 
 interface Frame {

@@ -6,7 +6,6 @@ import {
   groupHazards,
   groupImages,
   newDiagnostics,
-  objectsOf,
 } from "../groups.ts";
 import type { Hazard, ImageChange, ReviewDiagnostic } from "../model.ts";
 import { clip, countOf, formatCount, listOf, visible } from "../text.ts";
@@ -112,7 +111,7 @@ function describeHazard(page: Page, group: Group<Hazard>): string {
   const sources = new Set(group.flatMap(({ item }) => (item.source ? sourceLink(page, item.source) : [])));
   const line = sources.size > 0 ? ` (${listOf([...sources], Math.min(page.names, 2))})` : "";
   const advice = hint === undefined ? "" : ` ${prose(hint)}`;
-  return `- ${lead}${line}<br>${prose(message)}${advice}`;
+  return `- ${lead}${line}${level === "notice" ? ": " : "<br>"}${prose(message)}${advice}`;
 }
 
 export function imageSection(page: Page): string[] {
@@ -129,12 +128,13 @@ export function imageSection(page: Page): string[] {
 
 function imageRow(page: Page, group: Group<ImageChange>): string[] {
   const [before, after] = [splitImage(group[0].item.before), splitImage(group[0].item.after)];
+  const users = new Set(group.map(({ item }) => item.object.name));
   const isSameRepository = before.repository === after.repository;
   return [
     code(after.repository),
     code(isSameRepository ? before.version : group[0].item.before),
     code(after.version),
-    listOf(objectsOf(group).map(code), Math.min(page.names, 2)),
+    listOf([...users].map(code), Math.min(page.names, 2)),
     environmentList(page, environmentsOf(group)),
   ];
 }

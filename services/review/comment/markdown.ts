@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { clip, visible } from "../text.ts";
+import { clip, splitQuoted, visible } from "../text.ts";
 
 // Whatever comes from the repository goes through one of these, and so stays text.
 
@@ -18,15 +18,34 @@ export function code(text: string): string {
   return fence + padding + content + padding + fence;
 }
 
+/** In bold if that needs no escape, which reads better than one more code span. */
+export function strong(text: string): string {
+  return isInert(text) ? `**${text}**` : code(text);
+}
+
+/** For `<summary>`, like `htmlCode`. */
+export function htmlStrong(text: string): string {
+  return isInert(text) ? `<b>${text}</b>` : htmlCode(text);
+}
+
+/** Text with a link. Without one, code. */
+export function linkedText(text: string, url: string | undefined): string {
+  return link(url !== undefined && isInert(text) ? text : code(text), url);
+}
+
+function isInert(text: string): boolean {
+  return /^[A-Za-z\d](?:[A-Za-z\d./: -]{0,150}[A-Za-z\d])?$/.test(text) && !LIVE_WORD.test(text);
+}
+
 /** Markdown as one cell of a table, which is cut at bars before anything else is read. */
-export function cell(markdown: string): string {
+function cell(markdown: string): string {
   // Parsers disagree on a backslash before an escaped bar, so a space keeps them apart.
   return markdown.replaceAll("\\|", "\\ |").replaceAll("|", "\\|");
 }
 
 /** A sentence, in which parts between backticks become code. It must not start a line. */
 export function prose(text: string): string {
-  const parts = clip(text, LONGEST_PROSE).split(/(?<=^|[\s(])`([^`]+)`(?=$|[\s.,:;)])/);
+  const parts = splitQuoted(clip(text, LONGEST_PROSE));
   return parts.map((part, index) => (index % 2 === 1 ? code(part) : plain(part))).join("");
 }
 

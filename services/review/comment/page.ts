@@ -1,8 +1,8 @@
 import { type Group, placesOf } from "../groups.ts";
 import type { ObjectName, Review, SourceLine } from "../model.ts";
-import { formatCount, listOf } from "../text.ts";
+import { formatCount, isToolOutput, listOf } from "../text.ts";
 import { shortCommit } from "../wording.ts";
-import { code, link } from "./markdown.ts";
+import { code, link, linkedText, strong } from "./markdown.ts";
 
 export interface CommentOptions {
   /** The address of a line of a file, at a commit or at whatever an environment is pinned to. */
@@ -26,7 +26,8 @@ export interface Page extends CommentOptions, Detail {
 
 export function sourceLink({ review, sourceUrl }: Page, { file, line, side, pin }: SourceLine): string {
   const revision = pin ?? review[side].commit;
-  return link(code(`${file}:${line}`), revision === null ? undefined : sourceUrl?.(revision, file, line));
+  const url = revision === null || isToolOutput(file) ? undefined : sourceUrl?.(revision, file, line);
+  return linkedText(`${file}:${line}`, url);
 }
 
 /** Where to find what the comment leaves out. */
@@ -37,7 +38,7 @@ export function pointToRest({ review, detailsUrl }: Page): string {
 }
 
 export function environmentList(page: Page, names: readonly string[]): string {
-  return listOf(names.map(code), Math.max(page.names, 3));
+  return listOf(names.map(strong), Math.max(page.names, 3));
 }
 
 /** `A and B in staging and prod; C in staging`. */

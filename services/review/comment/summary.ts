@@ -1,13 +1,13 @@
 import type { EnvironmentReview } from "../model.ts";
 import { countOf, describeObject, formatCount, listOf } from "../text.ts";
 import { describeCounts, describeRevision, describeState, headline } from "../wording.ts";
-import { code, details, link, prose, table } from "./markdown.ts";
+import { code, details, link, prose, strong, table } from "./markdown.ts";
 import { environmentList, type Page, pointToRest } from "./page.ts";
 
 export function titleSection({ review, detailsUrl }: Page): string[] {
   const full = detailsUrl === undefined ? "" : ` ${link("Full review", detailsUrl)}`;
   return [
-    `### preapply: ${headline(review, code)}`,
+    `### preapply: ${headline(review, strong)}`,
     `Comparing ${describeRevision(review.head, code)} with ${describeRevision(review.base, code)}.${full}`,
   ];
 }
@@ -44,8 +44,8 @@ function rowOf(environment: EnvironmentReview): string[] {
     grave > 0 && `⚠️ ${countOf(grave, "hazard")}`,
     environment.pin !== undefined && `pinned to ${code(environment.pin)}`,
   ];
-  const counts = [added, changed, removed].map((count) => (count === 0 ? "" : formatCount(count)));
-  return [code(environment.name), ...counts, notes.filter(Boolean).join(" · ")];
+  const counts = [added, changed, removed].map((count) => (count === 0 ? "–" : formatCount(count)));
+  return [strong(environment.name), ...counts, notes.filter(Boolean).join(" · ")];
 }
 
 function describeUnlisted(page: Page, rest: readonly EnvironmentReview[]): string[] {

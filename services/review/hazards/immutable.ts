@@ -19,6 +19,14 @@ import { hazardAt, isHook, updateOf } from "./hazard.ts";
 import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
 
 const REQUESTED_SIZE = ["spec", "resources", "requests", "storage"];
+/** For kinds that lose data when they are replaced. */
+const WAYS_OUT: Readonly<Record<string, string>> = {
+  StatefulSet:
+    "Undo it, or first delete the StatefulSet with `--cascade=orphan`, which keeps its pods and claims.",
+  PersistentVolumeClaim: "Undo it, or copy the data to a new claim.",
+  PersistentVolume: "Undo it, or copy the data to a new volume.",
+  CustomResourceDefinition: "Undo it, or move the objects to a new kind.",
+};
 const STAYS_THE_SAME = /^\s*(?:self\s*==\s*oldSelf|oldSelf\s*==\s*self)\s*$/;
 
 export function immutableHazards(match: Match, { head }: Comparison): Hazard[] {
@@ -38,7 +46,8 @@ export function immutableHazards(match: Match, { head }: Comparison): Hazard[] {
     return [hazardAt(head, after, edited, { code: "replaced-by-force", level: "danger", message })];
   }
   const message = `The API server will refuse this: ${names} cannot change.`;
-  const hint = "Undo it, or give the object a new name so that it is replaced.";
+  const hint =
+    WAYS_OUT[after.address.kind] ?? "Undo it, or give the object a new name so that it is replaced.";
   return [hazardAt(head, after, edited, { code: "immutable-field", level: "blocked", message, hint })];
 }
 
