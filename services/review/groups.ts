@@ -1,5 +1,5 @@
+import { groupBy } from "../compiler/model/group-by.ts";
 import { compareText } from "../compiler/model/identity.ts";
-import { groupBy } from "../compiler/order/group-by.ts";
 import type {
   Action,
   Cause,

@@ -1,7 +1,7 @@
+import { groupBy } from "../compiler/model/group-by.ts";
 import { type Address, address, identityKey } from "../compiler/model/identity.ts";
 import type { Render, RenderedComponent } from "../compiler/model/render.ts";
 import { addressOf } from "../compiler/model/resource.ts";
-import { groupBy } from "../compiler/order/group-by.ts";
 
 export interface Reader {
   readonly app: string;

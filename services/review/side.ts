@@ -1,3 +1,4 @@
+import { groupBy } from "../compiler/model/group-by.ts";
 import { type Identity, identityKey } from "../compiler/model/identity.ts";
 import type { Origin } from "../compiler/model/origin.ts";
 import type { Publication } from "../compiler/model/publication.ts";
@@ -8,7 +9,6 @@ import { type Place, positionOf, type SourceDocument } from "../compiler/model/s
 import type { Path, ValueMap } from "../compiler/model/value.ts";
 import { referencesOf } from "../compiler/native/references.ts";
 import type { OrderedObject } from "../compiler/order/annotate.ts";
-import { groupBy } from "../compiler/order/group-by.ts";
 import { spanOf } from "../compiler/yaml/locate.ts";
 import type { SourceLine } from "./model.ts";
 

@@ -1,12 +1,12 @@
 import picocolors from "picocolors";
 import { namesObject } from "../../../services/compiler/guard/consent.ts";
+import { groupBy } from "../../../services/compiler/model/group-by.ts";
 import { type Address, describeIdentity, identityKey } from "../../../services/compiler/model/identity.ts";
 import { formatPath } from "../../../services/compiler/model/path.ts";
 import type { Render } from "../../../services/compiler/model/render.ts";
 import type { Resource } from "../../../services/compiler/model/resource.ts";
 import { didYouMean } from "../../../services/compiler/model/suggest.ts";
 import type { Path } from "../../../services/compiler/model/value.ts";
-import { groupBy } from "../../../services/compiler/order/group-by.ts";
 import { type Secrets, secretsOfRenders } from "../../../services/compiler/secrecy/secrets.ts";
 import { type Explanation, explainFields, type Link } from "../../../services/review/explain/explain.ts";
 import { findField } from "../../../services/review/explain/find-field.ts";

@@ -1,10 +1,10 @@
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
+import { groupBy } from "../model/group-by.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { Origin } from "../model/origin.ts";
 import { formatPath, startsWith } from "../model/path.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import { containsUnknown, findUnknowns, type Path } from "../model/value.ts";
-import { groupBy } from "../order/group-by.ts";
 import { listSome } from "../order/wording.ts";
 import { doubtsOf } from "../world/keys.ts";
 import type { Entry } from "../world/outcome.ts";

@@ -1,10 +1,10 @@
+import { groupBy } from "../model/group-by.ts";
 import { mapFromPlain } from "../model/json.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { EnvironmentSettings } from "../model/settings.ts";
 import { type Dependencies, findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
-import { groupBy } from "../order/group-by.ts";
 import { mountersByClaim } from "../order/mounts.ts";
 import { deploymentName, isPreview } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";

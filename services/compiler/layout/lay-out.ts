@@ -1,9 +1,9 @@
+import { groupBy } from "../model/group-by.ts";
 import { compareText, identityKey } from "../model/identity.ts";
 import type { BranchFiles } from "../model/publication.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { InputFile } from "../model/source.ts";
 import type { ValueMap } from "../model/value.ts";
-import { groupBy } from "../order/group-by.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { fluxFiles, writeKustomization } from "./flux.ts";
 import { isSafeSegment, KUSTOMIZATION_FILE, LOCK_FILE, objectFileName } from "./names.ts";

@@ -41,7 +41,12 @@ export const GOLDEN_FILE = "expected.yaml";
 
 const SOURCE_ENDING = /\.(?:ya?ml|json|koreo|k)$/i;
 const PASSED_OVER = /(?:^|\/)(?:\.[^/]+|node_modules)(?:\/|$)/;
-const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+export const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/** Whether a file at this path within an app's folder is read. */
+export function isSourcePath(path: string): boolean {
+  return SOURCE_ENDING.test(path) && !PASSED_OVER.test(path);
+}
 
 /** The fewest paths whose listing holds all that `planFiles` looks at. */
 export function pathsToList(environment: EnvironmentSettings): string[] {
@@ -74,7 +79,11 @@ export function planFiles(
   const isSetAside = (path: string): boolean => reserved.has(path) || isExcluded(path);
   const apps = findApps(environment.apps, env, listing, isSetAside, diagnostics);
   const valuesFiles = valuesOfAll([environment, ...allEnvironments], apps);
-  const boundaries = new Set([...reserved, ...valuesFiles, ...apps.flatMap((app) => app.roots)]);
+  const boundaries = new Set([
+    ...reserved,
+    ...valuesFiles,
+    ...appRootsOfAll([environment, ...allEnvironments], listing),
+  ]);
 
   function sourcesIn(roots: readonly string[]): string[] {
     const found = roots.flatMap((root) => entriesToRead(root, listing, boundaries));
@@ -116,6 +125,12 @@ function excluder({ exclude, name }: EnvironmentSettings): (path: string) => boo
 function observedOfAll(environments: readonly EnvironmentSettings[], listing: Listing): string[] {
   return environments.flatMap(({ name, observed }) =>
     observed.flatMap((path) => resolvePath(path, { env: name }, listing, new Diagnostics())),
+  );
+}
+
+function appRootsOfAll(environments: readonly EnvironmentSettings[], listing: Listing): string[] {
+  return environments.flatMap(({ name, apps }) =>
+    findApps(apps, name, listing, () => false, new Diagnostics()).flatMap((app) => app.roots),
   );
 }
 

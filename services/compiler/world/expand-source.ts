@@ -39,6 +39,8 @@ export function expandSource(source: Source, setting: Setting, inventory: Invent
     // A document of another environment still declares its fields.
     for (const field of setting.values.forApp(app).declaredBy(source.object)) outcome.fields.add(field);
   } else if (encryptedFile) {
+    // Nothing can be set in it, but its fields count as declared, and a value for one is reported.
+    withValues(source.object, context);
     outcome.drafts.push({
       ...draftOf(source.object, lineage, setting.library.schemas),
       form: "encrypted",

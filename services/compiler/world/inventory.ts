@@ -8,6 +8,7 @@ export class Inventory {
   readonly #outcomes: readonly Outcome[];
   readonly #objects = new Map<string, Entry[]>();
   readonly #patches = new Map<string, Entry[]>();
+  readonly #unnamed = new Map<string, Entry[]>();
   #kinds: Map<string, Entry[]> | undefined;
   #isFinal: boolean;
 
@@ -15,7 +16,10 @@ export class Inventory {
     this.#outcomes = outcomes;
     this.#isFinal = isFinal;
     for (const outcome of outcomes) {
-      for (const entry of readableEntries(outcome)) add(this.#objects, entry.key, entry);
+      for (const entry of readableEntries(outcome)) {
+        if (entry.key === undefined) add(this.#unnamed, kindKey(entry.address), entry);
+        else add(this.#objects, entry.key, entry);
+      }
       for (const patch of outcome.patches) add(this.#patches, patch.key, patch);
     }
   }
@@ -32,6 +36,7 @@ export class Inventory {
   /** Undefined means that a later round may still produce it. */
   ask(topic: Topic, key: string): readonly Entry[] | undefined {
     if (topic === "patches") return this.#patches.get(key) ?? NOTHING;
+    if (topic === "unnamed") return this.#unnamed.get(key) ?? NOTHING;
     const entries = topic === "object" ? this.#objects.get(key) : this.#byKind().get(key);
     return entries ?? (this.#isFinal ? NOTHING : undefined);
   }

@@ -82,7 +82,8 @@ export interface NodeGroup {
   yields: boolean;
 }
 
-export type Topic = "object" | "patches" | "kind";
+/** The first two are asked by identity key, the others by kind. */
+export type Topic = "object" | "patches" | "kind" | "unnamed";
 
 export interface Lookup {
   readonly topic: Topic;

@@ -74,7 +74,8 @@ export class Reader {
     const entries = this.#ask("object", key);
     if (!entries) return { ...PENDING, address: object };
     if (entries[0]) return this.entry(entries[0]);
-    if (this.#reportMissing(object, at, diagnostics)) return { value: Unknown.FAILED, address: object };
+    if (this.#mayHaveFailed(object) || this.#reportMissing(object, at, diagnostics))
+      return { value: Unknown.FAILED, address: object };
     return this.#unrendered(object, key);
   }
 
@@ -190,6 +191,14 @@ export class Reader {
     const observation = key === undefined ? undefined : this.#observed.find(key);
     if (!observation?.isOrdinary) return undefined;
     return { ...observation, address: addressOf(observation.value), form: "whole" };
+  }
+
+  /** An object whose name could not be computed may be the one that is missing, and that is the same mistake. */
+  #mayHaveFailed(object: Address): boolean {
+    const unnamed = this.#ask("unnamed", kindKey(object)) ?? [];
+    return unnamed.some(({ value }) =>
+      unknownsIn(getIn(value, ["metadata", "name"]) ?? null).some(({ failed }) => failed),
+    );
   }
 
   #reportMissing(object: Address, at: () => Place, diagnostics: Diagnostics): boolean {

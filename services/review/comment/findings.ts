@@ -1,4 +1,4 @@
-import { groupBy } from "../../compiler/order/group-by.ts";
+import { groupBy } from "../../compiler/model/group-by.ts";
 import {
   environmentsOf,
   type Group,

@@ -1,6 +1,6 @@
+import { groupBy } from "../../compiler/model/group-by.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { isList, isMap, type Value } from "../../compiler/model/value.ts";
-import { groupBy } from "../../compiler/order/group-by.ts";
 import { authoredManifest } from "../side.ts";
 
 /** The share of their fields that two objects must have in common. */

@@ -1,7 +1,7 @@
+import { groupBy } from "../../compiler/model/group-by.ts";
 import { itemsAt, stringAt } from "../../compiler/model/path.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { type Value, valuesEqual } from "../../compiler/model/value.ts";
-import { groupBy } from "../../compiler/order/group-by.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";

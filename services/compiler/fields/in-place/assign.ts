@@ -1,6 +1,6 @@
 import { Diagnostics, hasErrors } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import type { SourceFile } from "../../model/source.ts";
-import { groupBy } from "../../order/group-by.ts";
 import { attempt, encryptedError, FieldError } from "../field-error.ts";
 import { editSlots, type LocatedEdit } from "../lenses/chain.ts";
 import { entriesOf } from "../yaml-text/aliases.ts";

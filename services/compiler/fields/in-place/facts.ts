@@ -1,6 +1,6 @@
+import { groupBy } from "../../model/group-by.ts";
 import { type Address, describeIdentity } from "../../model/identity.ts";
 import type { Span } from "../../model/source.ts";
-import { groupBy } from "../../order/group-by.ts";
 import { BASELINE, fieldNameOf } from "../annotations.ts";
 import { attempt, FieldError } from "../field-error.ts";
 import { editThrough } from "../lenses/chain.ts";

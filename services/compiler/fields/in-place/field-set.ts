@@ -1,8 +1,8 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { describeIdentity, identityKey } from "../../model/identity.ts";
 import { positionOf, type SourceFile, type Span } from "../../model/source.ts";
 import { didYouMean } from "../../model/suggest.ts";
-import { groupBy } from "../../order/group-by.ts";
 import { BASELINE, FIELD_PREFIX, fieldNameOf } from "../annotations.ts";
 import { attempt, FieldError, pointerProblem } from "../field-error.ts";
 import { readThrough } from "../lenses/chain.ts";

@@ -1,9 +1,9 @@
 import { Diagnostics } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import type { CompileInput } from "../../model/input.ts";
 import type { Render } from "../../model/render.ts";
 import { positionOf } from "../../model/source.ts";
 import type { Value } from "../../model/value.ts";
-import { groupBy } from "../../order/group-by.ts";
 import { spanOf } from "../../yaml/locate.ts";
 import { attempt, FieldError } from "../field-error.ts";
 import { type FieldUse, readTarget } from "../field-use.ts";

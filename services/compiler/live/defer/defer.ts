@@ -1,13 +1,13 @@
 import { checkGraph } from "../../dialects/kro/index.ts";
 import { followerName } from "../../layout/names.ts";
 import { Diagnostics, hasErrors } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { type Address, address, describeIdentity, identityKey } from "../../model/identity.ts";
 import type { CompileInput } from "../../model/input.ts";
 import { mapFromPlain } from "../../model/json.ts";
 import type { WithheldObject } from "../../model/render.ts";
 import { placeIn, type Resource } from "../../model/resource.ts";
 import { type EnvironmentSettings, fillPlaceholders } from "../../model/settings.ts";
-import { groupBy } from "../../order/group-by.ts";
 import type { SchemaCatalog } from "../../schema/catalog.ts";
 import type { ExpandedEnvironment } from "../../world/expand-environment.ts";
 import type { Draft } from "../../world/outcome.ts";

@@ -1,8 +1,8 @@
+import { groupBy } from "../../model/group-by.ts";
 import { CLAIM, isKind, JOB } from "../../native/kinds.ts";
 import { podTemplateOf } from "../../native/pods.ts";
 import { rankByArrows } from "../cycles.ts";
 import type { Dependencies, Link, Reason } from "../dependencies.ts";
-import { groupBy } from "../group-by.ts";
 import { mayStayUnhealthy } from "./health.ts";
 import type { Constraint } from "./solve.ts";
 

@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import type { Dependencies } from "../dependencies.ts";
-import { groupBy } from "../group-by.ts";
 import { mountersByClaim } from "../mounts.ts";
 import { authoredPlace, PHASES, type Phase } from "./authored.ts";
 import { mayStayUnhealthy } from "./health.ts";

@@ -1,8 +1,8 @@
+import { groupBy } from "../../model/group-by.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { CLAIM, isKind } from "../../native/kinds.ts";
 import { rankApps } from "../apply-order.ts";
 import type { Dependencies, Link } from "../dependencies.ts";
-import { groupBy } from "../group-by.ts";
 
 export interface AppLinks {
   /** Those that become `dependsOn`. */

@@ -1,4 +1,5 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { type Address, describeIdentity } from "../../model/identity.ts";
 import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
@@ -6,7 +7,6 @@ import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
 import { HOOK } from "../argocd/authored.ts";
 import type { Dependencies, Link } from "../dependencies.ts";
-import { groupBy } from "../group-by.ts";
 import { listSome } from "../wording.ts";
 import { linksBetweenApps } from "./apps.ts";
 import { planHealthChecks } from "./health.ts";
