@@ -3,6 +3,7 @@ import { GitError, Refusal } from "../services/git/errors.ts";
 import { VERSION } from "../services/version.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
+import { addInitCommand } from "./commands/init/command.ts";
 import { addObserveCommand } from "./commands/observe/command.ts";
 import { addRenderCommands } from "./commands/render/command.ts";
 import { addReviewCommands } from "./commands/review/command.ts";
@@ -14,6 +15,7 @@ import type { Terminal } from "./terminal.ts";
 
 /** Each declares its flags here and imports its work only when it runs, which keeps start-up short. */
 const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
+  addInitCommand,
   addRenderCommands,
   addReviewCommands,
   addFieldsCommands,

@@ -2,6 +2,8 @@ import { fileURLToPath } from "node:url";
 import { run } from "../../cli/run.ts";
 import { type Files, temporaryFolder } from "./files.ts";
 
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+
 /** The built executable, for tests that need a process of their own. `npm test` builds it first. */
 export const EXECUTABLE = fileURLToPath(new URL("../../dist/preapply.js", import.meta.url));
 

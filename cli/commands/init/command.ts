@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import type { Terminal } from "../../terminal.ts";
+
+export function addInitCommand(program: Command, terminal: Terminal): void {
+  program
+    .command("init")
+    .description("start a project: write a preapply.yaml for the manifests that are here")
+    .argument("[folder]", "the repository's root", ".")
+    .option(
+      "-e, --env <names...>",
+      "the environments (default: those of your overlays, else staging and prod)",
+    )
+    .addHelpText("after", "\nExamples:\n  preapply init\n  preapply init --env dev prod-eu prod-us")
+    .action(async (folder, options) => {
+      const { runInit } = await import("./init.ts");
+      await runInit(folder, options, terminal);
+    });
+}

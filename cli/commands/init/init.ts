@@ -1,0 +1,92 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { doubleQuote, inlineString } from "../../../services/compiler/yaml/quote.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { failure } from "../../exit.ts";
+import { openProjectAt, withFiles } from "../../local-project.ts";
+import { renderLocal } from "../../local-render.ts";
+import { printable } from "../../print-diagnostics.ts";
+import type { Terminal } from "../../terminal.ts";
+import { type Survey, surveyFolder } from "./survey.ts";
+
+const DEFAULT_ENVIRONMENTS = ["staging", "prod"];
+
+const FIRST_APP = `apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: hello
+  annotations:
+    # Declares the field "greeting", which a values file can set for each environment.
+    field.knot8.io/greeting: /data/greeting
+data:
+  greeting: Hello
+`;
+
+export async function runInit(
+  folder: string,
+  options: { readonly env?: readonly string[] },
+  terminal: Terminal,
+): Promise<void> {
+  const root = resolve(terminal.cwd, folder);
+  if (existsSync(join(root, PROJECT_FILE)))
+    throw failure(`${join(folder, PROJECT_FILE)} exists already. Run \`preapply check\` to check it.`);
+
+  const found = await surveyFolder(folderTree(root));
+  const isEmpty = found.apps.length === 0;
+  const survey = isEmpty ? { ...found, apps: ["apps/*"] } : found;
+  const given = options.env?.flatMap((names) => names.split(","));
+  const environments = given ?? (survey.environments.length > 0 ? survey.environments : DEFAULT_ENVIRONMENTS);
+  const files = new Map([[PROJECT_FILE, Buffer.from(settingsText(survey, environments))]]);
+  if (isEmpty) files.set("apps/hello/hello.yaml", Buffer.from(FIRST_APP));
+
+  // Opened before anything is written, so that a name which cannot be an environment's leaves nothing behind.
+  const project = await openProjectAt(root, withFiles(folderTree(root), files), terminal, {});
+  for (const [path, content] of files) {
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), content, { flag: "wx" });
+    terminal.out(`Wrote ${join(folder, path)}\n`);
+  }
+  for (const environment of project.settings.environments) {
+    const { apps, objects, diagnostics } = await renderLocal(project, environment);
+    const outcome = hasErrors(diagnostics)
+      ? "has errors, which `preapply check` shows"
+      : `renders ${objects.length} objects`;
+    terminal.out(`  ${environment.name} (${printable(apps.join(", "))}) ${outcome}\n`);
+  }
+  terminal.out(nextSteps(environments[0] ?? ""));
+}
+
+function settingsText({ apps, library, exclude }: Survey, environments: readonly string[]): string {
+  const list = (items: readonly string[]): string => `[${items.map(doubleQuote).join(", ")}]`;
+  const entries = apps.map((app) =>
+    typeof app === "string"
+      ? inlineString(app)
+      : `{ name: ${doubleQuote(app.name)}, path: ${doubleQuote(app.path)} }`,
+  );
+  return [
+    "version: 1",
+    ...(library.length > 0 ? [`library: ${list(library)}`] : []),
+    "apps:",
+    ...entries.map((entry) => `  - ${entry}`),
+    ...(exclude.length > 0 ? [`exclude: ${list(exclude)}`] : []),
+    "# Later files win. None of them has to exist.",
+    'values: ["values/{env}.yaml", "{app}/values/{env}.yaml"]',
+    'observed: ["observed/{env}"]',
+    "ordering: argocd # or flux",
+    "# Each is published to the branch deploy/<name>.",
+    "environments:",
+    ...environments.map((name) => `  ${inlineString(name)}: {}`),
+    "",
+  ].join("\n");
+}
+
+function nextSteps(environment: string): string {
+  return `
+Next:
+  preapply render --env ${environment}    print what that cluster would get
+  preapply publish    once this is committed and pushed: push the deploy branches
+  preapply bootstrap argocd --env ${environment}    print what makes a cluster follow its branch
+`;
+}

@@ -1,0 +1,110 @@
+import { posix } from "node:path";
+import { foldersAbove, isWithin } from "../../../services/compiler/load/listing.ts";
+import { readObjects } from "../../../services/compiler/load/objects.ts";
+import { isSourcePath, KUSTOMIZATION_FILES } from "../../../services/compiler/load/plan.ts";
+import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
+import { addressOf } from "../../../services/compiler/model/resource.ts";
+import { isDefinition } from "../../../services/compiler/world/library.ts";
+import type { SourceTree } from "../../../worker/source-tree.ts";
+
+/** What a folder of manifests looks like, in the terms of preapply.yaml. */
+export interface Survey {
+  readonly apps: readonly (string | { readonly name: string; readonly path: string })[];
+  readonly library: readonly string[];
+  readonly exclude: readonly string[];
+  /** The names of its kustomize overlays. */
+  readonly environments: readonly string[];
+}
+
+const OVERLAY = /^(?:(.*)\/)?(overlays|envs|environments)\/([^/]+)$/;
+const BASE = /(?:^|\/)(?:bases?|components)(?:\/|$)/;
+
+export async function surveyFolder(tree: SourceTree): Promise<Survey> {
+  const paths = (await tree.list("")).filter(({ type }) => type === "file").map(({ path }) => path);
+  const sources = paths.filter(isSourcePath).sort();
+  const charts = outermost(foldersWith(sources, ["Chart.yaml"]));
+  const kustomizations = foldersWith(sources, KUSTOMIZATION_FILES).filter(
+    (folder) => !isInAny(folder, charts),
+  );
+  const overlays = kustomizations.map((folder) => OVERLAY.exec(folder)).filter((match) => match !== null);
+  const overlaid = unique(overlays.map(([, root = "", group]) => posix.join(root, `${group}/{env}`)));
+  const others = outermost(kustomizations.filter((folder) => !OVERLAY.test(folder) && !BASE.test(folder)));
+  const built = [...charts, ...kustomizations];
+
+  const files = await tree.read(sources.filter((path) => !isInAny(path, built)));
+  const manifests = [...files]
+    .map(([path, bytes]) => ({ path, objects: readObjects({ path, bytes }, DEFAULT_LIMITS).objects }))
+    .filter(({ objects }) => objects.length > 0);
+  const manifestPaths = manifests.map(({ path }) => path);
+  const plain = unique(manifestPaths.map((path) => appFolderOf(path, manifestPaths)));
+  const holdsObjects = (folder: string): boolean =>
+    manifests.some(
+      ({ path, objects }) =>
+        isWithin(path, folder) && objects.some(({ value }) => !isDefinition(addressOf(value))),
+    );
+  const plainApps = plain.filter(holdsObjects);
+
+  const folders = [...plainApps, ...charts, ...others].sort();
+  return {
+    apps: [
+      ...named(folders, sources),
+      ...overlaid.map((path) => ({ name: nameOf(posix.join(path, "../..")), path })),
+    ],
+    library: plain.filter((folder) => !holdsObjects(folder)).map((folder) => folder || "."),
+    // A base inside a plain app's folder would otherwise be read as that app's source too.
+    exclude: outermost(kustomizations.filter((folder) => BASE.test(folder) && isInAny(folder, plainApps))),
+    environments: unique(overlays.map(([, , , name = ""]) => name)),
+  };
+}
+
+/** A top folder with manifests of its own is an app. One with only subfolders, such as `apps`, holds apps. */
+function appFolderOf(path: string, manifests: readonly string[]): string {
+  const [top = "", second = top] = foldersAbove(path).toReversed().slice(1);
+  return manifests.some((other) => foldersAbove(other)[0] === top) ? top : second;
+}
+
+/** Uses a glob where it names exactly these folders, so that a new app needs no change to the settings. */
+function named(folders: readonly string[], sources: readonly string[]): Survey["apps"] {
+  const isGlobbable = (parent: string): boolean =>
+    parent !== "" &&
+    sources.every(
+      (path) =>
+        !isWithin(path, parent) ||
+        isInAny(
+          path,
+          folders.filter((folder) => posix.dirname(folder) === parent),
+        ),
+    );
+  const entries = folders.map((folder) => {
+    const parent = foldersAbove(folder)[0] ?? "";
+    return isGlobbable(parent) ? `${parent}/*` : folder;
+  });
+  return unique(entries).map((path) => {
+    const isAmbiguous =
+      folders.filter((folder) => posix.basename(folder) === posix.basename(path)).length > 1;
+    if (path === "") return { name: nameOf(path), path: "." };
+    return isAmbiguous ? { name: path.replaceAll("/", "-"), path } : path;
+  });
+}
+
+function nameOf(folder: string): string {
+  return folder === "" || folder === "." ? "main" : posix.basename(folder);
+}
+
+function foldersWith(paths: readonly string[], names: readonly string[]): string[] {
+  return unique(
+    paths.filter((path) => names.includes(posix.basename(path))).map((path) => foldersAbove(path)[0] ?? ""),
+  );
+}
+
+function outermost(folders: readonly string[]): string[] {
+  return folders.filter((folder) => !folders.some((other) => other !== folder && isWithin(folder, other)));
+}
+
+function isInAny(path: string, folders: readonly string[]): boolean {
+  return folders.some((folder) => isWithin(path, folder));
+}
+
+function unique(items: readonly string[]): string[] {
+  return [...new Set(items)];
+}
