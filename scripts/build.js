@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -22,12 +22,10 @@ const BANNER = `#!/usr/bin/env node
 import { createRequire as createBundleRequire } from "node:module";
 const require = createBundleRequire(import.meta.url);`;
 
-const entryPoints = { preapply: "cli/main.ts", "render-thread": "worker/threads/render-thread.ts" };
-
 rmSync(`${root}dist`, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: Object.fromEntries(Object.entries(entryPoints).filter(([, path]) => existsSync(root + path))),
+  entryPoints: { preapply: "cli/main.ts", "render-thread": "worker/threads/render-thread.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

@@ -17,7 +17,7 @@ export function npm(...args) {
 /** Makes a fresh clone ready to run. It needs nothing but Node. */
 export function installAndBuild() {
   if (modifiedAt("node_modules/.package-lock.json") < modifiedAt("package-lock.json")) {
-    npm("ci", "--include=dev", "--no-audit", "--no-fund");
+    npm("ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund");
   }
   npm("run", "--silent", "build");
 }

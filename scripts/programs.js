@@ -16,22 +16,29 @@ export const PACKAGES = {
   kustomize: "kustomize",
   flux: "flux",
   "docker-compose": "docker-compose",
+  "node-20": "nodejs=20",
+  "node-26": "nodejs=26",
 };
 
-/** A program's path: our own copy if one was installed, else the one on PATH. */
+/** A program's path: our own copy if one was installed, else the one on PATH. `node-20` is Node of that version. */
 export function findProgram(name) {
-  const installed = name in PACKAGES ? [join(TOOLS_FOLDER, PACKAGES[name], "bin")] : [];
-  const folders = [...installed, ...(process.env.PATH ?? "").split(delimiter)];
-  return folders.map((folder) => join(folder, name)).find(isExecutable);
+  if (name === `node-${process.versions.node.split(".")[0]}`) return process.execPath;
+  const installed = name in PACKAGES ? [join(prefixOf(name), "bin", name.replace(/-\d+$/, ""))] : [];
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, name));
+  return [...installed, ...onPath].find(isExecutable);
+}
+
+function prefixOf(name) {
+  return join(TOOLS_FOLDER, PACKAGES[name].replace("=", "-"));
 }
 
 /** Installs the programs that are missing, and gives the names of those that it could not. */
 export function installPrograms(names = Object.keys(PACKAGES)) {
   const installer = ["micromamba", "mamba", "conda"].map(findProgram).find(Boolean);
   for (const name of names) {
-    if (!installer || findProgram(name)) continue;
+    if (!installer || isUsable(name)) continue;
     console.error(`Installing ${name} from conda-forge into .tools/`);
-    const prefix = join(TOOLS_FOLDER, PACKAGES[name]);
+    const prefix = prefixOf(name);
     const args = [
       "create",
       "--quiet",
@@ -45,6 +52,12 @@ export function installPrograms(names = Object.keys(PACKAGES)) {
     spawnSync(installer, [...args, PACKAGES[name]], { stdio: ["ignore", "ignore", "inherit"] });
   }
   return names.filter((name) => !findProgram(name));
+}
+
+/** Some kubectl on PATH are wrappers that contact a cluster even with --local, so we prefer our own. */
+function isUsable(name) {
+  const path = findProgram(name);
+  return path !== undefined && (name !== "kubectl" || path.startsWith(TOOLS_FOLDER));
 }
 
 function isExecutable(path) {

@@ -1,0 +1,71 @@
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { promisify } from "node:util";
+import { beforeAll, expect, it, onTestFinished } from "vitest";
+import { ROOT } from "../support/cli.ts";
+import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
+import { checkoutAndRemote, checkoutWith, GIT_VARIABLES } from "../support/git.ts";
+import { describeWith, programPath } from "../support/needs.ts";
+import { eventually, freePort, stopProcess } from "../support/servers.ts";
+
+const run = promisify(execFile);
+
+/** The working tree as a repository of its own, since packing rebuilds `dist`, which other tests are using. */
+function copyOfProject() {
+  const listing = execFileSync("git", ["ls-files", "-z", "--cached", "--others", "--exclude-standard"], {
+    cwd: ROOT,
+    encoding: "utf8",
+  });
+  const paths = listing.split("\0").filter((path) => path && existsSync(join(ROOT, path)));
+  return checkoutWith(Object.fromEntries(paths.map((path) => [path, readFileSync(join(ROOT, path))]))).folder;
+}
+
+async function install(specification: string) {
+  const cwd = temporaryFolder({ "package.json": "{}" });
+  await run("npm", ["install", "--prefer-offline", "--no-audit", "--no-fund", specification], { cwd });
+  return join(cwd, "node_modules/.bin/preapply");
+}
+
+describeWith(["node-20", "node-26"], "installed outside the checkout", () => {
+  const executables = {};
+  beforeAll(async () => {
+    const source = copyOfProject();
+    executables["a git URL"] = await install(`git+file://${source}`);
+    symlinkSync(join(ROOT, "node_modules"), join(source, "node_modules"));
+    const { stdout } = await run("npm", ["pack", "--silent"], { cwd: source });
+    executables["npm pack"] = await install(join(source, stdout.trim()));
+  }, 480_000);
+
+  it.each([
+    ["npm pack", "node-20"],
+    ["npm pack", "node-26"],
+    ["a git URL", "node-20"],
+    ["a git URL", "node-26"],
+  ])("renders, publishes and serves, from %s on %s", async (route, node) => {
+    const preapply = executables[route];
+    const env = { ...GIT_VARIABLES, PATH: `${dirname(programPath(node))}:${process.env.PATH}` };
+    const { checkout, remote } = checkoutAndRemote(
+      readFiles(join(dirname(preapply), "../preapply/examples/shop")),
+    );
+    const published = () =>
+      remote.files("deploy/staging")["storefront/deployment.apps_shop-staging_storefront.yaml"];
+
+    const rendered = await run(preapply, ["render", "--env", "staging"], { cwd: checkout.folder, env });
+    await run(preapply, ["publish"], { cwd: checkout.folder, env });
+    expect(rendered.stderr).toBe("");
+    expect(rendered.stdout).toContain(published());
+
+    checkout.push({ "apps/storefront/values/staging.yaml": "tag: 9.9.9\n" });
+    const cwd = temporaryFolder();
+    writeFiles(cwd, {
+      "service.yaml": JSON.stringify({
+        listen: `127.0.0.1:${await freePort()}`,
+        repositories: [{ name: "local/shop", url: remote.folder }],
+      }),
+    });
+    const service = spawn(preapply, ["serve", "--config", "service.yaml"], { cwd, env, stdio: "ignore" });
+    onTestFinished(() => stopProcess(service));
+    await eventually("the service to publish the push", () => published().includes("storefront:9.9.9"));
+  });
+});
