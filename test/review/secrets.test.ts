@@ -5,6 +5,7 @@ import { checkAnnotations, formatGithubCommands } from "../../services/review/an
 import { formatComment } from "../../services/review/comment/comment.ts";
 import { explainFields } from "../../services/review/explain/explain.ts";
 import { dependencyGraph } from "../../services/review/graph/graph.ts";
+import { reviewEnvironments } from "../../services/review/review.ts";
 import { resourceOf } from "../../services/review/side.ts";
 import { reviewStatus } from "../../services/review/status.ts";
 import { yaml } from "../support/files.ts";
@@ -162,6 +163,97 @@ const PLANTINGS: Record<string, (planted: string) => Sources> = {
     ),
   "a schema's default": (planted) =>
     app(secretDefinition(`string | default="${planted}"`), instance("web", {})),
+  "a map that becomes the data": (planted) =>
+    app(
+      definition(
+        { all: "map[string]string" },
+        { id: "a", template: secret("a", "${schema.spec.all}") },
+        { id: "copy", template: configMap("copy", derived('schema.spec.all["one"]')) },
+        { id: "dump", template: configMap("dump", { x: "${json.marshal(schema.spec).upperAscii()}" }) },
+      ),
+      instance("web", { all: { one: planted } }),
+    ),
+  "a macro": (planted) =>
+    app(
+      graph(
+        "g",
+        { id: "given", def: { users: [{ motto: planted }] } },
+        { id: "a", template: secret("a", { all: '${given.users.map(u, u.motto + "!").join(",")}' }) },
+        { id: "copy", template: configMap("copy", derived('given.users[0].?motto.orValue("")')) },
+      ),
+    ),
+  "a selector over Secrets": (planted) => ({
+    "apps/db/a.yaml": documents(
+      object("v1", "Secret", "a", { metadata: { labels: { a: "b" } }, data: { phrase: base64(planted) } }),
+    ),
+    ...app(
+      graph(
+        "g",
+        {
+          id: "all",
+          ref: { apiVersion: "v1", kind: "Secret", metadata: { selector: { matchLabels: { a: "b" } } } },
+        },
+        { id: "copy", template: configMap("copy", derived("all.map(s, string(s.data.phrase))[0]")) },
+      ),
+    ),
+  }),
+  "a chained instance": (planted) =>
+    app(
+      secretDefinition(),
+      graph(
+        "g",
+        { id: "given", def: { motto: planted } },
+        { id: "inner", template: instance("web", { motto: "${given.motto}" }) },
+        { id: "outer", template: configMap("outer", derived("given.motto")) },
+      ),
+    ),
+  "a subgraph and a stamped Graph": (planted) =>
+    app(
+      graph(
+        "g",
+        { id: "given", def: { motto: planted } },
+        {
+          id: "nested",
+          graph: { nodes: [{ id: "copy", template: configMap("copy", derived("given.motto")) }] },
+        },
+        {
+          id: "stamp",
+          template: graph(
+            "stamped",
+            { id: "own", def: { text: "${given.motto}" } },
+            { id: "a", template: secret("a", { phrase: "${'${own.text}'}" }) },
+            { id: "b", template: configMap("b", { loud: "${'${own.text.upperAscii()}'}" }) },
+          ),
+        },
+      ),
+    ),
+  patches: (planted) =>
+    app(
+      secret("a", { other: "x" }),
+      configMap("copy", { other: "x" }),
+      graph(
+        "g",
+        { id: "given", def: { motto: planted } },
+        { id: "a", patch: secret("a", { phrase: "${given.motto}" }) },
+        { id: "copy", patch: configMap("copy", derived("given.motto")) },
+        { id: "foreign", patch: configMap("foreign", derived("given.motto")) },
+      ),
+    ),
+  "a Ref": (planted) => ({
+    "apps/db/db.yaml": documents(
+      object("preapply.dev/v1alpha1", "RefType", "Login", { spec: { schema: { motto: "string" } } }),
+      object("refs.preapply.dev/v1", "Login", "one", { spec: { motto: planted } }),
+      secret("a", { phrase: "" }, fields({ given: "/stringData/phrase" })),
+    ),
+    "values/prod.yaml": "given: { $ref: Login/one, field: motto }\n",
+    ...app(
+      graph(
+        "g",
+        { id: "login", ref: object("refs.preapply.dev/v1", "Login", "one") },
+        { id: "copy", template: configMap("copy", derived("login.spec.motto")) },
+      ),
+    ),
+  }),
   "a Secret that is withheld": (planted) => ({
     ...waitingSecret(planted),
     "preapply.yaml": settings({ live: "hold" }),
@@ -215,7 +307,13 @@ function workflow() {
   }));
   return [
     maker("Secret", { stringData: { phrase: "=inputs.text" } }),
-    maker("ConfigMap", { data: { copy: "=inputs.text", encoded: "=b64encode('user:' + inputs.text)" } }),
+    maker("ConfigMap", {
+      data: {
+        copy: "=inputs.text",
+        encoded: "=b64encode('user:' + inputs.text)",
+        spelt: "=inputs.text.replace('', '.')",
+      },
+    }),
     koreo("Workflow", "flow", { crdRef: { apiGroup: "example.com", version: "v1", kind: "Widget" }, steps }),
   ];
 }
@@ -377,6 +475,20 @@ describe("a planted secret", () => {
     const review = await reviewOf(plainSecret("a: ["), current, { previous: await publicationOf(old) });
     expect(review.environments).toMatchObject([{ baseline: "published", counts: { changed: 2 } }]);
     expect(JSON.stringify(review)).not.toMatch(/w27|r81/i);
+  });
+
+  it("is hidden in a held object, whose published version has no origins", async () => {
+    const hold = { "preapply.yaml": settings({ live: "hold" }) };
+    const resolved = (planted: string) => ({
+      ...hold,
+      "apps/web/web.yaml": waitingSecret(planted)["apps/web/web.yaml"].replaceAll("bucket.status.arn", "'x'"),
+    });
+    const previous = await publicationOf(resolved("k9-Xw27-qq"));
+    const base = (await renderAll({ ...hold, ...waitingSecret("m3-Zr81-pp") }, { previous })).get("prod");
+    const head = (await renderAll(resolved("m3-Zr81-pp"))).get("prod");
+    const reviews = [reviewEnvironments([{ base, head }]), reviewEnvironments([{ head: base }])];
+    expect(reviews[0][0].counts.changed).toBe(2);
+    expect(JSON.stringify(reviews)).not.toMatch(/w27|r81/i);
   });
 
   it("does not enter the digest, where guesses could be tested", async () => {

@@ -1,9 +1,10 @@
-import type { Address } from "../model/identity.ts";
+import { type Address, identityKey } from "../model/identity.ts";
+import type { Origin } from "../model/origin.ts";
 import { startsWith } from "../model/path.ts";
 import type { Render } from "../model/render.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
-import { isList, isMap, type Path, type Value } from "../model/value.ts";
+import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import {
   type Feed,
   type Findings,
@@ -29,6 +30,8 @@ interface Besides {
   readonly findings?: readonly Findings[];
   /** Of every object, if not only the documents'. */
   readonly identities?: () => readonly Address[];
+  /** For manifests that come from the deploy branch, the origin of what would replace them. */
+  readonly standIns?: ReadonlyMap<ValueMap, Origin>;
 }
 
 /**
@@ -38,10 +41,12 @@ interface Besides {
 export class Secrets {
   readonly #findings: readonly Findings[];
   readonly #publicNames: PublicNames;
+  readonly #standIns: Besides["standIns"];
   #feeds: Map<string, Feed> | undefined;
   #redactor: Redactor | undefined;
 
-  constructor(resources: readonly Resource[], { findings = [], identities }: Besides = {}) {
+  constructor(resources: readonly Resource[], { findings = [], identities, standIns }: Besides = {}) {
+    this.#standIns = standIns;
     this.#findings = [
       ...new Set([...resources.flatMap((resource) => findingsOf(resource) ?? []), ...findings]),
     ];
@@ -99,7 +104,8 @@ export class Secrets {
 
     const copied: string[] = [];
     let isOpaque = false;
-    const isComplete = walkLineage(resource.origin, path, (step) => {
+    const origin = this.#standIns?.get(resource.value) ?? resource.origin;
+    const isComplete = walkLineage(origin, path, (step) => {
       const feed = this.#feedOf(step);
       if (!readsSecretData(step) && (!feed || (!feed.isCredential && this.#publicNames.has(text))))
         return true;
@@ -131,7 +137,18 @@ export function secretsOfRenders(renders: readonly Render[]): Secrets {
     renders.flatMap(({ objects, components, withheld }) =>
       [...objects, ...components, ...withheld].map(({ address }) => address),
     );
-  return new Secrets([], { findings: renders.flatMap(findingsOfRender), identities });
+  const standIns = new Map(renders.flatMap(heldOrigins));
+  return new Secrets([], { findings: renders.flatMap(findingsOfRender), identities, standIns });
+}
+
+function heldOrigins({ objects, withheld }: Render): [ValueMap, Origin][] {
+  const held = withheld.filter(({ state }) => state === "held");
+  if (held.length === 0) return [];
+  const origins = new Map(held.map(({ address, draft }) => [identityKey(address), draft.origin]));
+  return objects.flatMap(({ address, manifest }): [ValueMap, Origin][] => {
+    const origin = origins.get(identityKey(address));
+    return origin ? [[manifest, origin]] : [];
+  });
 }
 
 function indexFeeds(findings: readonly Findings[]): Map<string, Feed> {
