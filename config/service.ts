@@ -4,7 +4,7 @@ import { Diagnostics, hasErrors, type ReportedDiagnostic } from "../services/com
 import type { SourceDocument } from "../services/compiler/model/source.ts";
 import { reportDiagnostics } from "../services/compiler/secrecy/report.ts";
 import { readYaml } from "../services/compiler/yaml/read.ts";
-import type { ForgeSettings } from "../services/forge/octokit-forge.ts";
+import type { ForgeSettings } from "../services/forge/pages.ts";
 import type { Variables } from "../services/git/git.ts";
 import { resolveUrl } from "../services/git/remote.ts";
 import { parseSettings } from "./parse-settings.ts";

@@ -25,7 +25,7 @@ const require = createBundleRequire(import.meta.url);`;
 rmSync(`${root}dist`, { recursive: true, force: true });
 await build({
   absWorkingDir: root,
-  entryPoints: { preapply: "cli/main.ts", "render-thread": "worker/threads/render-thread.ts" },
+  entryPoints: { preapply: "cli/main.ts", "render-process": "worker/renderers/render-process.ts" },
   outdir: "dist",
   bundle: true,
   splitting: true,

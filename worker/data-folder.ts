@@ -24,6 +24,13 @@ export function claimWorkerFolder(dataDir: string): string {
   }
 }
 
+/** For temporary files, without those that an earlier worker left. */
+export function emptyScratchFolder(folder: string): string {
+  const scratch = join(folder, "scratch");
+  rmSync(scratch, { recursive: true, force: true });
+  return scratch;
+}
+
 /** Removes the mirrors of repositories that are no longer listed. */
 export function removeOtherMirrors(folder: string, kept: readonly string[]): void {
   const mirrors = readdirSync(folder).filter((name) => name.endsWith(".git"));

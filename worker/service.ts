@@ -73,11 +73,17 @@ export async function startService(
     worker?.stopSweeping();
     await new Promise((resolve) => server.close(resolve));
     await queue.close();
-    worker?.close();
-    store.close();
     return true;
   }
-  return { stop: () => Promise.race([drain(), sleep(settings.drainTimeout, false, { ref: false })]) };
+
+  return {
+    async stop() {
+      const hasDrained = await Promise.race([drain(), sleep(settings.drainTimeout, false, { ref: false })]);
+      worker?.close();
+      store.close();
+      return hasDrained;
+    },
+  };
 }
 
 /** What a receiver serves beside the health and metrics routes. */

@@ -3,13 +3,13 @@ import { withoutSecrets } from "../config/service-secrets.ts";
 import { openAccount } from "../services/forge/account.ts";
 import { requireRecentGit, type Variables } from "../services/git/git.ts";
 import type { QueuedJob, Verdict } from "../services/queue/queue.ts";
-import { claimWorkerFolder, removeOtherMirrors } from "./data-folder.ts";
+import { claimWorkerFolder, emptyScratchFolder, removeOtherMirrors } from "./data-folder.ts";
 import { type JobServices, runJob } from "./jobs/run-job.ts";
+import { RendererPool } from "./renderers/pool.ts";
 import { type ServedRepository, serveRepository } from "./served-repository.ts";
-import { ThreadPool } from "./threads/pool.ts";
 
-/** Jobs mostly wait for git or the forge, so a worker takes more of them than it has threads. */
-const JOBS_PER_THREAD = 4;
+/** Jobs mostly wait for git or the forge, so a worker takes more of them than it has render processes. */
+const JOBS_PER_RENDERER = 4;
 
 const SHORTEST_POSTPONEMENT_MS = 20;
 const LONGEST_POSTPONEMENT_MS = 2000;
@@ -17,7 +17,7 @@ const SWEEP_RETRY_MS = 1000;
 
 export interface RunningWorker {
   stopSweeping(): void;
-  /** Call it once the queue has drained. */
+  /** Ends the render processes, so call it once the queue has drained. */
   close(): void;
 }
 
@@ -41,9 +41,13 @@ export async function startWorker(
   );
 
   const renderVariables = { PATH: variables.PATH, PREAPPLY_APPROVAL_SECRET: secrets.approval };
-  const pool = new ThreadPool({ limits, gitVariables, renderVariables }, concurrency);
+  const pool = new RendererPool(
+    { limits, gitVariables, renderVariables },
+    concurrency,
+    emptyScratchFolder(folder),
+  );
   await pool.start();
-  shared.queue.consume(takeTurns({ ...shared, pool }, repositories), concurrency * JOBS_PER_THREAD);
+  shared.queue.consume(takeTurns({ ...shared, pool }, repositories), concurrency * JOBS_PER_RENDERER);
   return { stopSweeping: startSweeping(settings, shared), close: () => pool.close() };
 }
 

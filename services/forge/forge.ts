@@ -1,4 +1,5 @@
 import type { CheckAnnotation } from "../review/annotations.ts";
+import type { ForgePages } from "./pages.ts";
 
 export interface PullRequest {
   readonly number: number;
@@ -31,6 +32,7 @@ export interface CommitReport {
 
 /** One repository on GitHub or Gitea. Every write is safe to repeat. */
 export interface Forge {
+  readonly pages: ForgePages;
   pullRequest(number: number): Promise<PullRequest | undefined>;
   openPullRequests(): Promise<PullRequest[]>;
   /** The body of the comment that we wrote and that starts with `marker`. */
@@ -38,8 +40,6 @@ export interface Forge {
   /** Leaves exactly one such comment, with this body. */
   ensureComment(number: number, marker: string, body: string): Promise<"created" | "updated" | "unchanged">;
   report(report: CommitReport): Promise<void>;
-  /** The page that shows a line of a file, in a commit or a pin. */
-  sourceUrl(revision: string, file: string, line: number): string;
 }
 
 export class ForgeError extends Error {

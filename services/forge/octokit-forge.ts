@@ -3,11 +3,7 @@ import * as z from "zod/mini";
 import { type Account, ownerAndRepo } from "./account.ts";
 import { octokitFor } from "./api.ts";
 import { type CommitReport, type Forge, ForgeError, type PullRequest } from "./forge.ts";
-
-export interface ForgeSettings {
-  readonly type: "github" | "gitea";
-  readonly apiUrl: string;
-}
+import { type ForgePages, type ForgeSettings, forgePages } from "./pages.ts";
 
 const ANNOTATIONS_PER_REQUEST = 50;
 const MAX_ANNOTATIONS = 200;
@@ -33,14 +29,14 @@ interface Comment {
 
 /** GitHub, GitHub Enterprise Server, and Gitea through the part of GitHub's API that it shares. */
 export class OctokitForge implements Forge {
-  readonly #settings: ForgeSettings;
+  readonly pages: ForgePages;
   readonly #account: Account;
   readonly #name: string;
   readonly #repository: { owner: string; repo: string };
   readonly #Client: typeof Octokit;
 
   constructor(settings: ForgeSettings, account: Account, name: string) {
-    this.#settings = settings;
+    this.pages = forgePages(settings, name);
     this.#account = account;
     this.#name = name;
     this.#repository = ownerAndRepo(name);
@@ -100,14 +96,6 @@ export class OctokitForge implements Forge {
     await this.#call(({ rest }) =>
       rest.repos.createCommitStatus({ ...this.#repository, sha, context, state, description, target_url }),
     );
-  }
-
-  sourceUrl(revision: string, file: string, line: number): string {
-    const { type, apiUrl } = this.#settings;
-    const site = apiUrl.replace(/\/api\/v\d$/, "").replace(/^(https:\/\/)api\./, "$1");
-    const path = `${revision}/${file}`.split("/").map(encodeURIComponent).join("/");
-    const giteaRoute = /^[0-9a-f]{40}$/.test(revision) ? "src/commit" : "src";
-    return `${site}/${this.#name}/${type === "gitea" ? giteaRoute : "blob"}/${path}#L${line}`;
   }
 
   /** Updates append annotations, so a retry makes a new run, which replaces the old one on the page. */

@@ -3,7 +3,7 @@ import type { SourceTree } from "../../worker/source-tree.ts";
 import { Blobs, type ReadLimits } from "./blobs.ts";
 import { GitError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";
-import { type Listing, listCommit } from "./listing.ts";
+import { type ListedFile, type Listing, listCommit } from "./listing.ts";
 
 const CACHED_ENTRIES = 500_000;
 
@@ -45,7 +45,7 @@ export class Repository {
     return {
       async list(path) {
         const entries = await listing();
-        const exact = entries.get(path);
+        const exact = entries.get(path) ?? linkOnTheWay(entries, path);
         if (exact) return [exact];
         const prefix = path === "" ? "" : `${path}/`;
         return [...entries.values()].filter((entry) => entry.path.startsWith(prefix));
@@ -79,6 +79,13 @@ export class Repository {
     if (ancestor === descendant) return true;
     return (await this.git.text(["rev-list", "--count", ancestor, `^${descendant}`])) === "0";
   }
+}
+
+/** A symbolic link or a submodule that stands where one of the path's folders should. */
+function linkOnTheWay(listing: Listing, path: string): ListedFile | undefined {
+  const steps = path.split("/");
+  const folders = steps.map((_step, depth) => listing.get(steps.slice(0, depth).join("/")));
+  return folders.find((entry) => entry !== undefined && entry.type !== "file");
 }
 
 function below(listing: Listing, root: string): Listing {

@@ -1,12 +1,14 @@
 import type { ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
 import type { Job } from "../queue/queue.ts";
+import type { DependencyGraph } from "../review/graph/graph.ts";
 import type { Review } from "../review/model.ts";
 
 // All of these are plain JSON without secrets. Times are in milliseconds since 1970.
 
 export interface RunSummary {
   readonly id: string;
-  readonly kind: "publish" | "review";
+  /** A sweep is recorded only when it fails. */
+  readonly kind: "publish" | "review" | "sweep";
   /** Queue this to run it again. It names the repository. */
   readonly job: Job;
   readonly delivery?: string;
@@ -33,8 +35,8 @@ export interface RunDetails {
   readonly environments: readonly PublishedEnvironment[];
   /** For a publish run, it covers only the environments whose branches moved. */
   readonly review?: Review;
-  /** `dependencyGraph` of each environment in `review`. */
-  readonly graphs?: Readonly<Record<string, unknown>>;
+  /** For each environment in `review` whose head renders. */
+  readonly graphs?: Readonly<Record<string, DependencyGraph>>;
   /** The parts that were too large to keep. */
   readonly dropped?: readonly ("graphs" | "review")[];
 }

@@ -8,7 +8,7 @@ const PAYLOAD = z.object({
   action: z.optional(z.string()),
   ref: z.nullish(z.string()),
   ref_type: z.optional(z.string()),
-  pull_request: z.nullish(z.object({ number: z.int().check(z.minimum(1)) })),
+  pull_request: z.nullish(z.object({ number: z.int().check(z.minimum(1)), state: z.optional(z.string()) })),
   check_run: z.optional(z.object({ external_id: z.nullish(z.string()) })),
 });
 
@@ -63,6 +63,7 @@ function deletionJob(repository: string, { ref, ref_type }: Payload): Job | unde
 
 function reviewJob(repository: string, { action = "", pull_request }: Payload): Job | undefined {
   if (!pull_request || !REVIEWED_ACTIONS.has(action)) return undefined;
+  if (action === "edited" && pull_request.state === "closed") return undefined;
   return { kind: "review", repository, pullRequest: pull_request.number };
 }
 

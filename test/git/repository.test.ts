@@ -25,6 +25,7 @@ describe("reading a repository", () => {
       { path: "link", type: "symlink" },
       { path: "é\n.bin", type: "file" },
     ]);
+    expect(await tree.list("link/values.yaml")).toMatchObject([{ path: "link", type: "symlink" }]);
     expect(await tree.list("ap")).toEqual([]);
     expect(await tree.read(["é\n.bin", "app/a.yaml", "link"])).toEqual(
       new Map([

@@ -164,7 +164,7 @@ describe("one process", () => {
     repository.checkout.push({ "noise.bin": randomBytes(1_500_000) });
     await service.deliverPush(repository.name);
     await service.logged(/limits\.repositorySize/);
-    expect(readdirSync(join(service.folder, ".preapply/worker-1"))).toEqual(["claims"]);
+    expect(readdirSync(join(service.folder, ".preapply/worker-1"))).toEqual(["claims", "scratch"]);
     await service.stop();
   });
 });

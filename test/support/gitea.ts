@@ -65,17 +65,22 @@ export async function startGitea() {
   const server = spawn(program, ["--config", config, "web"], { ...options, stdio: "ignore" });
   await eventually("Gitea to answer", async () => (await fetch(`${url}/api/healthz`)).ok);
 
-  function createUser(name: string) {
+  function createUser(name: string, scopes = "all") {
     const account = ["--username", name, "--email", `${name}@example.com`, "--random-password"];
     const args = ["admin", "user", "create", ...account, "--must-change-password=false", "--access-token"];
-    const output = execFileSync(program, ["--config", config, ...args], options).toString();
+    const output = execFileSync(
+      program,
+      ["--config", config, ...args, "--access-token-scopes", scopes],
+      options,
+    ).toString();
     return new GiteaUser(url, name, /\b[0-9a-f]{40}\b/.exec(output)[0]);
   }
 
   return {
     url,
     acme: createUser("acme"),
-    bot: createUser("preapply"),
+    // Just what the docs tell people to grant.
+    bot: createUser("preapply", "write:repository,write:issue,read:user"),
     outsider: createUser("outsider"),
     stop: () => stopProcess(server, "SIGKILL"),
   };

@@ -2,6 +2,7 @@ import { parseConsents } from "../../services/compiler/guard/consent.ts";
 import { hasErrors, type ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
 import { consentsSince } from "../publish/consents.ts";
 import type { Site } from "../publish/site.ts";
+import { deployedFor } from "../publish/state.ts";
 import { recordOf, type Survey, type Target, targetsOf } from "../publish/survey.ts";
 import type { ComparedEnvironment, Comparison, PreviewRequest } from "../tasks/tasks.ts";
 
@@ -40,7 +41,7 @@ export async function compareRevisions(site: Site, survey: Survey, change: Chang
       base: base?.sources,
       isBaseBroken: base ? !base.sources : before.length === 0,
       head: head?.sources,
-      published: recordOf(target)?.deploy ?? target.head,
+      published: await publishedBefore(site, target, change.base === survey.tip ? undefined : change.base),
       allowDelete: [...consents, ...(await unspentConsents(site, base))],
     });
   }
@@ -51,6 +52,16 @@ export async function compareRevisions(site: Site, survey: Survey, change: Chang
     ...comparison,
     diagnostics: [...outline.diagnostics, ...after.flatMap(({ obstacles }) => obstacles)],
   };
+}
+
+/** A merged change is judged against what was published before it, as it was when it was reviewed. */
+async function publishedBefore(
+  { mirror }: Site,
+  target: Target,
+  oldBase: string | undefined,
+): Promise<string | undefined> {
+  const earlier = oldBase && target.state && (await deployedFor(mirror.repository, target.state, oldBase));
+  return earlier || (recordOf(target)?.deploy ?? target.head);
 }
 
 /** Consent in commits of the base that are not published yet will count at the next publication too. */

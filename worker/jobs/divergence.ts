@@ -34,7 +34,7 @@ export async function noteDivergence(
     environments,
     diagnostics,
   });
-  const note = formatDivergence(reviewed, published, { sourceUrl: (...place) => forge.sourceUrl(...place) });
+  const note = formatDivergence(reviewed, published, { sourceUrl: forge.pages.source });
   if (note === undefined) return;
   await forge.ensureComment(pull.number, DIVERGENCE_MARKER, note);
   log.warn("The merged change differs from the one that was reviewed.");

@@ -20,7 +20,7 @@ export function reportReview(
   forge: Forge,
   { number, commit, review }: Reviewed,
 ): Promise<void> {
-  const body = formatComment(review, { sourceUrl: (...place) => forge.sourceUrl(...place), detailsUrl });
+  const body = formatComment(review, { sourceUrl: forge.pages.source, detailsUrl });
   return site.stopwatch.time("report", async () => {
     log.debug(`The comment was ${await forge.ensureComment(number, COMMENT_MARKER, body)}.`);
     await forge.report({

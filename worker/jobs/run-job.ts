@@ -4,15 +4,15 @@ import { ForgeError } from "../../services/forge/forge.ts";
 import { GitError, Refusal, RemoteError } from "../../services/git/errors.ts";
 import type { QueuedJob, Verdict } from "../../services/queue/queue.ts";
 import { Stopwatch } from "../publish/stopwatch.ts";
+import type { RendererPool } from "../renderers/pool.ts";
 import type { ServedRepository } from "../served-repository.ts";
-import type { ThreadPool } from "../threads/pool.ts";
 import type { JobContext, RunReport } from "./context.ts";
 import { runPushJob } from "./push.ts";
 import { runReviewJob } from "./review.ts";
 import { runSweepJob } from "./sweep.ts";
 
 export interface JobServices extends Pick<JobContext, "queue" | "history" | "metrics" | "log"> {
-  readonly pool: ThreadPool;
+  readonly pool: RendererPool;
   readonly linkToRun: (id: string) => string | undefined;
 }
 
@@ -57,7 +57,7 @@ export async function runJob(
   if (!report) return { next: "done" };
 
   const { details, error, ...told } = report;
-  const kind = job.kind === "review" ? "review" : "publish";
+  const kind = job.kind === "push" ? "publish" : job.kind;
   const summary = {
     ...told,
     id,
@@ -105,7 +105,9 @@ function judge(error: unknown, { queued, repository, log }: JobContext): Verdict
 
   const fields = { error: describeError(error), attempt: queued.failures + 1 };
   if (forgeError?.retryAfterMs !== undefined) {
-    return later(log, fields, { next: "postpone", afterMs: forgeError.retryAfterMs });
+    // A push that arrived during this attempt waits behind it, and needs nothing from the forge's API.
+    const afterMs = Math.min(forgeError.retryAfterMs, LONGEST_BACK_OFF_MS);
+    return later(log, fields, { next: "postpone", afterMs });
   }
   if (forgeError?.mayPass === false || queued.failures >= MAX_FAILURES) {
     log.error(fields, "The job failed, and is left to the next sweep.");

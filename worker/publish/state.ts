@@ -56,6 +56,16 @@ function parseState(text: string): State {
   return { commit, format, record: isSound ? record : undefined };
 }
 
+/** The deploy commit that was published for a tip of the source branch, if one was. */
+export async function deployedFor(
+  { git }: Repository,
+  state: State,
+  project: string,
+): Promise<string | undefined> {
+  const search = ["--max-count=1", "--parents", `--grep=^${TRAILERS.project}: ${project}$`];
+  return (await git.text(["rev-list", ...search, state.commit])).split(" ")[1];
+}
+
 /**
  * The deploy head is a parent, so it outlives its branch. The last state is one too, so the new commit
  * differs from every earlier one and each lease on the ref is broken.

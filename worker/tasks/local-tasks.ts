@@ -3,7 +3,7 @@ import { stage } from "./stage.ts";
 import type { Outline, Tasks } from "./tasks.ts";
 import type { Workspace } from "./workspace.ts";
 
-/** Does the tasks in the calling thread. */
+/** Does the tasks in the calling process. */
 export function localTasks(workspace: Workspace): Tasks {
   return {
     outline: (project) => outline(workspace, project),

@@ -31,6 +31,7 @@ export async function stage(workspace: Workspace, request: StageRequest): Promis
   const mayPublish = !hasErrors(render.diagnostics) && !hasErrors(diagnostics.all);
   const commitRequest = { render, source: sources.source, parent, owner, adopt };
   const written = mayPublish ? await commitRender(workspace, commitRequest, diagnostics) : {};
+  if (written.commit) workspace.keepStaged(sources, render);
   return { ...written, diagnostics: [...render.diagnostics, ...reportDiagnostics(diagnostics.all, [])] };
 }
 

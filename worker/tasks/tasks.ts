@@ -1,9 +1,10 @@
 import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import type { DependencyGraph } from "../../services/review/graph/graph.ts";
 import type { EnvironmentReview, PreviewSummary } from "../../services/review/model.ts";
 
 /**
  * The work that needs the compiler. It uses the mirror's objects and nothing else: no network and no
- * token. Requests and results are plain data, because the service sends them to a thread.
+ * token. Requests and results are plain data, because the service sends them to another process.
  */
 export interface Tasks {
   /** Reads preapply.yaml in a commit or a merge result. */
@@ -89,6 +90,6 @@ export interface PreviewRequest {
 export interface Comparison {
   readonly environments: readonly EnvironmentReview[];
   /** By environment, for those whose head renders. */
-  readonly graphs: Readonly<Record<string, unknown>>;
+  readonly graphs: Readonly<Record<string, DependencyGraph>>;
   readonly preview?: Staged & { readonly summary?: PreviewSummary };
 }

@@ -8,6 +8,7 @@ import { CommitWriter } from "../../services/git/commit-writer.ts";
 import type { Variables } from "../../services/git/git.ts";
 import type { Repository } from "../../services/git/repository.ts";
 import { type LoadedProject, loadProject, renderEnvironment } from "../render-project.ts";
+import type { Sources } from "./tasks.ts";
 
 interface RenderRequest {
   readonly project: ProjectSettings;
@@ -32,6 +33,10 @@ export class Workspace {
   readonly #caches = new LRUCache<string, CompileCache>({
     max: KEPT_ENVIRONMENTS,
     memoMethod: () => new CompileCache(),
+  });
+  /** By environment, the newest first. */
+  readonly #staged = new LRUCache<string, readonly (Sources & { render: Render })[]>({
+    max: KEPT_ENVIRONMENTS,
   });
   readonly #writers = new LRUCache<string, CommitWriter>({
     max: KEPT_ENVIRONMENTS,
@@ -71,6 +76,18 @@ export class Workspace {
       cache: this.#caches.memo(environment.branch),
       variables: isTrusted ? this.#variables : { PATH: this.#variables.PATH },
     });
+  }
+
+  /** Keeps an environment's last two renders, so that describing a publication need not repeat them. */
+  keepStaged({ project, source }: Sources, render: Render): void {
+    const { name } = render.environment;
+    const earlier = this.#staged.get(name)?.slice(0, 1) ?? [];
+    this.#staged.set(name, [{ project, source, render }, ...earlier]);
+  }
+
+  staged(environment: string, { project, source }: Sources): Render | undefined {
+    return this.#staged.get(environment)?.find((kept) => kept.project === project && kept.source === source)
+      ?.render;
   }
 
   writer(branch: string): CommitWriter {

@@ -3,9 +3,9 @@ import { GitError, Refusal } from "../../services/git/errors.ts";
 import type { Variables } from "../../services/git/git.ts";
 import type { Tasks } from "../tasks/tasks.ts";
 
-export interface ThreadSetup {
+export interface RendererSetup {
   readonly limits: ServiceLimits;
-  /** For git, which a thread runs only to read and write the mirror. */
+  /** For git, which a renderer runs only to read and write the mirror. */
   readonly gitVariables: Variables;
   readonly renderVariables: Variables;
 }
@@ -17,7 +17,7 @@ export interface TaskMessage {
   readonly request: unknown;
 }
 
-/** An error loses its class between threads, so it travels as data. */
+/** An error loses its class between processes, so it travels as data. */
 export type ReplyMessage =
   | { readonly type: "result"; readonly result: unknown }
   | { readonly type: "refusal"; readonly code: string; readonly message: string; readonly hint: string }

@@ -2,28 +2,30 @@ import { EventEmitter, once } from "node:events";
 import type { Logger } from "pino";
 import { GitError, Refusal } from "../../services/git/errors.ts";
 import type { Tasks } from "../tasks/tasks.ts";
-import type { ReplyMessage, TaskMessage, ThreadSetup } from "./messages.ts";
-import { Thread } from "./thread.ts";
+import type { RendererSetup, ReplyMessage, TaskMessage } from "./messages.ts";
+import { Renderer } from "./renderer.ts";
 
-/** A cold render costs more than a short wait for the thread that has the caches. */
+/** A cold render costs more than a short wait for the renderer that has the caches. */
 const WAIT_FOR_WARM_MS = 250;
 
-/** Long-lived render threads. They keep the queue's locks renewed, and make time and memory limits possible. */
-export class ThreadPool {
-  readonly #setup: ThreadSetup;
+/** Long-lived render processes. They leave the worker free to renew its locks, and let it enforce limits. */
+export class RendererPool {
+  readonly #setup: RendererSetup;
   readonly #size: number;
-  readonly #threads = new Set<Thread>();
-  readonly #busy = new Set<Thread>();
+  readonly #scratchFolder: string;
+  readonly #renderers = new Set<Renderer>();
+  readonly #busy = new Set<Renderer>();
   readonly #events = new EventEmitter().setMaxListeners(0);
 
-  constructor(setup: ThreadSetup, size: number) {
+  constructor(setup: RendererSetup, size: number, scratchFolder: string) {
     this.#setup = setup;
     this.#size = size;
+    this.#scratchFolder = scratchFolder;
   }
 
-  /** Starts the first thread, so that a broken installation shows at once. */
+  /** Starts the first renderer, so that a broken installation shows at once. */
   async start(): Promise<void> {
-    await this.#addThread().ready;
+    await this.#addRenderer().ready;
   }
 
   tasksFor(mirror: string, log: Logger): Tasks {
@@ -37,57 +39,57 @@ export class ThreadPool {
   }
 
   close(): void {
-    for (const thread of this.#threads) thread.stop();
+    for (const renderer of this.#renderers) renderer.stop();
   }
 
   async #run(message: TaskMessage): Promise<ReplyMessage> {
-    let thread = await this.#acquire(message.mirror);
-    const hadCaches = thread.mirrors.size > 0;
+    let renderer = await this.#acquire(message.mirror);
+    const hadCaches = renderer.mirrors.size > 0;
     try {
-      return await thread.run(message);
+      return await renderer.run(message);
     } catch (error) {
       // The memory may have gone to the caches of earlier tasks, which is not this one's fault.
       if (!(hadCaches && error instanceof Refusal && error.code === "render-memory-limit")) throw error;
-      this.#release(thread);
-      thread = this.#addThread();
-      this.#busy.add(thread);
-      return await thread.run(message);
+      this.#release(renderer);
+      renderer = this.#addRenderer();
+      this.#busy.add(renderer);
+      return await renderer.run(message);
     } finally {
-      this.#release(thread);
+      this.#release(renderer);
     }
   }
 
-  async #acquire(mirror: string): Promise<Thread> {
+  async #acquire(mirror: string): Promise<Renderer> {
     const patientUntil = Date.now() + WAIT_FOR_WARM_MS;
     for (;;) {
-      const thread = this.#choose(mirror, Date.now() < patientUntil);
-      if (thread) {
-        this.#busy.add(thread);
-        return thread;
+      const renderer = this.#choose(mirror, Date.now() < patientUntil);
+      if (renderer) {
+        this.#busy.add(renderer);
+        return renderer;
       }
       await once(this.#events, "released", { signal: AbortSignal.timeout(WAIT_FOR_WARM_MS) }).catch(() => {});
     }
   }
 
-  #choose(mirror: string, isPatient: boolean): Thread | undefined {
-    for (const thread of this.#threads) if (!thread.isAlive) this.#threads.delete(thread);
-    const warm = [...this.#threads].filter(({ mirrors }) => mirrors.has(mirror));
-    const warmAndIdle = warm.find((thread) => !this.#busy.has(thread));
+  #choose(mirror: string, isPatient: boolean): Renderer | undefined {
+    for (const renderer of this.#renderers) if (!renderer.isAlive) this.#renderers.delete(renderer);
+    const warm = [...this.#renderers].filter(({ mirrors }) => mirrors.has(mirror));
+    const warmAndIdle = warm.find((renderer) => !this.#busy.has(renderer));
     if (warmAndIdle || (warm.length > 0 && isPatient)) return warmAndIdle;
 
-    const idle = [...this.#threads].filter((thread) => !this.#busy.has(thread));
+    const idle = [...this.#renderers].filter((renderer) => !this.#busy.has(renderer));
     const unused = idle.find(({ mirrors }) => mirrors.size === 0);
-    return unused ?? (this.#threads.size < this.#size ? this.#addThread() : idle[0]);
+    return unused ?? (this.#renderers.size < this.#size ? this.#addRenderer() : idle[0]);
   }
 
-  #addThread(): Thread {
-    const thread = new Thread(this.#setup);
-    this.#threads.add(thread);
-    return thread;
+  #addRenderer(): Renderer {
+    const renderer = new Renderer(this.#setup, this.#scratchFolder);
+    this.#renderers.add(renderer);
+    return renderer;
   }
 
-  #release(thread: Thread): void {
-    this.#busy.delete(thread);
+  #release(renderer: Renderer): void {
+    this.#busy.delete(renderer);
     this.#events.emit("released");
   }
 }

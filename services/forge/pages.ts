@@ -1,0 +1,25 @@
+export interface ForgeSettings {
+  readonly type: "github" | "gitea";
+  readonly apiUrl: string;
+}
+
+/** The addresses of a repository's web pages. */
+export interface ForgePages {
+  /** `revision` is a commit or a pin. */
+  source(revision: string, file: string, line: number): string;
+  commit(id: string): string;
+}
+
+export function forgePages({ type, apiUrl }: ForgeSettings, name: string): ForgePages {
+  const site = /\/api\/v\d$/.test(apiUrl)
+    ? apiUrl.replace(/\/api\/v\d$/, "")
+    : apiUrl.replace("//api.", "//");
+  return {
+    source(revision, file, line) {
+      const path = `${revision}/${file}`.split("/").map(encodeURIComponent).join("/");
+      const giteaRoute = /^[0-9a-f]{40}$/.test(revision) ? "src/commit" : "src";
+      return `${site}/${name}/${type === "gitea" ? giteaRoute : "blob"}/${path}#L${line}`;
+    },
+    commit: (id) => `${site}/${name}/commit/${encodeURIComponent(id)}`,
+  };
+}

@@ -1,0 +1,37 @@
+import { LRUCache } from "lru-cache";
+import { Git } from "../../services/git/git.ts";
+import { Repository } from "../../services/git/repository.ts";
+import { localTasks } from "../tasks/local-tasks.ts";
+import type { Tasks } from "../tasks/tasks.ts";
+import { Workspace } from "../tasks/workspace.ts";
+import { type RendererSetup, type ReplyMessage, type TaskMessage, toReply } from "./messages.ts";
+
+const WARM_MIRRORS = 4;
+
+process.on("disconnect", () => process.exit());
+// An init system may signal every process of the service. The worker ends this one, once it has drained.
+process.on("SIGTERM", () => {});
+process.once("message", serve);
+
+function serve({ limits, gitVariables, renderVariables }: RendererSetup): void {
+  const tasksByMirror = new LRUCache<string, Tasks>({
+    max: WARM_MIRRORS,
+    memoMethod(folder) {
+      const repository = new Repository(new Git(folder, gitVariables, { bare: true }), limits);
+      return localTasks(new Workspace(repository, limits, renderVariables));
+    },
+  });
+
+  process.on("message", async ({ mirror, task, request }: TaskMessage) => {
+    try {
+      reply({ type: "result", result: await tasksByMirror.memo(mirror)[task](request as never) });
+    } catch (error) {
+      reply(toReply(error));
+    }
+  });
+  reply({ type: "result", result: "ready" });
+}
+
+function reply(message: ReplyMessage): void {
+  process.send?.(message);
+}
