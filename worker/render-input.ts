@@ -1,3 +1,4 @@
+import { signatureTest } from "../services/approval/signature.ts";
 import { type AppPlan, type Plan, pathsToList, planFiles } from "../services/compiler/load/plan.ts";
 import { warnIfStrayValues } from "../services/compiler/load/stray-values.ts";
 import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
@@ -59,7 +60,7 @@ export async function gatherInput(request: RenderRequest): Promise<CompileInput>
     });
   }
   const [library, observed] = [plan.library.map(file), plan.observed.map(file)];
-  return {
+  const input = {
     environment,
     environmentNames,
     apps,
@@ -69,8 +70,12 @@ export async function gatherInput(request: RenderRequest): Promise<CompileInput>
     previous,
     now,
     limits,
+    isSigned: signatureTest(request.variables),
     diagnostics: diagnostics.all,
   };
+  if (environment.operations !== "materialize") return input;
+  const { buildHookCharts } = await import("./hook-charts.ts");
+  return { ...input, charts: await buildHookCharts(input, tree, request.variables ?? {}) };
 }
 
 function pathsToRead({ apps, library, observed, strayValues }: Plan): string[] {

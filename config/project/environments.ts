@@ -28,7 +28,8 @@ export function resolveEnvironment(
       place: { document, path: ["environments", ancestor] },
     })),
   ];
-  return layers.reduce(applyLayer, { ...DEFAULT_ENVIRONMENT, name, branch: branchOf(name, project) });
+  const defaults = { ...DEFAULT_ENVIRONMENT, name, branch: branchOf(name, project), isStandalone: false };
+  return layers.reduce(applyLayer, defaults);
 }
 
 export function branchOf(name: string, project: ProjectFile): string {
@@ -62,6 +63,7 @@ function applyLayer(settings: EnvironmentSettings, { entry, place }: Layer): Env
     live: entry.live ?? settings.live,
     deferServiceAccount: entry.deferServiceAccount ?? settings.deferServiceAccount,
     operations: entry.operations ?? settings.operations,
+    operationSettings: { ...settings.operationSettings, ...entry.operationSettings },
     secrets: entry.secrets ?? settings.secrets,
     protect: entry.protect ?? settings.protect,
   };

@@ -17,6 +17,15 @@ const app = z.strictObject({
 
 const apps = z.array(z.union([text, app]));
 
+const operationSettings = z.strictObject({
+  veleroNamespace: z.optional(text),
+  csiDriver: z.optional(text),
+  charts: z.optional(text),
+  serviceAccounts: z.optional(texts),
+  otherNamespaces: z.optional(texts),
+  production: z.optional(z.union([z.boolean(), z.array(z.string().check(z.regex(/^[^=]+=[^=]*$/)))])),
+});
+
 /** The settings that an environment may override. */
 const overridable = {
   library: z.optional(texts),
@@ -30,6 +39,7 @@ const overridable = {
   live: z.optional(z.enum(LIVE_POLICIES)),
   deferServiceAccount: z.optional(text),
   operations: z.optional(z.enum(OPERATION_MODES)),
+  operationSettings: z.optional(operationSettings),
   secrets: z.optional(z.enum(SECRET_POLICIES)),
   protect: z.optional(texts),
 };

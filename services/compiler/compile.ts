@@ -2,21 +2,21 @@ import { reportCycles } from "./assemble/cycles.ts";
 import { foldPatches } from "./assemble/fold-patches.ts";
 import { withoutConsumedOwners } from "./assemble/owner-references.ts";
 import { CompileCache } from "./cache.ts";
+import { expandAndConclude, recordsOf, withConcludedOrder } from "./conclude.ts";
 import type { FieldUse } from "./fields/field-use.ts";
 import { resolveLive } from "./live/resolve.ts";
 import { warnOfStaleRecords } from "./live/stale.ts";
 import { Diagnostics, hasErrors } from "./model/diagnostic.ts";
-import type { CompileInput } from "./model/input.ts";
+import type { ChartRequest, CompileInput } from "./model/input.ts";
 import type { Render } from "./model/render.ts";
 import type { Resource } from "./model/resource.ts";
-import { EMPTY_MAP } from "./model/value.ts";
 import { checkNativeReferences } from "./native/check-references.ts";
 import { orderObjects } from "./order/order.ts";
 import { reportDiagnostics } from "./secrecy/report.ts";
 import { reportDuplicates } from "./validate/identities.ts";
 import { validateObjects } from "./validate/objects.ts";
 import { checkSecrets } from "./validate/secrets.ts";
-import { type ExpandedEnvironment, expandEnvironment } from "./world/expand-environment.ts";
+import type { ExpandedEnvironment } from "./world/expand-environment.ts";
 import type { Draft } from "./world/outcome.ts";
 
 export { CompileCache };
@@ -24,7 +24,7 @@ export { CompileCache };
 /** Compiles one environment. It is pure: the same input gives the same render, with or without a cache. */
 export function compile(input: CompileInput, cache = new CompileCache()): Render {
   const diagnostics = new Diagnostics([...(input.diagnostics ?? [])]);
-  const expanded = expandEnvironment(input, cache.open(input), diagnostics);
+  const { expanded, conclusions } = expandAndConclude(input, cache.open(input), diagnostics);
   const drafts = assemble(expanded, diagnostics);
   validate(drafts, expanded, input, diagnostics);
 
@@ -34,7 +34,7 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
     diagnostics,
     withheld.map(({ draft }) => draft.value),
   );
-  const ordered = orderObjects(objects, input.environment, diagnostics);
+  const ordered = orderObjects(withConcludedOrder(objects, conclusions), input.environment, diagnostics);
 
   const failed = hasErrors(diagnostics.all);
   const { outcomes, library } = expanded;
@@ -43,15 +43,21 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
     apps: input.apps.map(({ name }) => name),
     objects: failed ? [] : ordered,
     withheld,
-    waits,
+    waits: [...waits, ...[...conclusions.values()].flatMap((conclusion) => conclusion.waits ?? [])],
     components: outcomes.flatMap(({ components }) => components.map(({ rendered }) => rendered)),
     fields: fieldUsesByApp(expanded),
     schemas: library.schemas,
     selections: outcomes.flatMap(({ selections }) => selections),
-    records: EMPTY_MAP,
+    records: recordsOf(conclusions),
     diagnostics:
       diagnostics.all.length > 0 ? reportDiagnostics(diagnostics.all, everyResource(expanded, drafts)) : [],
   };
+}
+
+/** The charts that this input needs built. Which they are, and with what values, shows only once it is expanded. */
+export function chartsWanted(input: CompileInput): ChartRequest[] {
+  const { conclusions } = expandAndConclude(input, new CompileCache().open(input), new Diagnostics());
+  return [...conclusions.values()].flatMap(({ charts }) => charts ?? []);
 }
 
 function assemble(expanded: ExpandedEnvironment, diagnostics: Diagnostics): Draft[] {

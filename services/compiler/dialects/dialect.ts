@@ -1,12 +1,12 @@
 import type { Diagnostics, Problem } from "../model/diagnostic.ts";
 import type { Address, Identity } from "../model/identity.ts";
-import type { CompileInput } from "../model/input.ts";
+import type { ChartRequest, CompileInput } from "../model/input.ts";
 import type { Limits } from "../model/limits.ts";
 import type { Origin } from "../model/origin.ts";
 import type { Readiness } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
-import type { Unknown } from "../model/unknown.ts";
+import type { Unknown, Wait } from "../model/unknown.ts";
 import type { Value, ValueMap } from "../model/value.ts";
 import type { MapView } from "../model/view.ts";
 import type { KindSchema, SchemaCatalog } from "../schema/catalog.ts";
@@ -20,6 +20,58 @@ export interface Dialect {
   defines(group: string, kind: string): boolean;
   /** Checks the definitions, used or not. The result is cached for as long as they stay the same. */
   load(definitions: readonly Resource[], limits: Limits, diagnostics: Diagnostics): Definitions;
+  /**
+   * Decides what depends on all of the dialect's components at once, or on those that are gone. It is called
+   * once the rounds have settled, and again if what it decides changes them. Pure.
+   */
+  conclude?(settlement: Settlement, diagnostics: Diagnostics): Conclusion;
+}
+
+/** A settled environment, as one dialect sees it. */
+export interface Settlement {
+  readonly input: CompileInput;
+  readonly definitions: readonly Resource[];
+  readonly components: readonly SettledComponent[];
+  /** What the dialect asked the previous publication to remember. */
+  readonly record: Value | undefined;
+  /** An object or component of the environment, with the patches on it. */
+  rendered(object: Identity): Resource | undefined;
+  observed(object: Identity): ObservedObject | undefined;
+  /** The ordinary recorded objects of a kind. */
+  observedOfKind(kind: Pick<Identity, "group" | "kind">): readonly Resource[];
+}
+
+export interface ObservedObject extends Resource {
+  /** False if it has only the fields that `observe` chose. */
+  readonly isOrdinary: boolean;
+  /** Present if `observe` looked this object up. */
+  readonly recording?: object;
+}
+
+export interface SettledComponent extends Resource {
+  /** What `World.component` is while it is expanded. */
+  readonly id: string;
+  readonly address: Address;
+  /** The unknowns that keep it open whether it exists. */
+  readonly doubts: readonly Unknown[];
+}
+
+export interface Conclusion {
+  /** By component id. `expand` finds them among its circumstances. */
+  readonly expansions: ReadonlyMap<string, Expansion>;
+  /** What the lock file should remember. It needs a format version of its own. */
+  readonly record?: Value;
+  /** Facts that `observe` should record, though no object waits for them. */
+  readonly waits?: readonly Wait[];
+  /** The order among components that stay, which have no node for an edge to name. */
+  readonly order?: readonly { readonly object: Identity; readonly after: Identity }[];
+  /** Charts that the caller should build, to pass them in as `CompileInput.charts`. */
+  readonly charts?: readonly ChartRequest[];
+}
+
+export interface Circumstances extends Pick<CompileInput, "environment" | "previous" | "now"> {
+  /** The expansions of the latest conclusions, by component id. Absent until the rounds have settled once. */
+  readonly concluded?: ReadonlyMap<string, Expansion>;
 }
 
 export interface Definitions {
@@ -106,7 +158,7 @@ export interface World {
   /** The component's namespace: its own, else the `namespace` setting, else `default`. */
   readonly namespace: string;
   /** The settings, the previous publication and the time. Asking makes the expansion depend on them. */
-  circumstances(): Pick<CompileInput, "environment" | "previous" | "now">;
+  circumstances(): Circumstances;
   /** Sets the knot8 fields that an object declares. Call it on each product before anything reads that. */
   withValues(object: Resource): Resource;
   /** One of the component's own products as a cluster would return it, or a patch's target once patched. */

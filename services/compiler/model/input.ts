@@ -3,6 +3,7 @@ import type { Limits } from "./limits.ts";
 import type { Publication } from "./publication.ts";
 import type { EnvironmentSettings } from "./settings.ts";
 import type { InputFile } from "./source.ts";
+import type { ValueMap } from "./value.ts";
 
 /** Everything that a render depends on. The same input gives the same bytes. */
 export interface CompileInput {
@@ -17,6 +18,10 @@ export interface CompileInput {
   readonly previous: Publication | undefined;
   readonly now: Date;
   readonly limits: Limits;
+  /** Says whether an approval claim bears the key's signature. The caller keeps the key. Absent if it has none. */
+  readonly isSigned?: (claim: string) => boolean;
+  /** The charts that `chartsWanted` asked for and the repository has, by the id of the request. */
+  readonly charts?: ReadonlyMap<string, BuiltChart>;
   /** What went wrong while the files were gathered, to be reported with the rest. */
   readonly diagnostics?: readonly Diagnostic[];
 }
@@ -43,3 +48,17 @@ export interface Override {
   readonly field: string;
   readonly value: string;
 }
+
+/** A chart to be built as one release would have it. */
+export interface ChartRequest {
+  /** A digest of the other fields. */
+  readonly id: string;
+  readonly chart: string;
+  readonly version: string;
+  readonly release: string;
+  readonly namespace: string;
+  readonly values: ValueMap;
+}
+
+/** What helm printed, or why there is no such thing, as a clause. */
+export type BuiltChart = { readonly output: InputFile } | { readonly problem: string };

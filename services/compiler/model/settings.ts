@@ -27,10 +27,27 @@ export interface AppSetting {
   readonly helm?: { readonly release?: string; readonly values: readonly PathSetting[] };
 }
 
+/** What Operations may do in an environment, and what its cluster has for running them. */
+export interface OperationSettings {
+  readonly veleroNamespace: string;
+  /** The CSI driver that a Backup's snapshot class belongs to. */
+  readonly csiDriver?: string;
+  /** The folder that holds the charts of hook Jobs, each under its name. */
+  readonly charts: string;
+  /** The accounts that an Operation may name. Absent: any. */
+  readonly serviceAccounts?: readonly string[];
+  /** The namespaces, other than its own, that an Operation may name. Absent: any, with a warning. */
+  readonly otherNamespaces?: readonly string[];
+  /** Whether every namespace is production, or the `key=value` labels of which any marks one as such. */
+  readonly production: boolean | readonly string[];
+}
+
 /** One environment of preapply.yaml, after `extends`, the top-level defaults and flags. */
 export interface EnvironmentSettings {
   readonly name: string;
   readonly branch: string;
+  /** True for files that are rendered outside any project, so that the render is no step in a branch's history. */
+  readonly isStandalone: boolean;
   /** The branch, tag or commit to take the sources from, instead of the source branch. */
   readonly pin?: string;
   readonly library: readonly PathSetting[];
@@ -48,6 +65,7 @@ export interface EnvironmentSettings {
   /** The account that residual Graphs run as, unless their source names one. */
   readonly deferServiceAccount?: string;
   readonly operations: OperationMode;
+  readonly operationSettings: OperationSettings;
   readonly secrets: SecretPolicy;
   /** More kinds whose deletion needs consent, as Kind.group globs. */
   readonly protect: readonly string[];
@@ -75,6 +93,7 @@ export function fillPlaceholders(text: string, placeholders: Placeholders): stri
 export const DEFAULT_ENVIRONMENT: EnvironmentSettings = {
   name: "default",
   branch: "deploy/default",
+  isStandalone: true,
   library: [],
   apps: [],
   exclude: [],
@@ -84,6 +103,11 @@ export const DEFAULT_ENVIRONMENT: EnvironmentSettings = {
   ordering: "argocd",
   live: "error",
   operations: "check",
+  operationSettings: {
+    veleroNamespace: "velero",
+    charts: "charts",
+    production: ["environment=production", "environment=prod", "env=production", "env=prod"],
+  },
   secrets: "warn",
   protect: [],
 };
