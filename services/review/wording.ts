@@ -71,7 +71,8 @@ function nameEnvironments(environments: readonly EnvironmentReview[], mark: Mark
 export function describeCause({ type, detail, side }: Cause, mark: Mark): string {
   const named = detail === undefined ? "" : ` ${mark(detail)}`;
   if (type === "literal") return side === "base" ? "removed from" : "edited at";
-  if (type === "generated") return `generated${named && ` by${named}`} for`;
+  if (type === "generated")
+    return `added by preapply${detail === undefined ? "" : ` (${mark(detail)})`} to the object at`;
   const noun = type === "default" ? `the default${named && " of"}` : type;
   return `${side === "base" ? "came from" : "changed by"} ${noun}${named} at`;
 }

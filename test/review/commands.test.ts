@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { preapply } from "../support/cli.ts";
 import { temporaryFolder, writeFiles, yaml } from "../support/files.ts";
 import { checkoutWith, GIT_VARIABLES } from "../support/git.ts";
-import { app, claim, configMap, documents, graph, object, settings } from "./support.ts";
+import { app, claim, configMap, documents, fields, graph, object, settings } from "./support.ts";
 
 const PROJECT = {
   "preapply.yaml": settings({ environments: { staging: {}, prod: {} } }),
@@ -149,6 +149,16 @@ describe("diff", () => {
     }
   });
 
+  it("fails if the head has no preapply.yaml", async () => {
+    const checkout = checkoutWith(PROJECT);
+    checkout.commit({ "preapply.yaml": null });
+    expect(await run(checkout.folder, "diff", "HEAD~1")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("no-project"),
+    });
+    expect(await run(checkout.folder, "diff")).toMatchObject({ status: 2 });
+  });
+
   it("says what is wrong with its arguments", async () => {
     const { folder } = checkoutWith(PROJECT);
     expect(await run(folder, "diff", "nowhere")).toMatchObject({
@@ -223,6 +233,24 @@ describe("explain", () => {
         chain: [{ type: "expression" }, { type: "default" }, { type: "flag", detail: "offset" }],
       },
     ]);
+  });
+
+  it("says when a value is only part of a text, and lists a generated field once", async () => {
+    const pinned = configMap(
+      "a",
+      { image: "registry.example/app:1" },
+      fields({ tag: "/data/image/~(oci)/tag" }),
+    );
+    const loose = temporaryFolder({
+      "a.yaml": documents(pinned),
+      "b.yaml": documents(graph("g", { id: "b", template: configMap("b", {}) })),
+    });
+    const explain = async (...args: string[]) =>
+      (await run(loose, "explain", ...args, "--set", "tag=2", "-f", ".")).stdout;
+    expect(await explain("ConfigMap/a", "data.image")).toMatch(
+      /in part from --set tag.*\n.*data\.image = registry\.example\/app:1, written/,
+    );
+    expect((await explain("ConfigMap/b", "metadata.namespace")).match(/↳/g)).toHaveLength(1);
   });
 
   it.each([

@@ -166,6 +166,20 @@ describe("identity", () => {
     expect(changes).toMatchObject([{ action: "moved", app: "api", from: { app: "web" }, diff: [] }]);
   });
 
+  it("shows that a SOPS file changes, even if none of its fields does", async () => {
+    const sops = { mac: "ENC[AES256_GCM,data:a,type:str]", version: "3.9.0" };
+    const text = documents(
+      configMap("a", { a: "ENC[AES256_GCM,data:b,type:str]" }, { metadata: { namespace: "shop" }, sops }),
+    );
+    const { changes } = await environmentOf(
+      { "apps/web/a.yaml": text },
+      { "apps/web/a.yaml": `# Rotated\n${text}` },
+    );
+    expect(changes).toMatchObject([
+      { action: "changed", diff: ["#its SOPS file changes, but none of its fields"] },
+    ]);
+  });
+
   it("takes a new API version for the same object", async () => {
     const environment = await environmentOf(
       app(widget("a", {})),

@@ -21,10 +21,12 @@ interface Options extends RenderOptions {
   readonly format: "text" | "markdown" | "json";
 }
 
-/** A revision's project, or why it has none. With neither, it has no preapply.yaml. */
+/** A revision's project, or why it has none. */
 interface Opened {
   readonly project?: LocalProject;
   readonly diagnostics?: readonly ReportedDiagnostic[];
+  /** True if it has no preapply.yaml at all. */
+  readonly isAbsent?: boolean;
 }
 
 export async function runDiff(
@@ -61,21 +63,24 @@ async function reviewRevisions(
   const revisions = await resolveRevisions(checkout, ...labels);
   const treeAt = (commit: string): SourceTree => checkout.repository.tree(commit, checkout.prefix);
   const { base: from, head: to } = revisions;
-  const base = from.commit === null ? {} : await open(root, treeAt(from.commit), options, terminal);
+  const base: Opened =
+    from.commit === null ? { isAbsent: true } : await open(root, treeAt(from.commit), options, terminal);
   const head = await open(root, to.commit === null ? folderTree(root) : treeAt(to.commit), options, terminal);
 
-  if (head.diagnostics) return createReview({ ...revisions, diagnostics: head.diagnostics });
-  const either = head.project ?? base.project;
-  if (!either)
-    throw usageError(
-      `Neither revision has a ${PROJECT_FILE} here. Run \`preapply init\` to start a project.`,
-    );
+  if (!head.project) {
+    if (head.isAbsent && base.isAbsent) {
+      throw usageError(
+        `Neither revision has a ${PROJECT_FILE} here. Run \`preapply init\` to start a project.`,
+      );
+    }
+    return createReview({ ...revisions, diagnostics: head.diagnostics });
+  }
 
   const names = [head, base].flatMap(
     ({ project }) => project?.settings.environments.map(({ name }) => name) ?? [],
   );
   // This reports a misspelt name, with the same words as every other command.
-  if (options.env !== undefined && !names.includes(options.env)) chosenEnvironment(either);
+  if (options.env !== undefined && !names.includes(options.env)) chosenEnvironment(head.project);
   const allowDelete = await consentsBetween(checkout, revisions);
   const pairs: RenderPair[] = [];
   for (const name of options.env === undefined ? new Set(names) : [options.env]) {
@@ -90,12 +95,11 @@ async function open(
   options: RenderOptions,
   terminal: Terminal,
 ): Promise<Opened> {
-  if ((await tree.list(PROJECT_FILE)).length === 0) return {};
   try {
     return { project: await openProjectAt(root, tree, terminal, options) };
   } catch (error) {
-    if (error instanceof DiagnosticsFailure) return { diagnostics: error.diagnostics };
-    throw error;
+    if (!(error instanceof DiagnosticsFailure)) throw error;
+    return { diagnostics: error.diagnostics, isAbsent: (await tree.list(PROJECT_FILE)).length === 0 };
   }
 }
 
@@ -111,6 +115,6 @@ async function renderBoth(name: string, base: Opened, head: Opened): Promise<Ren
     base: before,
     head: after,
     previous: inputs[1]?.previous,
-    isBaseBroken: base.diagnostics !== undefined,
+    isBaseBroken: !base.project && !base.isAbsent,
   };
 }

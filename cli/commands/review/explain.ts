@@ -97,13 +97,12 @@ function fieldLines({ path, value, chain }: Explanation, colours: Colours): stri
 }
 
 function linkLine(link: Link, colours: Colours): string {
-  const { depth, read, value, file, line, column } = link;
-  const subject =
-    read === undefined
-      ? ""
-      : `${colours.cyan(visible(read))}${value === undefined ? "" : ` = ${oneLine(value)}`}, `;
+  const { depth, read, value, isPart, file, line, column } = link;
+  const equals = value === undefined ? "" : ` = ${oneLine(value)}`;
+  const subject = read === undefined ? "" : `${colours.cyan(visible(read))}${isPart ? "" : equals}, `;
+  const source = isPart ? `in part ${describeLink(link)}${equals}` : describeLink(link);
   const place = file === undefined ? "" : ` ${colours.dim(`at ${visible(file)}:${line}:${column}`)}`;
-  return `${"  ".repeat(depth + 1)}↳ ${subject}${describeLink(link)}${place}`;
+  return `${"  ".repeat(depth + 1)}↳ ${subject}${source}${place}`;
 }
 
 function describeLink({ type, detail = "" }: Link): string {
@@ -113,7 +112,7 @@ function describeLink({ type, detail = "" }: Link): string {
     flag: `from --set ${oneLine(detail)}, declared`,
     expression: `computed by ${detail ? oneLine(detail) : "an expression with secret text"}`,
     default: "by default, declared",
-    generated: `generated (${oneLine(detail)}) for what is`,
+    generated: `added by preapply (${oneLine(detail)}) to the object`,
     outside: "which no source states",
   };
   return descriptions[type];

@@ -70,7 +70,7 @@ function isRepeat({ origin, path, isVerbatim }: Pending, seen: Map<Origin, Set<s
 /** The fields of a map or list that is written out, each of which may have an origin of its own. */
 function partsOf(field: Pending, trace: Trace, written: Value | undefined): Pending[] | undefined {
   const isWrittenOut = isList(written) || (isMap(written) && !written.has("$ref"));
-  if (trace.type === "expression" || !isWrittenOut) return undefined;
+  if (trace.type === "expression" || trace.type === "generated" || !isWrittenOut) return undefined;
   // A field that does not exist is traced to its ancestor, whose other fields it never read.
   if (pathWithin(field, trace).length > 0) return undefined;
   const parts = [...written.keys()].map((step) => extend(field, [step]));

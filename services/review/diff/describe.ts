@@ -12,6 +12,8 @@ import { diffLines, wholeLines } from "./lines.ts";
 import type { Match } from "./match.ts";
 import { formatSteps, type ShownDifference, showDifference } from "./shown.ts";
 
+const ONLY_THE_FILE = "#its SOPS file changes, but none of its fields";
+
 /** What all parts of one environment's review look at. */
 export interface Comparison {
   readonly base: Side;
@@ -41,10 +43,11 @@ export function describeMatch(match: Match, comparison: Comparison): DescribedMa
   }));
 
   const subject = { app: after.app, object: objectName(after.address) };
+  const isOnlyFile = action === "changed" && differences.length === 0;
   const hasMoved = action === "renamed" || action === "moved";
   const from = hasMoved && { from: { app: before.app, object: objectName(before.address) } };
   return {
-    change: { action, ...subject, ...from, fields, diff: diffLines(shown) },
+    change: { action, ...subject, ...from, fields, diff: isOnlyFile ? [ONLY_THE_FILE] : diffLines(shown) },
     images: shown.flatMap(imageOf).map((image) => ({ ...subject, ...image })),
   };
 }

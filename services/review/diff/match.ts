@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { compareText, identityKey } from "../../compiler/model/identity.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { valuesEqual } from "../../compiler/model/value.ts";
@@ -29,6 +30,7 @@ export function matchObjects(base: readonly RenderedObject[], head: readonly Ren
     if (!before) added.push(after);
     else if (before.app !== after.app) matches.push({ action: "moved", before, after });
     else if (!valuesEqual(before.manifest, after.manifest)) matches.push(changed(before, after));
+    else if (differsAsFile(before, after)) matches.push({ action: "changed", before, after });
   }
 
   const renames = findRenames([...unmatched.values()], added);
@@ -65,6 +67,14 @@ function subjectOf(match: Match): RenderedObject {
 function changed(before: RenderedObject, after: RenderedObject): Match {
   const isOnlyOrder = valuesEqual(authoredManifest(before), authoredManifest(after));
   return { action: isOnlyOrder ? "reordered" : "changed", before, after };
+}
+
+/** A SOPS file is published as it is, so even a comment in it changes the branch. */
+function differsAsFile(
+  { encryptedFile: before }: RenderedObject,
+  { encryptedFile: after }: RenderedObject,
+): boolean {
+  return before !== undefined && after !== undefined && Buffer.compare(before.bytes, after.bytes) !== 0;
 }
 
 function compareObjects(left: RenderedObject, right: RenderedObject): number {

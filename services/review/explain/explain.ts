@@ -31,6 +31,8 @@ export interface Link {
   readonly detail?: string;
   /** What is written there, for a literal or a value. */
   readonly value?: string;
+  /** Set for a value that a lens wrote into a longer text. The links below it give the rest. */
+  readonly isPart?: true;
   readonly file?: string;
   readonly line?: number;
   readonly column?: number;
@@ -68,10 +70,12 @@ function linkOf(step: Step, isSecret: boolean, secrets: Secrets): Link {
   const type = flagOf(step) === undefined ? trace.type : "flag";
   const detail =
     type === "expression" ? secrets.expressionOf(step) : trace.detail && secrets.redact(trace.detail);
+  const isPart = trace.type === "value" && (trace.reads ?? []).some(({ object }) => object === undefined);
   const link: Link = {
     ...lead,
     type,
     ...(detail && type !== "default" && { detail }),
+    ...(isPart && { isPart }),
     file: span.file.path,
     line,
     column,
