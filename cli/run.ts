@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { GitError, Refusal } from "../services/git/errors.ts";
 import { VERSION } from "../services/version.ts";
+import { addApproveCommand } from "./commands/approve/command.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
 import { addInitCommand } from "./commands/init/command.ts";
@@ -22,6 +23,7 @@ const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
   addTestCommand,
   addObserveCommand,
   addBootstrapCommand,
+  addApproveCommand,
   addServiceCommands,
 ];
 

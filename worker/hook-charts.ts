@@ -5,7 +5,6 @@ import type { BuiltChart, ChartRequest, CompileInput } from "../services/compile
 import { stringAt } from "../services/compiler/model/path.ts";
 import { readYamlFile } from "../services/compiler/yaml/read.ts";
 import { writeYaml } from "../services/compiler/yaml/write.ts";
-import { resolveWithin } from "../services/tools/project-files.ts";
 import type { SourceTree } from "./source-tree.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
@@ -19,8 +18,8 @@ export async function buildHookCharts(
   variables: Variables,
 ): Promise<Map<string, BuiltChart>> {
   const built = new Map<string, BuiltChart>();
-  const root = resolveWithin("", input.environment.operationSettings.charts);
-  if (root === undefined || !mentionsHook(input)) return built;
+  const root = input.environment.operationSettings.charts;
+  if (!mentionsHook(input)) return built;
   for (const request of chartsWanted(input)) {
     const chart = built.get(request.id) ?? (await buildChart(request, root, tree, variables));
     if (chart) built.set(request.id, chart);

@@ -17,10 +17,14 @@ const app = z.strictObject({
 
 const apps = z.array(z.union([text, app]));
 
+const folderInProject = text.check(
+  z.refine((path) => !/^\/|\\|(?:^|\/)\.\.(?:\/|$)/.test(path), "must be a folder inside the project"),
+);
+
 const operationSettings = z.strictObject({
   veleroNamespace: z.optional(text),
   csiDriver: z.optional(text),
-  charts: z.optional(text),
+  charts: z.optional(folderInProject),
   serviceAccounts: z.optional(texts),
   otherNamespaces: z.optional(texts),
   production: z.optional(z.union([z.boolean(), z.array(z.string().check(z.regex(/^[^=]+=[^=]*$/)))])),

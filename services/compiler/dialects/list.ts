@@ -1,7 +1,8 @@
 import type { Dialect } from "./dialect.ts";
 import { koreo } from "./koreo/index.ts";
 import { kro } from "./kro/index.ts";
+import { operations } from "./operations/index.ts";
 import { refs } from "./refs/index.ts";
 
 /** The first dialect that claims an object expands it. */
-export const DIALECTS: readonly Dialect[] = [refs, kro, koreo];
+export const DIALECTS: readonly Dialect[] = [refs, operations, kro, koreo];

@@ -1,0 +1,105 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { approvalKey, KEY_VARIABLE, signatureOf } from "../../../services/approval/signature.ts";
+import { CLAIM_PREFIX, encodeClaim } from "../../../services/compiler/dialects/operations/admission/claim.ts";
+import { keyOf, OPERATION } from "../../../services/compiler/dialects/operations/names.ts";
+import {
+  bindingOf,
+  type Operation,
+  readOperation,
+} from "../../../services/compiler/dialects/operations/operation.ts";
+import { Diagnostics, hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { placeOf } from "../../../services/compiler/model/origin.ts";
+import type { Render, RenderedComponent } from "../../../services/compiler/model/render.ts";
+import { didYouMean } from "../../../services/compiler/model/suggest.ts";
+import { Unknown } from "../../../services/compiler/model/unknown.ts";
+import { isKind } from "../../../services/compiler/native/kinds.ts";
+import { failure, usageError } from "../../exit.ts";
+import { chosenEnvironment, pathFrom } from "../../local-project.ts";
+import { renderLocal } from "../../local-render.ts";
+import { DiagnosticsFailure, printable } from "../../print-diagnostics.ts";
+import type { RenderOptions } from "../../render-options.ts";
+import type { Terminal } from "../../terminal.ts";
+import { openTarget } from "../render/target.ts";
+
+interface Options extends RenderOptions {
+  readonly by?: string;
+  /** In seconds. */
+  readonly validFor?: number;
+  readonly request?: number;
+}
+
+const ONE_DAY = 86_400;
+
+/** Prints the claim alone on standard output, and what it approves on standard error. */
+export async function runApprove(
+  wanted: string,
+  paths: readonly string[],
+  options: Options,
+  terminal: Terminal,
+): Promise<void> {
+  const key = approvalKey(terminal.env);
+  if (key === undefined)
+    throw failure(`Set ${KEY_VARIABLE} to the key that the publisher verifies claims with.`);
+  const by = (options.by ?? terminal.env.USER)?.trim();
+  if (!by) throw usageError("Say who approves, with --by.");
+
+  const operation = await findOperation(wanted, paths, options, terminal);
+  const now = Math.floor((options.now ?? new Date()).getTime() / 1000);
+  const exp = now + (options.validFor ?? ONE_DAY);
+  const body = encodeClaim({
+    op: operation.address.name,
+    bind: bindingOf(operation),
+    by,
+    at: timeOf(now),
+    exp,
+    rid: options.request ?? 0,
+  });
+  terminal.out(`${CLAIM_PREFIX}.${body}.${signatureOf(body, key)}\n`);
+  const approved = `${operation.title} on ${operation.target.name} is approved by ${by}, with its parameters as they are now.`;
+  terminal.err(
+    `${printable(approved)}\nPut the claim in spec.approvals.claim, and publish it by ${timeOf(exp)}.\n`,
+  );
+}
+
+function timeOf(seconds: number): string {
+  return new Date(seconds * 1000).toISOString().replace(".000", "");
+}
+
+/** The Operation as the environment renders it, since values and components can change what the file says. */
+async function findOperation(
+  wanted: string,
+  paths: readonly string[],
+  options: Options,
+  terminal: Terminal,
+): Promise<Operation> {
+  const path = resolve(terminal.cwd, wanted);
+  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  const { project } = await openTarget(isFile ? [wanted, ...paths] : paths, options, terminal);
+  const render = await renderLocal(project, chosenEnvironment(project));
+  const file = isFile ? pathFrom(project.root, path) : undefined;
+
+  const { id, address, manifest: value, origin } = chooseComponent(render, wanted, file);
+  const operation = readOperation({ id, address, value, origin, doubts: [] }, new Diagnostics());
+  if (operation instanceof Unknown) throw new DiagnosticsFailure(render.diagnostics);
+  return operation;
+}
+
+function chooseComponent(render: Render, wanted: string, file: string | undefined): RenderedComponent {
+  const all = render.components.filter(({ address }) => isKind(address, OPERATION));
+  const matches = all.filter(({ address, origin }) =>
+    file === undefined
+      ? address.name === wanted || keyOf(address) === wanted
+      : placeOf(origin, ["metadata", "name"]).document.file.path === file,
+  );
+  const keysOf = (components: readonly RenderedComponent[]): string[] =>
+    components.map(({ address }) => keyOf(address));
+  if (matches.length > 1) throw usageError(`"${wanted}" could be ${keysOf(matches).join(" or ")}. Name one.`);
+  if (matches[0]) return matches[0];
+  if (hasErrors(render.diagnostics)) throw new DiagnosticsFailure(render.diagnostics);
+  const names = [...keysOf(all), ...all.map(({ address }) => address.name)];
+  const others = all.length > 0 ? `It has ${keysOf(all).join(", ")}.` : "It has none.";
+  throw failure(
+    `The environment "${render.environment.name}" has no Operation ${file ? "in " : ""}"${wanted}". ${didYouMean(wanted, names, others)}`,
+  );
+}

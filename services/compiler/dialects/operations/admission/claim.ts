@@ -1,0 +1,48 @@
+import { Buffer } from "node:buffer";
+import { compareText } from "../../../model/identity.ts";
+
+export const CLAIM_PREFIX = "vws1";
+
+/** What an approval claim says, under the names that it has there. Its signature is checked outside the compiler. */
+export interface Claim {
+  /** The Operation's name. */
+  readonly op: string;
+  /** The last second in which it is valid, in Unix time. */
+  readonly exp: number;
+  /** The Operation's binding. Only claims from `preapply approve` have one, and operators pass over it. */
+  readonly bind?: string;
+}
+
+export interface IssuedClaim extends Claim {
+  readonly by: string;
+  readonly at: string;
+  /** The number of the request that was approved. */
+  readonly rid: number;
+}
+
+const VERSION = 1;
+
+/** The middle part of a claim, which is what gets signed. */
+export function encodeClaim(claim: IssuedClaim): string {
+  const entries = Object.entries({ ...claim, v: VERSION }).sort(([left], [right]) =>
+    compareText(left, right),
+  );
+  return Buffer.from(JSON.stringify(Object.fromEntries(entries))).toString("base64url");
+}
+
+/** Undefined for text that is no claim. */
+export function decodeClaim(text: string): Claim | undefined {
+  const [prefix, body = "", ...rest] = text.split(".");
+  if (prefix !== CLAIM_PREFIX || rest.length !== 1) return undefined;
+  const { v, op, exp, bind } = parseObject(Buffer.from(body, "base64url").toString());
+  if (v !== VERSION || typeof op !== "string" || typeof exp !== "number") return undefined;
+  return bind === undefined || typeof bind === "string" ? { op, exp, bind } : undefined;
+}
+
+function parseObject(json: string): Record<string, unknown> {
+  try {
+    return JSON.parse(json) ?? {};
+  } catch {
+    return {};
+  }
+}

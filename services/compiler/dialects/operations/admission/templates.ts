@@ -1,0 +1,146 @@
+import { type Diagnostics, hasErrors } from "../../../model/diagnostic.ts";
+import { getIn, itemsAt, stringAt } from "../../../model/path.ts";
+import { addressOf, placeIn, type Resource } from "../../../model/resource.ts";
+import { containsUnknown, valuesEqual } from "../../../model/value.ts";
+import { resourceSchema } from "../../../schema/resource-schema.ts";
+import { admitted } from "../document.ts";
+import { ENGINES } from "../engines/list.ts";
+import { ENGINE_NAMES, type EngineName, type OperationType, TEMPLATE, TYPES } from "../names.ts";
+import { FLAG, fields, listOf, onDemand, oneOf, TEXT } from "../shapes.ts";
+
+/** One permitted pairing of a type and an engine. */
+export interface Template {
+  readonly name: string;
+  readonly type: OperationType;
+  readonly engine: EngineName;
+  /** A target offers the pairing with the annotation `ops.vworkspace.io/<capability>: <engine>`. */
+  readonly capability: string;
+  readonly requiresApproval: boolean;
+  /** True if it runs alone on its target. */
+  readonly exclusive: boolean;
+  /** The catalog entries that it is for. Empty for all. */
+  readonly catalogIds: readonly string[];
+}
+
+const BUILT_IN: readonly (readonly [OperationType, EngineName])[] = [
+  ["Backup", "velero"],
+  ["Backup", "volsync"],
+  ["Restore", "velero"],
+  ["Restore", "volsync"],
+  ["Upgrade", "helm"],
+  ["Migration", "helmHookJob"],
+  ["Migration", "workflow"],
+  ["RunCommand", "job"],
+  ["Runbook", "workflow"],
+];
+
+const templateSchema = onDemand(() => {
+  const spec = fields(
+    {
+      type: oneOf(...TYPES),
+      engine: oneOf(...ENGINE_NAMES),
+      capability: TEXT,
+      requiresApproval: FLAG,
+      exclusive: FLAG,
+      catalogIds: listOf(TEXT),
+    },
+    "type",
+    "engine",
+  );
+  return resourceSchema(fields({ apiVersion: oneOf(`${TEMPLATE.group}/v1alpha1`), spec }, "spec"));
+});
+
+/** The project's templates and the built-in ones. Of those that fit an Operation, the first counts. */
+export function readCatalog(definitions: readonly Resource[], diagnostics: Diagnostics): Template[] {
+  const own = new Map<Template, Resource>();
+  for (const definition of definitions) {
+    const template = readTemplate(definition, diagnostics);
+    if (!template) continue;
+    const [, rival] = [...own].find(([other]) => overlap(template, other)) ?? [];
+    if (!rival) own.set(template, definition);
+    else if (!valuesEqual(rival.value, definition.value)) reportRival(definition, rival, diagnostics);
+  }
+  const isSpecific = ({ catalogIds }: Template): number => Number(catalogIds.length > 0);
+  return [
+    ...[...own.keys()].sort((left, right) => isSpecific(right) - isSpecific(left)),
+    ...BUILT_IN.map(([type, engine]) => defaultsOf(type, engine)),
+  ];
+}
+
+export function findTemplate(
+  catalog: readonly Template[],
+  { type, engine }: Pick<Template, "type" | "engine">,
+  catalogId: string | undefined,
+): Template | undefined {
+  return catalog.find(
+    (template) =>
+      template.type === type &&
+      template.engine === engine &&
+      (template.catalogIds.length === 0 || template.catalogIds.includes(catalogId ?? "")),
+  );
+}
+
+function defaultsOf(type: OperationType, engine: EngineName): Template {
+  return {
+    name: `${type.charAt(0).toLowerCase()}${type.slice(1)}.${engine}`,
+    type,
+    engine,
+    capability: type.toLowerCase(),
+    requiresApproval: type === "Restore",
+    exclusive: false,
+    catalogIds: [],
+  };
+}
+
+function readTemplate(definition: Resource, diagnostics: Diagnostics): Template | undefined {
+  const { name } = addressOf(definition.value);
+  const found = admitted(definition, templateSchema());
+  diagnostics.within(`${TEMPLATE.kind} ${name}`).addAll(found.diagnostics);
+  if (hasErrors(found.diagnostics)) return undefined;
+
+  const spec = found.value.get("spec");
+  if (containsUnknown(spec ?? null)) {
+    diagnostics.error({
+      code: "invalid-operation-template",
+      message:
+        "A template must be known before anything is applied, and this one needs a value from a cluster.",
+      at: placeIn(definition, ["spec"], "key"),
+      hint: "Write it in the library.",
+    });
+    return undefined;
+  }
+  const [type, engine] = [getIn(spec, ["type"]) as OperationType, getIn(spec, ["engine"]) as EngineName];
+  if (!ENGINES[engine].types.includes(type)) {
+    diagnostics.error({
+      code: "invalid-operation-template",
+      message: `The engine ${engine} cannot carry out an Operation of the type ${type}.`,
+      at: placeIn(definition, ["spec", "engine"]),
+      hint: `It does ${ENGINES[engine].types.join(" and ")}. The engines job and workflow do any type.`,
+    });
+    return undefined;
+  }
+  const defaults = defaultsOf(type, engine);
+  return {
+    ...defaults,
+    name,
+    capability: stringAt(spec, "capability") ?? defaults.capability,
+    requiresApproval: (getIn(spec, ["requiresApproval"]) ?? defaults.requiresApproval) === true,
+    exclusive: getIn(spec, ["exclusive"]) === true,
+    catalogIds: itemsAt(spec, "catalogIds").map(String),
+  };
+}
+
+function overlap(left: Template, right: Template): boolean {
+  if (left.type !== right.type || left.engine !== right.engine) return false;
+  const areBothGeneral = left.catalogIds.length + right.catalogIds.length === 0;
+  return areBothGeneral || left.catalogIds.some((id) => right.catalogIds.includes(id));
+}
+
+function reportRival(definition: Resource, rival: Resource, diagnostics: Diagnostics): void {
+  diagnostics.error({
+    code: "invalid-operation-template",
+    message: `The template "${addressOf(rival.value).name}" in ${placeIn(rival, []).document.file.path} is for the same type, engine and catalog entry.`,
+    at: placeIn(definition, ["metadata", "name"]),
+    hint: "Keep one of the two, or give them different catalogIds.",
+  });
+}

@@ -1,0 +1,51 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { isKind } from "../../native/kinds.ts";
+import { isPreview } from "../../preview/environment.ts";
+import type { Conclusion, Settlement } from "../dialect.ts";
+import { readCatalog } from "./admission/templates.ts";
+import { advance } from "./advance.ts";
+import type { Context } from "./context.ts";
+import { AS_WRITTEN, expandInstance, expandOperation } from "./expand.ts";
+import { readInstance } from "./instance/instance.ts";
+import { INSTANCE, keyOf, OPERATION } from "./names.ts";
+import { readOperations } from "./read-operations.ts";
+import { completionWaits } from "./record/completion.ts";
+import { readLedger, writeLedger } from "./record/ledger.ts";
+
+/** Takes the Operations of an environment one step on from its last publication. */
+export function concludeOperations(settlement: Settlement, diagnostics: Diagnostics): Conclusion {
+  const { components, input } = settlement;
+  const catalog = readCatalog(settlement.definitions, diagnostics);
+  // A preview has no history to judge by. It leaves these objects out, and lists them.
+  if (isPreview(input.environment))
+    return { expansions: new Map(components.map(({ id }) => [id, AS_WRITTEN])) };
+  const ledger = readLedger(settlement.record, diagnostics);
+  if (!ledger) return { expansions: new Map() };
+
+  const instances = components
+    .filter(({ address }) => isKind(address, INSTANCE))
+    .map((component) => readInstance(component, diagnostics));
+  const written = components.filter(({ address }) => isKind(address, OPERATION));
+  const { operations, unknowns } = readOperations(written, ledger, input.environment.live, diagnostics);
+  const context: Context = {
+    ...settlement,
+    catalog,
+    ledger,
+    diagnostics,
+    instances: new Map(instances.map((instance) => [keyOf(instance.address), instance])),
+    operations: new Map(operations.map((operation) => [operation.key, operation])),
+  };
+
+  const verdicts = advance(written, context);
+  return {
+    expansions: new Map([
+      ...instances.map((instance) => [instance.id, expandInstance(instance, context)] as const),
+      ...written.map((one) => [one.id, expandOperation(one, verdicts, context)] as const),
+    ]),
+    record: writeLedger(ledger),
+    waits: [...completionWaits(context), ...Unknown.merge(unknowns).waits],
+    order: operations.map(({ address, target }) => ({ object: address, after: target })),
+    charts: [...verdicts.values()].flatMap((verdict) => verdict?.chart ?? []),
+  };
+}

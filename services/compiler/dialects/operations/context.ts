@@ -1,0 +1,26 @@
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { Identity } from "../../model/identity.ts";
+import type { Resource } from "../../model/resource.ts";
+import type { Settlement } from "../dialect.ts";
+import type { Template } from "./admission/templates.ts";
+import type { Instance } from "./instance/instance.ts";
+import type { Operation } from "./operation.ts";
+import type { Ledger } from "./record/ledger.ts";
+
+/** What the Operations of one environment are judged against. */
+export interface Context extends Settlement {
+  readonly catalog: readonly Template[];
+  /** By key. */
+  readonly instances: ReadonlyMap<string, Instance>;
+  /** Those of the sources that could be read, by key. */
+  readonly operations: ReadonlyMap<string, Operation>;
+  /** It starts as last published, and takes in each decision as it is made. */
+  readonly ledger: Ledger;
+  readonly diagnostics: Diagnostics;
+}
+
+/** An object that the environment renders, or else one that `observed` has in full. */
+export function findObject(settlement: Settlement, object: Identity): Resource | undefined {
+  const observed = settlement.observed(object);
+  return settlement.rendered(object) ?? (observed?.isOrdinary ? observed : undefined);
+}

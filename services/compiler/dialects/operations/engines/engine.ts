@@ -1,0 +1,64 @@
+import type { Address } from "../../../model/identity.ts";
+import type { ChartRequest } from "../../../model/input.ts";
+import { itemsAt, stringAt } from "../../../model/path.ts";
+import type { Resource } from "../../../model/resource.ts";
+import type { Path, ValueMap } from "../../../model/value.ts";
+import type { Schema } from "../../../schema/schema.ts";
+import type { Block } from "../block.ts";
+import type { Context } from "../context.ts";
+import type { OperationType } from "../names.ts";
+import type { Operation } from "../operation.ts";
+import type { Entry, Outcome } from "../record/ledger.ts";
+
+export const DEFAULT_ACCOUNT = "vworkspace-operation-runner";
+
+/** What carries out an Operation. */
+export interface Engine {
+  readonly types: readonly OperationType[];
+  parameters(type: OperationType): Schema;
+  /** What is wrong with parameters that fit the schema. */
+  check?(operation: Operation): Fault | undefined;
+  /** Called only with parameters that have passed. */
+  plan(operation: Operation, target: Resource, context: Context): Plan;
+  /** The fields that `outcomeOf` reads. */
+  readonly statusPaths: readonly Path[];
+  /** Undefined while the object shows no end. */
+  outcomeOf(object: ValueMap, entry: Entry): Outcome | undefined;
+}
+
+export interface Fault {
+  readonly message: string;
+  readonly hint: string;
+  /** The parameter at fault. Absent for all of them together. */
+  readonly parameter?: string;
+}
+
+export interface Plan {
+  /** The object to publish. */
+  readonly object?: Resource;
+  /** The object whose status tells of the end, if it is another. */
+  readonly watched?: Address;
+  /** Set instead of those, if the engine lacks something. */
+  readonly block?: Block;
+  readonly chart?: ChartRequest;
+}
+
+export function lacking(message: string, hint: string, path: Path): Plan {
+  return { block: { reason: "DependencyMissing", message, hint, path } };
+}
+
+export function hasCondition(object: ValueMap | undefined, type: string): boolean {
+  return itemsAt(object, "status", "conditions").some(
+    (condition) => stringAt(condition, "type") === type && stringAt(condition, "status") === "True",
+  );
+}
+
+export function outcomeOfPhase(
+  object: ValueMap,
+  success: string,
+  failures: readonly string[],
+): Outcome | undefined {
+  const phase = stringAt(object, "status", "phase") ?? "";
+  if (phase === success) return "Succeeded";
+  return failures.includes(phase) ? "Failed" : undefined;
+}

@@ -1,0 +1,133 @@
+import { readObjects } from "../../../load/objects.ts";
+import type { ChartRequest } from "../../../model/input.ts";
+import { mapAt, stringAt } from "../../../model/path.ts";
+import { addressOf, annotationOf, type Resource } from "../../../model/resource.ts";
+import { containsUnknown, type Path } from "../../../model/value.ts";
+import { commaList } from "../../../order/annotate.ts";
+import { HELM_HOOK } from "../../../order/argocd/authored.ts";
+import { assemble, copy } from "../assemble.ts";
+import type { Context } from "../context.ts";
+import { inlineValues } from "../instance/instance.ts";
+import { releaseOf } from "../instance/release.ts";
+import { digestOf, keyOf, OPERATION, shortened, TYPES } from "../names.ts";
+import { type Operation, PARAMETERS, parameter } from "../operation.ts";
+import { fields, OBJECT_NAME } from "../shapes.ts";
+import { type Engine, lacking, type Plan } from "./engine.ts";
+import { deadlineOf, JOB_PARAMETERS, job } from "./job.ts";
+import { engineMetadata } from "./metadata.ts";
+
+const SCHEMA = fields({ ...JOB_PARAMETERS, hookName: OBJECT_NAME }, "hookName");
+const HOOK_NAME = [...PARAMETERS, "hookName"];
+
+/** Copies a hook Job out of the target's chart, built with the target's values. */
+export const helmHookJob: Engine = {
+  types: TYPES,
+  parameters: () => SCHEMA,
+  plan(operation, target, context) {
+    const chart = chartRequestOf(operation, context);
+    if (chart) return { ...planFromChart(operation, target, chart, context), chart };
+    return lacking(
+      "A hook Job is built from the chart and the values of its target, and this environment does not have those in full.",
+      "Target a managed ApplicationInstance of the sources whose values are inline, or use the engine job.",
+      ["spec", "targetRef", "name"],
+    );
+  },
+  statusPaths: job.statusPaths,
+  outcomeOf: job.outcomeOf,
+};
+
+function chartRequestOf({ target }: Operation, context: Context): ChartRequest | undefined {
+  const instance = context.instances.get(keyOf(target));
+  if (!instance?.isManaged || !inlineValues(instance)) return undefined;
+  const upgraded = releaseOf(instance, context);
+  const chart = stringAt(instance.value, "spec", "chart", "name");
+  const release = stringAt(instance.value, "spec", "release", "name");
+  const version = upgraded.version?.value;
+  const values = new Map([...upgraded.values].map(([key, { value }]) => [key, value]));
+  if (!chart || !release || typeof version !== "string" || containsUnknown(values)) return undefined;
+  const { namespace } = target;
+  return {
+    id: digestOf([chart, version, release, namespace, values]),
+    chart,
+    version,
+    release,
+    namespace,
+    values,
+  };
+}
+
+function planFromChart(
+  operation: Operation,
+  target: Resource,
+  request: ChartRequest,
+  context: Context,
+): Plan {
+  const { charts, limits, environment } = context.input;
+  const folder = `${environment.operationSettings.charts}/${request.chart}`;
+  const built = charts?.get(request.id) ?? { problem: `there is no ${folder}/Chart.yaml` };
+  if ("problem" in built) {
+    return lacking(
+      `A hook Job needs the chart in the repository, and ${built.problem}.`,
+      `Commit version ${request.version} of the chart, unpacked, as ${folder}. The folder is the setting operationSettings.charts.`,
+      HOOK_NAME,
+    );
+  }
+  const hooks = readObjects(built.output, limits).objects.filter(
+    ({ value }) => value.get("kind") === "Job" && annotationOf(value, HELM_HOOK) !== undefined,
+  );
+  const name = stringAt(operation.value, ...HOOK_NAME) as string;
+  const [hook, ...others] = findHooks(hooks, name, request.release);
+  if (hook && others.length === 0) return { object: jobFromHook(operation, target, hook, context) };
+  const names = hooks.map(({ value }) => addressOf(value).name);
+  return lacking(
+    `The chart ${folder} has ${hook ? "several hook Jobs" : "no hook Job"} called "${name}".`,
+    names.length > 0
+      ? `Its hook Jobs are ${names.join(", ")}.`
+      : "With the instance's values, it has none at all.",
+    HOOK_NAME,
+  );
+}
+
+/** By the Job's whole name, else by what follows the release's name, else by its ending, else by its event. */
+function findHooks(hooks: readonly Resource[], wanted: string, release: string): Resource[] {
+  const nameOf = ({ value }: Resource): string => addressOf(value).name;
+  const tests = [
+    (hook: Resource): boolean => nameOf(hook) === wanted,
+    (hook: Resource): boolean => nameOf(hook) === `${release}-${wanted}`,
+    (hook: Resource): boolean => nameOf(hook).endsWith(`-${wanted}`),
+    (hook: Resource): boolean => commaList(annotationOf(hook.value, HELM_HOOK)).includes(wanted),
+  ];
+  return tests.map((test) => hooks.filter(test)).find((found) => found.length > 0) ?? [];
+}
+
+/** The hook's annotations and time to live are left behind: with either, a consumer would run it again. */
+function jobFromHook(operation: Operation, target: Resource, hook: Resource, context: Context): Resource {
+  const fieldsAt = (...path: Path): object =>
+    Object.fromEntries(
+      [...(mapAt(hook.value, ...path)?.keys() ?? [])].map((key) => [key, copy(hook, ...path, key)]),
+    );
+  const metadata = engineMetadata(operation, target, context);
+  const hookName = shortened(stringAt(operation.value, ...HOOK_NAME) as string);
+  const labels = { ...metadata.labels, [`${OPERATION.group}/hook-name`]: hookName };
+  const account = parameter(operation, "serviceAccountName");
+  const template = {
+    metadata: {
+      ...fieldsAt("spec", "template", "metadata"),
+      labels: { ...fieldsAt("spec", "template", "metadata", "labels"), ...labels },
+    },
+    spec: { ...fieldsAt("spec", "template", "spec"), ...(account && { serviceAccountName: account }) },
+  };
+  const object = {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { ...metadata, labels: { ...fieldsAt("metadata", "labels"), ...labels } },
+    spec: {
+      ...fieldsAt("spec"),
+      ttlSecondsAfterFinished: undefined,
+      backoffLimit: parameter(operation, "backoffLimit") ?? copy(hook, "spec", "backoffLimit") ?? 0n,
+      activeDeadlineSeconds: deadlineOf(operation) ?? copy(hook, "spec", "activeDeadlineSeconds"),
+      template,
+    },
+  };
+  return assemble(object, operation, "the Operation's hook Job");
+}

@@ -1,0 +1,158 @@
+import { parseDuration } from "../../../cel/values/time.ts";
+import { mapAt, stringAt } from "../../../model/path.ts";
+import type { Resource } from "../../../model/resource.ts";
+import { assemble, Copied } from "../assemble.ts";
+import { type Context, findObject } from "../context.ts";
+import { engineObjectName, keyOf } from "../names.ts";
+import { type Operation, PARAMETERS, parameter } from "../operation.ts";
+import { FLAG, fields, listOf, mapOf, NAMESPACE_NAME, OBJECT_NAME, oneOf, TEXT } from "../shapes.ts";
+import { type Engine, type Fault, lacking, outcomeOfPhase, type Plan } from "./engine.ts";
+import { engineMetadata, pruneProtection } from "./metadata.ts";
+
+const API_VERSION = "velero.io/v1";
+
+const SCOPE = {
+  // Velero takes an empty list for every namespace.
+  includeNamespaces: { ...listOf(TEXT), constraints: { minItems: 1 } },
+  includedResources: listOf(TEXT),
+  excludedResources: listOf(TEXT),
+};
+
+const BACKUP = fields({
+  ...SCOPE,
+  retention: TEXT,
+  ttl: TEXT,
+  snapshotClassName: OBJECT_NAME,
+  csiSnapshotClassName: OBJECT_NAME,
+  snapshotVolumes: FLAG,
+  storageLocation: OBJECT_NAME,
+});
+
+const RESTORE = fields(
+  {
+    ...SCOPE,
+    backupName: OBJECT_NAME,
+    namespaceMapping: mapOf(NAMESPACE_NAME),
+    restorePVs: FLAG,
+    existingResourcePolicy: oneOf("none", "update"),
+  },
+  "backupName",
+);
+
+export const velero: Engine = {
+  types: ["Backup", "Restore"],
+  parameters: (type) => (type === "Backup" ? BACKUP : RESTORE),
+  check: checkRetention,
+  plan: (operation, target, context) =>
+    (operation.type === "Backup" ? planBackup : planRestore)(operation, target, context),
+  statusPaths: [["status", "phase"]],
+  outcomeOf: (object) =>
+    outcomeOfPhase(object, "Completed", ["Failed", "PartiallyFailed", "FailedValidation"]),
+};
+
+function checkRetention({ parameters }: Operation): Fault | undefined {
+  const name = parameters.has("ttl") ? "ttl" : "retention";
+  const text = stringAt(parameters, name);
+  if (text === undefined || asGoDuration(text) !== undefined) return undefined;
+  return {
+    message: `spec.parameters.${name} must be a length of time.`,
+    hint: 'Write it like "30d", "720h" or "1d12h".',
+    parameter: name,
+  };
+}
+
+/** Go has no unit for days, and Velero's CRD accepts any text, so `30d` would fail only inside Velero. */
+function asGoDuration(text: string): string | undefined {
+  const [, days, hours = "0", rest = ""] = /^(\d{1,5})d(?:(\d{1,6})h)?(.*)$/.exec(text) ?? [];
+  const duration = days === undefined ? text : `${Number(days) * 24 + Number(hours)}h${rest}`;
+  const isPositive = !duration.startsWith("-") && /[1-9]/.test(duration);
+  try {
+    return isPositive && parseDuration(duration) ? duration : undefined;
+  } catch {
+    // It is past what 64 bits hold.
+    return undefined;
+  }
+}
+
+function planBackup(operation: Operation, target: Resource, context: Context): Plan {
+  const classParameter = operation.parameters.has("snapshotClassName")
+    ? "snapshotClassName"
+    : "csiSnapshotClassName";
+  const snapshotClass = parameter(operation, classParameter);
+  const driver = snapshotClass && driverOf(String(snapshotClass.value), context);
+  if (snapshotClass && !driver) {
+    return lacking(
+      "Velero chooses a snapshot class for each CSI driver, and the driver of this one is not known.",
+      "Set operationSettings.csiDriver in preapply.yaml, or put the VolumeSnapshotClass in the environment or in `observed`.",
+      [...PARAMETERS, classParameter],
+    );
+  }
+  const metadata = engineMetadata(operation, target, context);
+  const retention = parameter(operation, "retention") ?? parameter(operation, "ttl");
+  const backup = {
+    apiVersion: API_VERSION,
+    kind: "Backup",
+    metadata: {
+      ...metadata,
+      namespace: context.input.environment.operationSettings.veleroNamespace,
+      annotations: {
+        ...metadata.annotations,
+        ...pruneProtection(context),
+        [`velero.io/csi-volumesnapshot-class_${driver}`]: snapshotClass,
+      },
+    },
+    spec: {
+      ...scopeOf(operation),
+      ttl: retention && new Copied(asGoDuration(String(retention.value)) as string, retention.origin),
+      storageLocation: parameter(operation, "storageLocation"),
+      snapshotVolumes: parameter(operation, "snapshotVolumes"),
+    },
+  };
+  return { object: assemble(backup, operation, "the Operation's Backup") };
+}
+
+function driverOf(name: string, context: Context): string | undefined {
+  const identity = { group: "snapshot.storage.k8s.io", kind: "VolumeSnapshotClass", namespace: "", name };
+  // Without its CRD in the library, the kind counts as namespaced.
+  const found = findObject(context, identity) ?? findObject(context, { ...identity, namespace: "default" });
+  return stringAt(found?.value, "driver") ?? context.input.environment.operationSettings.csiDriver;
+}
+
+function planRestore(operation: Operation, target: Resource, context: Context): Plan {
+  const backupName = parameter(operation, "backupName") as Copied;
+  const backup = context.ledger.get(keyOf({ ...operation.address, name: String(backupName.value) }));
+  if (backup?.type === "Backup" && backup.state === "blocked") {
+    return lacking(
+      `It restores from the Backup ${keyOf(backup)}, which is Blocked itself.`,
+      "Unblock that one. The Restore starts once it has finished.",
+      [...PARAMETERS, "backupName"],
+    );
+  }
+  // The name of a Backup Operation in the same namespace stands for its Backup. Any other is Velero's own.
+  const isOurs = backup?.type === "Backup" && backup.engine === "velero" && backup.mode !== "check";
+  const { veleroNamespace } = context.input.environment.operationSettings;
+  const restore = {
+    apiVersion: API_VERSION,
+    kind: "Restore",
+    metadata: { ...engineMetadata(operation, target, context), namespace: veleroNamespace },
+    spec: {
+      ...scopeOf(operation),
+      backupName: isOurs ? new Copied(engineObjectName(backup), backupName.origin) : backupName,
+      namespaceMapping: parameter(operation, "namespaceMapping"),
+      restorePVs: parameter(operation, "restorePVs"),
+      existingResourcePolicy: parameter(operation, "existingResourcePolicy"),
+    },
+  };
+  return { object: assemble(restore, operation, "the Operation's Restore") };
+}
+
+/** Without a list of namespaces, Velero would take every one. */
+function scopeOf(operation: Operation): object {
+  const mapped = [...(mapAt(operation.parameters, "namespaceMapping")?.keys() ?? [])];
+  const implied = mapped.length > 0 ? mapped.sort() : [operation.address.namespace];
+  return {
+    includedNamespaces: parameter(operation, "includeNamespaces") ?? implied,
+    includedResources: parameter(operation, "includedResources"),
+    excludedResources: parameter(operation, "excludedResources"),
+  };
+}

@@ -1,0 +1,140 @@
+import { type Diagnostics, hasErrors } from "../../../model/diagnostic.ts";
+import { type Address, describeIdentity } from "../../../model/identity.ts";
+import { formatPath, getIn, stringAt } from "../../../model/path.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import { EMPTY_MAP, isMap, type Path, type ValueMap } from "../../../model/value.ts";
+import { resourceSchema } from "../../../schema/resource-schema.ts";
+import { ANY_SCHEMA } from "../../../schema/schema.ts";
+import type { SettledComponent } from "../../dialect.ts";
+import { copy } from "../assemble.ts";
+import { admitted } from "../document.ts";
+import { INSTANCE_API_VERSION } from "../names.ts";
+import { ANY_TEXT, FLAG, fields, OPEN_MAP, onDemand, oneOf, TEXT } from "../shapes.ts";
+
+/** An ApplicationInstance of the sources. It may hold unknowns. */
+export interface Instance extends Resource {
+  readonly id: string;
+  readonly address: Address;
+  readonly isValid: boolean;
+  /** False for a placeholder, which has no release and exists only to be a target. */
+  readonly isManaged: boolean;
+}
+
+const VALUE_SOURCES = ["inline", "secretRef", "configMapRef"];
+
+const instanceSchema = onDemand(() => {
+  const chart = { sourceType: oneOf("oci", "helm"), url: TEXT, name: TEXT, version: TEXT };
+  const reference = fields({ name: TEXT, key: TEXT }, "name", "key");
+  const values = {
+    source: oneOf(...VALUE_SOURCES),
+    inline: OPEN_MAP,
+    secretRef: reference,
+    configMapRef: reference,
+  };
+  const spec = {
+    appRef: fields({ catalogId: TEXT }, "catalogId"),
+    mode: oneOf("managed", "placeholder"),
+    chart: fields(chart, ...Object.keys(chart)),
+    release: fields({ name: TEXT, namespace: TEXT }, "name", "namespace"),
+    values: fields(values, "source"),
+    integrations: fields({
+      certManager: fields({ enabled: FLAG }),
+      externalSecrets: fields({ enabled: FLAG }),
+      ingress: fields({ enabled: FLAG, host: ANY_TEXT }),
+    }),
+  };
+  const body = { apiVersion: oneOf(INSTANCE_API_VERSION), spec: fields(spec, "appRef"), status: ANY_SCHEMA };
+  return resourceSchema(fields(body, "spec"));
+});
+
+interface Fault {
+  readonly path: Path;
+  readonly message: string;
+  readonly hint: string;
+}
+
+export function readInstance(component: SettledComponent, outer: Diagnostics): Instance {
+  const { id, address } = component;
+  const diagnostics = outer.within(describeIdentity(address));
+  const { value, origin, diagnostics: found } = admitted(component, instanceSchema());
+  diagnostics.addAll(found);
+  const isManaged = stringAt(value, "spec", "mode") !== "placeholder";
+  const instance = { id, address, value, origin, isManaged, isValid: false };
+  if (hasErrors(found)) return instance;
+
+  const faults = isManaged ? faultsOfManaged(instance) : faultsOfPlaceholder(instance);
+  for (const { path, message, hint } of faults) {
+    diagnostics.error({ code: "invalid-application-instance", message, hint, at: placeIn(instance, path) });
+  }
+  return { ...instance, isValid: faults.length === 0 };
+}
+
+/** Undefined if the values are in another object, or are not known. */
+export function inlineValues({ value }: Resource): ValueMap | undefined {
+  if (stringAt(value, "spec", "values", "source") !== "inline") return undefined;
+  const values = getIn(value, ["spec", "values", "inline"]) ?? EMPTY_MAP;
+  return isMap(values) ? values : undefined;
+}
+
+function faultsOfManaged(instance: Instance): Fault[] {
+  const faults: Fault[] = ["chart", "release", "values"]
+    .filter((key) => !copy(instance, "spec", key))
+    .map((key) => ({
+      path: ["spec"],
+      message: `A managed instance needs spec.${key}.`,
+      hint: 'Add it, or set "mode: placeholder" if something else installs the application.',
+    }));
+
+  const own = instance.address.namespace;
+  const namespace = stringAt(instance.value, "spec", "release", "namespace") ?? own;
+  if (namespace !== own) {
+    faults.push({
+      path: ["spec", "release", "namespace"],
+      message: `The release must be in the instance's own namespace, "${own}".`,
+      hint: "Make the two the same.",
+    });
+  }
+  const source = stringAt(instance.value, "spec", "values", "source") ?? "inline";
+  if (source !== "inline" && !copy(instance, "spec", "values", source)) {
+    faults.push({
+      path: ["spec", "values", "source"],
+      message: `The values come from spec.values.${source}, which is missing.`,
+      hint: "Add it, with a name and a key.",
+    });
+  }
+  return faults;
+}
+
+function faultsOfPlaceholder(instance: Instance): Fault[] {
+  return ["chart", "values"]
+    .filter((key) => copy(instance, "spec", key))
+    .map((key) => ({
+      path: ["spec", key],
+      message: `A placeholder installs nothing, so it cannot have spec.${key}.`,
+      hint: 'Remove it, or set "mode: managed".',
+    }));
+}
+
+/** These decide which objects the instance yields, and with which fields. */
+const SHAPING_FIELDS: readonly Path[] = [
+  ["spec", "mode"],
+  ["spec", "chart", "sourceType"],
+  ["spec", "values", "source"],
+];
+
+export function hasKnownShape(instance: Instance, diagnostics: Diagnostics): boolean {
+  for (const path of SHAPING_FIELDS) {
+    const value = copy(instance, ...path)?.value;
+    if (!(value instanceof Unknown)) continue;
+    if (value.failed) return false;
+    diagnostics.error({
+      code: "invalid-application-instance",
+      message: `${formatPath(path)} of ${describeIdentity(instance.address)} decides what it yields, so it cannot be left to a cluster.`,
+      at: placeIn(instance, path),
+      hint: "Compute it from the sources alone.",
+    });
+    return false;
+  }
+  return true;
+}

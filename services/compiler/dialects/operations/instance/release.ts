@@ -1,0 +1,106 @@
+import { originAt } from "../../../model/origin.ts";
+import { getIn, stringAt } from "../../../model/path.ts";
+import { Unknown } from "../../../model/unknown.ts";
+import type { Expansion } from "../../dialect.ts";
+import { assemble, Copied, copy } from "../assemble.ts";
+import type { Context } from "../context.ts";
+import { ownershipLabels } from "../labels.ts";
+import { keyOf, OPERATION } from "../names.ts";
+import { PARAMETERS, parameter } from "../operation.ts";
+import { upgradesOf } from "../record/upgrades.ts";
+import { type Instance, inlineValues } from "./instance.ts";
+
+export const HELM_RELEASE = { apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease" };
+/** Names the Upgrade in flight, so that a recorded HelmRelease shows whether its status is about that one. */
+export const UPGRADE_ANNOTATION = `${OPERATION.group}/upgrade-in-flight`;
+
+/** An instance's chart version and values, once its Upgrades are applied in the order in which they started. */
+export interface Release {
+  readonly version: Copied | undefined;
+  readonly values: ReadonlyMap<string, Copied>;
+  readonly upgradeInFlight?: string;
+}
+
+export function releaseOf(instance: Instance, context: Context): Release {
+  let version = copy(instance, "spec", "chart", "version");
+  let upgradeInFlight: string | undefined;
+  const values = new Map<string, Copied>();
+  for (const [key, value] of inlineValues(instance) ?? []) {
+    values.set(key, new Copied(value, originAt(instance.origin, ["spec", "values", "inline", key])));
+  }
+  for (const entry of upgradesOf(instance, context)) {
+    const upgrade = context.operations.get(keyOf(entry));
+    if (!upgrade) continue;
+    if (entry.state === "running") upgradeInFlight = entry.name;
+    for (const { key } of entry.changes?.filter(({ carried }) => !carried) ?? []) {
+      if (key === undefined) {
+        version = parameter(upgrade, "targetVersion") ?? version;
+        continue;
+      }
+      // A null is kept: it is how helm is told to drop a chart's default.
+      const path = [...PARAMETERS, "valuesPatch", key];
+      values.set(key, new Copied(getIn(upgrade.value, path) ?? null, originAt(upgrade.origin, path)));
+    }
+  }
+  return { version, values, upgradeInFlight };
+}
+
+/** What the operator would create for a managed instance: a HelmRelease, and the source of its chart. */
+export function materializeInstance(instance: Instance, context: Context): Expansion {
+  const { version, values, upgradeInFlight } = releaseOf(instance, context);
+  const name = copy(instance, "spec", "release", "name") as Copied;
+  const { namespace } = instance.address;
+  const labels = ownershipLabels(instance.address.name, instance);
+  const sourceName = new Copied(sourceNameOf(name), name.origin);
+
+  const source = {
+    apiVersion: "source.toolkit.fluxcd.io/v1",
+    kind: "HelmRepository",
+    metadata: { name: sourceName, namespace, labels },
+    spec: {
+      type: stringAt(instance.value, "spec", "chart", "sourceType") === "oci" ? "oci" : undefined,
+      url: copy(instance, "spec", "chart", "url"),
+      interval: "1m0s",
+    },
+  };
+  const chart = copy(instance, "spec", "chart", "name");
+  const annotations = upgradeInFlight && { [UPGRADE_ANNOTATION]: upgradeInFlight };
+  const release = {
+    ...HELM_RELEASE,
+    metadata: { name, namespace, labels, annotations },
+    spec: {
+      interval: "5m0s",
+      chart: { spec: { chart, version, sourceRef: { kind: source.kind, name: sourceName } } },
+      valuesFrom: valuesFrom(instance),
+      values: unknownValues(instance) ?? (values.size > 0 ? values : undefined),
+    },
+  };
+  return {
+    products: [
+      { ...assemble(source, instance, "the source of the instance's chart"), node: "source" },
+      { ...assemble(release, instance, "the instance's release"), node: "release" },
+    ],
+    edges: [{ node: "release", after: "source" }],
+  };
+}
+
+function sourceNameOf({ value }: Copied): string | Unknown {
+  return value instanceof Unknown ? Unknown.merge([value]) : `${value}-source`;
+}
+
+/** A reference, never a copy: the values of a Secret stay off the branch. */
+function valuesFrom(instance: Instance): object[] | undefined {
+  const source = stringAt(instance.value, "spec", "values", "source") ?? "inline";
+  if (source === "inline") return undefined;
+  const [name, valuesKey] = ["name", "key"].map((field) => copy(instance, "spec", "values", source, field));
+  return [{ kind: source === "secretRef" ? "Secret" : "ConfigMap", name, valuesKey }];
+}
+
+/** It has no residual, because a cluster would compute the instance's values without the Upgrades. */
+function unknownValues(instance: Instance): Copied | undefined {
+  const inline = copy(instance, "spec", "values", "inline");
+  const isInline = stringAt(instance.value, "spec", "values", "source") === "inline";
+  return isInline && inline?.value instanceof Unknown
+    ? new Copied(Unknown.merge([inline.value]), inline.origin)
+    : undefined;
+}

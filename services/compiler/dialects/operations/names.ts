@@ -1,0 +1,67 @@
+import { createHash } from "node:crypto";
+import { type Address, address, compareText, type Identity } from "../../model/identity.ts";
+import { writeJson } from "../../model/json.ts";
+import { isList, isMap, type Value } from "../../model/value.ts";
+import { OPERATION } from "../../native/kinds.ts";
+
+export { OPERATION };
+export const INSTANCE = { group: "apps.vworkspace.io", kind: "ApplicationInstance" };
+export const TEMPLATE = { group: "preapply.dev", kind: "OperationTemplate" };
+
+export const OPERATION_API_VERSION = `${OPERATION.group}/v1alpha1`;
+export const INSTANCE_API_VERSION = `${INSTANCE.group}/v1alpha1`;
+
+/** In the order in which Operations that arrive together start: whatever a Restore waits for goes before it. */
+export const TYPES = ["Backup", "Upgrade", "Migration", "RunCommand", "Runbook", "Restore"] as const;
+export const ENGINE_NAMES = ["velero", "workflow", "job", "helm", "volsync", "helmHookJob"] as const;
+
+export type OperationType = (typeof TYPES)[number];
+export type EngineName = (typeof ENGINE_NAMES)[number];
+
+/** The longest label value, and so the longest name of a Job or a Workflow, whose pods carry it as one. */
+const MOST_NAME_LENGTH = 63;
+
+export function operationAddress(namespace: string, name: string): Address {
+  return address(OPERATION_API_VERSION, OPERATION.kind, namespace, name);
+}
+
+export function instanceAddress(namespace: string, name: string): Address {
+  return address(INSTANCE_API_VERSION, INSTANCE.kind, namespace, name);
+}
+
+/** `namespace/name`: the key of an Operation or an instance among its kind. */
+export function keyOf({ namespace, name }: Pick<Identity, "namespace" | "name">): string {
+  return `${namespace}/${name}`;
+}
+
+/** The name of an Operation's engine object. It holds the namespace, since all tenants share Velero's. */
+export function engineObjectName(operation: Pick<Identity, "namespace" | "name">): string {
+  const joined = `${operation.namespace}--${operation.name}`;
+  // "a--b" with "c" and "a" with "b--c" must not meet.
+  const isAmbiguous = operation.namespace.includes("--");
+  return isAmbiguous ? withDigest(joined, keyOf(operation)) : shortened(joined);
+}
+
+export function shortened(name: string): string {
+  return name.length > MOST_NAME_LENGTH ? withDigest(name, name) : name;
+}
+
+function withDigest(name: string, identity: string): string {
+  const suffix = digestOf(identity).slice(0, 10);
+  return `${name.slice(0, MOST_NAME_LENGTH - suffix.length - 1).replace(/[.-]+$/, "")}-${suffix}`;
+}
+
+/** The same whatever the order of keys. The value must hold no unknown. */
+export function digestOf(value: Value): string {
+  return createHash("sha256")
+    .update(writeJson(withKeysSorted(value)))
+    .digest("hex")
+    .slice(0, 32);
+}
+
+function withKeysSorted(value: Value): Value {
+  if (isList(value)) return value.map(withKeysSorted);
+  if (!isMap(value)) return value;
+  const entries = [...value].sort(([left], [right]) => compareText(left, right));
+  return new Map(entries.map(([key, child]) => [key, withKeysSorted(child)]));
+}

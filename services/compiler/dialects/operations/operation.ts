@@ -1,0 +1,96 @@
+import { type Diagnostics, hasErrors } from "../../model/diagnostic.ts";
+import { type Address, describeIdentity } from "../../model/identity.ts";
+import { getIn, mapAt, stringAt } from "../../model/path.ts";
+import type { Resource } from "../../model/resource.ts";
+import { Unknown } from "../../model/unknown.ts";
+import { EMPTY_MAP, findUnknowns, type Path, type ValueMap } from "../../model/value.ts";
+import { resourceSchema } from "../../schema/resource-schema.ts";
+import { ANY_SCHEMA } from "../../schema/schema.ts";
+import type { SettledComponent } from "../dialect.ts";
+import { type Copied, copy } from "./assemble.ts";
+import { admitted } from "./document.ts";
+import {
+  digestOf,
+  ENGINE_NAMES,
+  type EngineName,
+  INSTANCE,
+  INSTANCE_API_VERSION,
+  instanceAddress,
+  keyOf,
+  OPERATION_API_VERSION,
+  type OperationType,
+  TYPES,
+} from "./names.ts";
+import { ANY_TEXT, FLAG, fields, OPEN_MAP, onDemand, oneOf, TEXT } from "./shapes.ts";
+
+/** An Operation that is well formed and fully known. */
+export interface Operation extends Resource {
+  readonly id: string;
+  readonly address: Address;
+  readonly key: string;
+  /** `The Restore shop/undo`, to start a message. */
+  readonly title: string;
+  readonly type: OperationType;
+  readonly engine: EngineName;
+  readonly target: Address;
+  readonly parameters: ValueMap;
+}
+
+export const PARAMETERS = ["spec", "parameters"];
+
+const operationSchema = onDemand(() => {
+  const targetRef = fields(
+    { apiVersion: oneOf(INSTANCE_API_VERSION), kind: oneOf(INSTANCE.kind), name: TEXT },
+    "apiVersion",
+    "kind",
+    "name",
+  );
+  const approvals = fields({
+    required: FLAG,
+    claim: ANY_TEXT,
+    approvedBy: ANY_TEXT,
+    approvedAt: { type: "string", format: "date-time" },
+  });
+  const spec = fields(
+    { targetRef, type: oneOf(...TYPES), engine: oneOf(...ENGINE_NAMES), parameters: OPEN_MAP, approvals },
+    "targetRef",
+    "type",
+    "engine",
+  );
+  return resourceSchema(
+    fields({ apiVersion: oneOf(OPERATION_API_VERSION), spec, status: ANY_SCHEMA }, "spec"),
+  );
+});
+
+/** Gives an unknown if the Operation has errors, or if only a cluster could say what it asks for. */
+export function readOperation(component: SettledComponent, diagnostics: Diagnostics): Operation | Unknown {
+  const { id, address, value, origin } = component;
+  const found = admitted(component, operationSchema());
+  diagnostics.within(describeIdentity(address)).addAll(found.diagnostics);
+  if (hasErrors(found.diagnostics)) return Unknown.FAILED;
+  const unknowns = [...component.doubts, ...findUnknowns(value).map(({ unknown }) => unknown)];
+  if (unknowns.length > 0) return Unknown.merge(unknowns);
+
+  const type = getIn(value, ["spec", "type"]) as OperationType;
+  return {
+    id,
+    address,
+    value,
+    origin,
+    key: keyOf(address),
+    title: `The ${type} ${keyOf(address)}`,
+    type,
+    engine: getIn(value, ["spec", "engine"]) as EngineName,
+    target: instanceAddress(address.namespace, stringAt(value, "spec", "targetRef", "name") as string),
+    parameters: mapAt(value, ...PARAMETERS) ?? EMPTY_MAP,
+  };
+}
+
+export function parameter(operation: Operation, ...path: Path): Copied | undefined {
+  return copy(operation, ...PARAMETERS, ...path);
+}
+
+/** A digest of all that an approval is given for. */
+export function bindingOf({ address, target, type, engine, parameters }: Operation): string {
+  return digestOf([address.namespace, address.name, target.name, type, engine, parameters]);
+}

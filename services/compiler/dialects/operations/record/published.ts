@@ -1,0 +1,94 @@
+import { describeIdentity, identityKey } from "../../../model/identity.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
+import type { SettledComponent } from "../../dialect.ts";
+import type { Context } from "../context.ts";
+import { digestOf } from "../names.ts";
+import { type Operation, PARAMETERS } from "../operation.ts";
+import { engineObjectOf, observedOutcome } from "./completion.ts";
+import { type Entry, isOver } from "./ledger.ts";
+
+/** Brings the entries of the last publication up to date: an Operation ends when it is seen to, or is removed. */
+export function recordEndings(present: ReadonlySet<string>, context: Context): void {
+  for (const [key, entry] of context.ledger) {
+    // One that has not started is judged afresh, its ending included.
+    if (entry.state === "blocked" && present.has(key)) continue;
+    const outcome = entry.outcome ?? observedOutcome(entry, context);
+    const removed = present.has(key) ? entry.removed : true;
+    const state = !isOver(entry) && (outcome || removed) ? "finished" : entry.state;
+    context.ledger.set(key, { ...entry, state, outcome, removed });
+  }
+}
+
+/** Whether the Operation is still the one that was published under its name. */
+export function isUnedited(operation: Operation, entry: Entry, { diagnostics }: Context): boolean {
+  const hint = `Undo the edit. To do something else, remove this Operation and add one with a new name.`;
+  const edits = [
+    { path: ["spec", "targetRef", "name"], was: entry.target, is: operation.target.name },
+    { path: ["spec", "type"], was: entry.type, is: operation.type },
+    { path: ["spec", "engine"], was: entry.engine, is: operation.engine },
+  ].filter(({ was, is }) => was !== is);
+  const [first] = edits;
+  if (first) {
+    const published = edits.map(({ path, was }) => `${path.join(".")} "${was}"`).join(" and ");
+    diagnostics.error({
+      code: "operation-immutable",
+      message: `The Operation ${operation.key} was published with ${published}. Its target, type and engine are immutable.`,
+      at: placeIn(operation, first.path),
+      hint,
+    });
+    return false;
+  }
+  // The parameters of an Upgrade are read for as long as it shapes the release.
+  const isInUse = entry.state === "running" || entry.changes?.some(({ carried }) => !carried);
+  if (!isInUse || digestOf(operation.parameters) === entry.parameters) return true;
+  diagnostics.error({
+    code: "operation-immutable",
+    message: `${operation.title} has started, so its parameters are immutable.`,
+    at: placeIn(operation, PARAMETERS, "key"),
+    hint,
+  });
+  return false;
+}
+
+/** In the other mode, an Operation on the branch would reach the cluster a second time. */
+export function isInSameMode(operation: Operation, entry: Entry, context: Context): boolean {
+  const mode = context.input.environment.operations;
+  if (entry.mode === undefined || entry.mode === mode || isOver(entry)) return true;
+  context.diagnostics.error({
+    code: "operation-mode-changed",
+    message: `${operation.title} was published under "operations: ${entry.mode}" and has not finished, so "${mode}" could run it a second time.`,
+    at: placeIn(operation, ["metadata", "name"]),
+    hint: "Change the mode once it has finished, or remove it.",
+  });
+  return false;
+}
+
+/**
+ * The engine's object as it is on the branch, whatever has changed around it since: a consumer that has to
+ * replace a Job runs it again. `fresh` is what the Operation would yield today.
+ */
+export function publishedObject(
+  component: SettledComponent,
+  entry: Entry,
+  fresh: Resource | undefined,
+  { input, diagnostics }: Context,
+): Resource | undefined {
+  const object = engineObjectOf(entry);
+  // An Upgrade has no object of its own.
+  if (!object || entry.engine === "helm") return undefined;
+  const key = identityKey(object);
+  const value = input.previous?.objects.find(({ address }) => identityKey(address) === key)?.manifest();
+  const place = placeIn(component, ["kind"]);
+  if (!value) {
+    diagnostics.error({
+      code: "held-file-unreadable",
+      message: `${describeIdentity(object)} must stay as published, but it is missing from the deploy branch or broken.`,
+      at: place,
+      hint: "Restore its file, or remove the Operation if it has finished.",
+    });
+    return undefined;
+  }
+  // The fields that came from parameters are where they were, and must keep their origins to stay secret.
+  if (fresh) return { value, origin: fresh.origin };
+  return { value, origin: { trace: () => ({ type: "generated", place, detail: "kept as published" }) } };
+}
