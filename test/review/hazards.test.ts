@@ -218,7 +218,13 @@ const CASES: [name: string, base: Sources, head: Sources, hazards: string[], all
     { ...waitingGraph("hold"), "apps/web/kept.yaml": documents(KEPT) },
     ["notice withheld"],
   ],
-  ["deferred", waitingGraph("defer", "fixed"), waitingGraph("defer"), ["notice deferred"]],
+  [
+    "deferred",
+    waitingGraph("defer", "fixed"),
+    waitingGraph("defer"),
+    ["danger owner-changed", "notice deferred"],
+  ],
+  ["owner-changed", waitingGraph("defer"), waitingGraph("defer", "fixed"), ["danger owner-changed"]],
   ["ref-changed", refProject("db.old"), refProject("db.new"), ["notice ref-changed"]],
   [
     "settings-changed",

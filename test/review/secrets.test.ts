@@ -331,6 +331,9 @@ const MISTAKES: Record<string, (planted: string) => Sources> = {
   "a Secret on one line": (planted) => ({
     "apps/web/a.json": JSON.stringify(secret("a", { phrase: planted }, { extra: 1 })),
   }),
+  "a Secret in a List": (planted) => ({
+    "apps/web/a.yaml": `apiVersion: v1\nkind: List\nitems:\n${[configMap("a", {}), secret("b", { pin: planted }, { extra: 1 }), configMap("c", {})].map((item) => `- ${JSON.stringify(item)}\n`).join("")}`,
+  }),
   "a misspelt value": (planted) => ({
     ...PLANTINGS["a values file"](planted),
     "values/prod.yaml": `mottto: ${planted}\n`,

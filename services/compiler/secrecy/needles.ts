@@ -21,7 +21,7 @@ const SHORTEST_ODD_TEXT = 6;
 
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/]+)@/g;
 const ASSIGNMENT =
-  /(?<![\w.-])([\w.-]{1,64})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|(?=([^\s"',;&{}]+)))/g;
+  /(?<![\w.-])([\w.-]{1,64})["']?[ \t]*[:=][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|(?=([^\s"',;&{}]{1,512})))/g;
 const LONG_TOKEN = /[\w+/=-]{24,}/g;
 
 /** The forms in which a secret may turn up elsewhere: whole, the credentials inside it, and their encodings. */

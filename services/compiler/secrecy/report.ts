@@ -17,6 +17,7 @@ interface Mistake {
   readonly occasions: Set<string>;
 }
 
+const LONGEST_EXCERPT = 10_000;
 const OBJECT_NAME = /\b([A-Z]\w+) [a-z\d][\w.-]*\/[\w.:-]*\w/g;
 const PLAIN_NAME = /^[A-Z]?[a-z]{1,12}(?:[A-Z][a-z]{1,12})*$/;
 const QUOTED = /"((?:[^"\\\n]|\\.)+)"|(?<!\w)'([^'\n]+)'/g;
@@ -35,8 +36,9 @@ export function reportDiagnostics(
     suspects,
     secrets: new Secrets(resources, { findings: [{ feeds: [], needles: suspects.needles }] }),
   };
+  const verdicts = new Map<string, LineVerdict>();
   return groupMistakes(diagnostics)
-    .map((mistake) => report(mistake, knowledge))
+    .map((mistake) => report(mistake, knowledge, verdicts))
     .sort(compareReports);
 }
 
@@ -55,7 +57,11 @@ function groupMistakes(diagnostics: readonly Diagnostic[]): Mistake[] {
   return [...mistakes.values()];
 }
 
-function report({ first, span, occasions }: Mistake, knowledge: Knowledge): ReportedDiagnostic {
+function report(
+  { first, span, occasions }: Mistake,
+  knowledge: Knowledge,
+  verdicts: Map<string, LineVerdict>,
+): ReportedDiagnostic {
   const { severity, code, at } = first;
   const { secrets } = knowledge;
   const context = describeContext(first.context ?? [], occasions.size - 1);
@@ -72,13 +78,16 @@ function report({ first, span, occasions }: Mistake, knowledge: Knowledge): Repo
     };
   }
 
-  const verdict = judgeLine(at, span, knowledge);
+  const { line, column, lineText } = positionOf(span);
+  // A minified file is one line, with every message on it.
+  const lineKey = `${span.file.path}:${line}:${"document" in at}`;
+  const verdict = verdicts.get(lineKey) ?? judgeLine(at, span, knowledge);
+  verdicts.set(lineKey, verdict);
   const said = verdict.readsSecret ? hideComputed(first.message, span) : first.message;
   const message = secrets.redact(hideQuotations(said, verdict) + context);
   const hint = secrets.redact(hideQuotations(first.hint, verdict));
-  const { line, column, lineText } = positionOf(span);
   const located = { severity, code, message, file: span.file.path, line, column, hint };
-  if (verdict.holdsSecret) return located;
+  if (verdict.holdsSecret || lineText.length > LONGEST_EXCERPT) return located;
 
   const [underlined = ""] = span.file.text.slice(span.start, span.end).split(/\r?\n/, 1);
   return { ...located, excerpt: { text: lineText, length: Math.max(1, [...underlined].length) } };

@@ -79,7 +79,16 @@ function* scalarsOn(
     return;
   }
   if (node.type === "list") {
-    for (const [index, item] of node.items.entries()) yield* scalarsOn(line, item, [...path, index]);
+    // A List may hold thousands of objects. Of those that start before the line, only the last can reach it.
+    const { items } = node;
+    const nearest = items.reduce(
+      (best, { start }) => (start < line.start && start > best ? start : best),
+      -1,
+    );
+    for (let index = 0; index < items.length; index++) {
+      const item = items[index] as SyntaxNode;
+      if (item.start >= nearest && item.start <= line.end) yield* scalarsOn(line, item, [...path, index]);
+    }
     return;
   }
   for (const [key, entry] of node.entries) {

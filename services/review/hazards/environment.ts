@@ -1,6 +1,6 @@
 import { describeIdentity, identityKey } from "../../compiler/model/identity.ts";
 import { formatPath } from "../../compiler/model/path.ts";
-import type { WithheldObject } from "../../compiler/model/render.ts";
+import type { RenderedObject, WithheldObject } from "../../compiler/model/render.ts";
 import { describeSelection } from "../../compiler/model/selection.ts";
 import type { Wait } from "../../compiler/model/unknown.ts";
 import { findUnknowns, valuesEqual } from "../../compiler/model/value.ts";
@@ -45,6 +45,25 @@ export function withheldHazards({ head }: Comparison): Hazard[] {
       ...(source && { source }),
     };
   });
+}
+
+/** Whoever applied the object may delete it before the other creates it. */
+export function ownerHazards({ base, head }: Comparison): Hazard[] {
+  const passed = (from: Side, to: Side): RenderedObject[] =>
+    to.render.withheld.flatMap(({ state, address }) => (state === "deferred" && from.find(address)) || []);
+  const warn =
+    (direction: string) =>
+    ({ app, address }: RenderedObject): Hazard => ({
+      code: "owner-changed",
+      level: "danger",
+      app,
+      object: objectName(address),
+      message: `It passes ${direction}, so it may be deleted and created again.`,
+    });
+  return [
+    ...passed(base, head).map(warn("from the deploy branch to a residual Graph")),
+    ...passed(head, base).map(warn("from a residual Graph to the deploy branch")),
+  ];
 }
 
 function describeWait(wait: Wait): string[] {

@@ -3,7 +3,13 @@ import type { Match } from "../diff/match.ts";
 import { compareHazards } from "../groups.ts";
 import type { Hazard, ReviewDiagnostic } from "../model.ts";
 import { deletionHazards, guardHazards, pruneGuardHazards } from "./deletions.ts";
-import { diagnosticHazards, refHazards, settingsHazards, withheldHazards } from "./environment.ts";
+import {
+  diagnosticHazards,
+  ownerHazards,
+  refHazards,
+  settingsHazards,
+  withheldHazards,
+} from "./environment.ts";
 import type { ObjectRule } from "./hazard.ts";
 import { claimHazards, crdVersionHazards, immutableHazards } from "./immutable.ts";
 import { rbacHazards } from "./rbac.ts";
@@ -47,6 +53,7 @@ export function findHazards(
     ...found.filter((hazard) => !said.has(statementOf(hazard))),
     ...diagnosticHazards(diagnostics, comparison.head),
     ...settingsHazards(comparison),
+    ...ownerHazards(comparison),
     ...withheldHazards(comparison),
     ...refHazards(comparison),
   ];

@@ -35,8 +35,12 @@ export function rbacHazards(match: Match, { head }: Comparison): Hazard[] {
 }
 
 function roleHazards(before: RenderedObject | undefined, after: RenderedObject, head: Side): Hazard[] {
-  const had = before ? grantsOf(before) : [];
-  const gained = grantsOf(after).filter((grant) => !had.some((old) => covers(old, grant)));
+  const had = groupBy(before ? grantsOf(before) : [], ({ resource }) =>
+    resource.includes("*") ? "*" : resource,
+  );
+  const isCovered = (grant: Grant): boolean =>
+    [grant.resource, "*"].some((resource) => had.get(resource)?.some((old) => covers(old, grant)));
+  const gained = grantsOf(after).filter((grant) => !isCovered(grant));
   const [first] = gained;
   if (!first) return [];
   const byResource = groupBy(gained, ({ group, resource }) => (group ? `${resource}.${group}` : resource));
