@@ -1,0 +1,196 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Ajv } from "ajv";
+import { describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { projectSchema } from "../../config/project/schema.ts";
+import { forgeSchema, limitsSchema, serviceSchema } from "../../config/service-schema.ts";
+import { jsonSchemas, meaningsIn } from "../../scripts/json-schemas.ts";
+import { EXECUTABLE, preapply, ROOT } from "../support/cli.ts";
+import { readFiles, temporaryFolder } from "../support/files.ts";
+import { checkoutAndRemote, GIT_VARIABLES } from "../support/git.ts";
+
+function filesIn(folder: string, ending: string) {
+  const paths = readdirSync(join(ROOT, folder), { recursive: true, encoding: "utf8" }).filter((path) =>
+    path.endsWith(ending),
+  );
+  return paths.map((path) => ({
+    path: join(folder, path),
+    text: readFileSync(join(ROOT, folder, path), "utf8"),
+  }));
+}
+
+const PAGES = [
+  { path: "README.md", text: readFileSync(join(ROOT, "README.md"), "utf8") },
+  ...filesIn("docs", ".md"),
+  ...filesIn("examples", ".md"),
+];
+
+async function helpOf(...command: string[]) {
+  const { stdout } = await preapply([...command, "--help"], { cwd: ROOT });
+  const listed = stdout.split("\nCommands:\n")[1]?.split("\n\n")[0] ?? "";
+  const subcommands = [...listed.matchAll(/^ {2}(\w+)/gm)]
+    .map(([, name]) => name)
+    .filter((name) => name !== "help");
+  return { text: stdout, subcommands };
+}
+
+describe("the docs' commands", () => {
+  const sessions = PAGES.flatMap(({ path, text }) =>
+    [...text.matchAll(/<!-- runs in (\S+) -->\s+```console\n(.*?)```/gs)].map(([, example, session]) => [
+      path,
+      example,
+      session,
+    ]),
+  );
+
+  it.each(sessions)("print what %s shows for %s", (_page, example, session) => {
+    const { checkout } = checkoutAndRemote(readFiles(join(ROOT, example)));
+    const cwd = join(temporaryFolder(), "checkout");
+    checkout.git("clone", checkout.git("remote", "get-url", "origin").trim(), cwd);
+    const bin = temporaryFolder();
+    symlinkSync(EXECUTABLE, join(bin, "preapply"));
+
+    for (const step of session.split(/^\$ /m).slice(1)) {
+      const [command, ...shown] = step.trimEnd().split("\n");
+      const env = { ...GIT_VARIABLES, PATH: `${bin}:${process.env.PATH}` };
+      const { status, stdout } = spawnSync("bash", ["-c", `set -o pipefail; { ${command}\n} 2>&1`], {
+        cwd,
+        env,
+        encoding: "utf8",
+      });
+      expect(status, `${command}\n${stdout}`).toBe(0);
+      // An ellipsis stands for any text.
+      const parts = shown
+        .join("\n")
+        .split(/\n?…\n?/)
+        .map((part) => part.replace(/[^\w\s]/gu, (sign) => `\\u{${sign.codePointAt(0).toString(16)}}`));
+      if (shown.length > 0)
+        expect(stdout.trimEnd(), command).toMatch(new RegExp(`^${parts.join(".*")}$`, "su"));
+    }
+  });
+
+  it("use only commands and flags that exist", async () => {
+    const { subcommands } = await helpOf();
+    const unknown = [];
+    for (const { path, text } of PAGES) {
+      for (const [, name, rest] of text.matchAll(
+        /(?:^ *(?:\$ )?|`)preapply ([a-z]+)((?: (?![|>#&])[^\s`]+)*)/gm,
+      )) {
+        const isProse = !subcommands.includes(name) && !rest.includes("--");
+        if (isProse) continue;
+        const words = rest.trim().split(" ");
+        const own = await helpOf(name);
+        const help = own.subcommands.includes(words[0]) ? await helpOf(name, words[0]) : own;
+        const flags = words.filter((word) => /^--?[a-z]/.test(word)).map((word) => word.split("=")[0]);
+        unknown.push(
+          ...flags
+            .filter((flag) => !new RegExp(`[ ,]${flag}[ ,]`).test(help.text))
+            .map((flag) => `${path}: ${name} ${flag}`),
+        );
+      }
+    }
+    expect(unknown).toEqual([]);
+  });
+
+  it("are all listed, and each has an example in its help", async () => {
+    const listing = readFileSync(join(ROOT, "docs/cli.md"), "utf8");
+    for (const name of (await helpOf()).subcommands) {
+      expect(listing).toContain(`\`${name}\``);
+      const { text, subcommands } = await helpOf(name);
+      const helps =
+        subcommands.length > 0
+          ? await Promise.all(subcommands.map((inner) => helpOf(name, inner)))
+          : [{ text }];
+      for (const help of helps) expect(help.text).toMatch(new RegExp(`Examples?:\n.*preapply ${name}`, "s"));
+    }
+  });
+});
+
+it("links only to files and headings that exist", () => {
+  const anchorsOf = (path: string) =>
+    [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = PAGES.flatMap(({ path, text }) =>
+    [...text.replace(/```.*?```|`[^`\n]*`/gs, "").matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)]
+      .filter(([, file, anchor]) => {
+        const target = file ? join(ROOT, dirname(path), file) : join(ROOT, path);
+        return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+      })
+      .map(([link]) => `${path}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+it("lists every diagnostic code, and none that is gone", () => {
+  const source = ["services", "worker", "config", "cli"]
+    .flatMap((folder) => filesIn(folder, ".ts"))
+    .map(({ text }) => text)
+    .join("\n");
+  const tables = [
+    ...filesIn("docs/diagnostics", ".md"),
+    ...PAGES.filter(({ path }) => path === "docs/review.md"),
+  ];
+  const codesOf = (pages) =>
+    pages.flatMap(({ text }) =>
+      [...text.matchAll(/^\| (`[^|]*)\|/gm)].flatMap(
+        ([, cell]) => cell.match(/(?<=`)[a-z][a-z\d-]+(?=`)/g) ?? [],
+      ),
+    );
+  const used = [...source.matchAll(/\bcode: "([a-z][a-z\d-]+)"/g)]
+    .map(([, code]) => code)
+    .filter((code) => code !== "custom"); // zod's word, not ours
+
+  expect(used.length).toBeGreaterThan(200);
+  expect([...new Set(used)].filter((code) => !codesOf(tables).includes(code))).toEqual([]);
+  expect(codesOf(filesIn("docs/diagnostics", ".md")).filter((code) => !source.includes(`"${code}"`))).toEqual(
+    [],
+  );
+});
+
+describe("the settings", () => {
+  const keys = (schema, prefix = "") => Object.keys(schema.shape).map((key) => prefix + key);
+
+  it.each([
+    ["settings.md", [...keys(projectSchema), "branch", "pin", "extends"]],
+    [
+      "service.md",
+      [
+        ...keys(serviceSchema).filter((key) => !["limits", "forge"].includes(key)),
+        ...keys(forgeSchema, "forge."),
+      ],
+    ],
+  ])("are all described in %s", (page, names) => {
+    expect(names.filter((name) => !meaningsIn(page).has(name))).toEqual([]);
+  });
+
+  it("name every limit in the docs", () => {
+    const text = PAGES.map((page) => page.text).join("\n");
+    expect(keys(limitsSchema).filter((name) => !text.includes(`${name}\``))).toEqual([]);
+  });
+
+  it("have JSON Schemas that are current (`npm run schemas` writes them)", () => {
+    const written = Object.entries(readFiles(join(ROOT, "schemas"))).map(([file, text]) => [
+      file,
+      JSON.parse(text),
+    ]);
+    expect(new Map(written)).toEqual(jsonSchemas());
+  });
+
+  it("have JSON Schemas that accept the examples and refuse a misspelling", () => {
+    const [project, service] = [...jsonSchemas().values()].map((schema) =>
+      new Ajv({ allowUnionTypes: true }).compile(schema),
+    );
+
+    for (const { path, text } of filesIn("examples", "preapply.yaml"))
+      expect(project(parse(text)), path).toBe(true);
+    expect(project({ version: 1, apps: ["a"], environments: { a: { brnch: "x" } } })).toBe(false);
+    expect(service({ concurrency: 2, repositories: [{ name: "a/b", url: "x", forks: true }] })).toBe(true);
+    expect(service({ concurency: 2 })).toBe(false);
+  });
+});
