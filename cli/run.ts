@@ -3,6 +3,7 @@ import { GitError, Refusal } from "../services/git/errors.ts";
 import { VERSION } from "../services/version.ts";
 import { addApproveCommand } from "./commands/approve/command.ts";
 import { addBootstrapCommand } from "./commands/bootstrap/command.ts";
+import { addDoctorCommand } from "./commands/doctor/command.ts";
 import { addFieldsCommands } from "./commands/fields/command.ts";
 import { addInitCommand } from "./commands/init/command.ts";
 import { addObserveCommand } from "./commands/observe/command.ts";
@@ -25,6 +26,7 @@ const COMMANDS: readonly ((program: Command, terminal: Terminal) => void)[] = [
   addBootstrapCommand,
   addApproveCommand,
   addServiceCommands,
+  addDoctorCommand,
 ];
 
 /** Runs one command line and gives its exit status. */

@@ -2,7 +2,7 @@ import { type Command, Option } from "commander";
 import { parseTime } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
-const ROLES = ["all", "receiver", "worker"] as const;
+export const ROLES = ["all", "receiver", "worker"] as const;
 
 export function addServiceCommands(program: Command, terminal: Terminal): void {
   program

@@ -1,0 +1,30 @@
+import picocolors from "picocolors";
+import type { Role } from "../../../config/service.ts";
+import { failure } from "../../exit.ts";
+import { printable } from "../../print-diagnostics.ts";
+import { type Terminal, usesColour } from "../../terminal.ts";
+import { checkProject } from "./project.ts";
+import { checkService } from "./service.ts";
+
+interface DoctorOptions {
+  readonly config?: string;
+  readonly role: Role;
+}
+
+const COLOURS = { ok: "green", warn: "yellow", fail: "red" } as const;
+
+/** Prints each finding as it is made, since some wait for a network. */
+export async function runDoctor({ config, role }: DoctorOptions, terminal: Terminal): Promise<void> {
+  const { env: variables, cwd } = terminal;
+  const file = config ?? (variables.PREAPPLY_CONFIG || undefined);
+  const isService = file !== undefined || Boolean(variables.PREAPPLY_REPOSITORIES);
+  const findings = isService ? checkService({ file, role, variables, cwd }) : checkProject(terminal);
+
+  const colours = picocolors.createColors(usesColour(terminal, "stdout"));
+  let hasFailed = false;
+  for await (const { verdict, subject, text } of findings) {
+    terminal.out(`${colours[COLOURS[verdict]](verdict.padEnd(4))}  ${printable(`${subject}: ${text}`)}\n`);
+    hasFailed ||= verdict === "fail";
+  }
+  if (hasFailed) throw failure();
+}

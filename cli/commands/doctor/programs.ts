@@ -1,0 +1,38 @@
+import type { AppPlan } from "../../../services/compiler/load/plan.ts";
+import { Diagnostics } from "../../../services/compiler/model/diagnostic.ts";
+import { groupBy } from "../../../services/compiler/model/group-by.ts";
+import { GitError } from "../../../services/git/errors.ts";
+import { requireRecentGit, type Variables } from "../../../services/git/git.ts";
+import { listOf } from "../../../services/review/text.ts";
+import { findProgram } from "../../../services/tools/run-job.ts";
+import { planEnvironment } from "../../../worker/render-input.ts";
+import { type Finding, type Findings, fail, ok } from "./finding.ts";
+
+export async function checkGit(cwd: string, variables: Variables): Promise<Finding> {
+  try {
+    await requireRecentGit(cwd, variables);
+    return ok("git", "It is installed, and recent enough.");
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    return fail("git", error.message, "");
+  }
+}
+
+/** helm and kustomize, for the apps that need them in any of these environments. */
+export async function* checkTools(
+  environments: readonly Parameters<typeof planEnvironment>[0][],
+  variables: Variables,
+): Findings {
+  const apps: AppPlan[] = [];
+  // What is wrong with a plan is reported by the render.
+  for (const each of environments) apps.push(...(await planEnvironment(each, new Diagnostics())).apps);
+
+  for (const [tool, users] of groupBy(apps, (app) => app.tool)) {
+    if (tool === undefined) continue;
+    const names = listOf([...new Set(users.map(({ name }) => name))]);
+    const program = await findProgram(tool, variables.PATH);
+    yield program
+      ? ok(tool, `${program.path} builds ${names}.`)
+      : fail(tool, `It is needed to build ${names}, and is not on PATH.`, `Install ${tool}.`);
+  }
+}

@@ -1,0 +1,72 @@
+import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { withoutCredentials } from "../../../services/git/errors.ts";
+import { openCheckout } from "../../../services/git/repository.ts";
+import { describeDiagnostics } from "../../../services/review/status.ts";
+import { countOf, listOf } from "../../../services/review/text.ts";
+import { folderTree } from "../../../worker/folder-tree.ts";
+import { loadProject } from "../../../worker/render-project.ts";
+import { findProjectRoot, type LocalProject, openProject } from "../../local-project.ts";
+import { renderLocal } from "../../local-render.ts";
+import type { Terminal } from "../../terminal.ts";
+import { type Finding, type Findings, fail, failures, ok, warn } from "./finding.ts";
+import { checkGit, checkTools } from "./programs.ts";
+
+/** What `render`, `diff` and `publish` need in this folder. It uses no network. */
+export async function* checkProject(terminal: Terminal): Findings {
+  const git = await checkGit(terminal.cwd, terminal.env);
+  yield git;
+
+  const root = findProjectRoot(terminal.cwd);
+  if (root === undefined) {
+    const advice = "Run `preapply init` to start a project, or give --config to check the service.";
+    return yield fail("project", `There is no ${PROJECT_FILE} in this folder or above it.`, advice);
+  }
+  if (git.verdict === "ok") yield await checkCheckout(root, terminal);
+
+  const tree = folderTree(root);
+  const { settings: project, diagnostics } = await loadProject(tree);
+  if (!project) return yield* failures("project", diagnostics);
+  const { environments } = project;
+  yield ok("project", `${PROJECT_FILE} is valid, and names ${listOf(environments.map(({ name }) => name))}.`);
+
+  // A render needs these programs, and would only repeat that one is missing.
+  let canRender = git.verdict === "ok";
+  const sources = environments.map((environment) => ({ tree, project, environment }));
+  for await (const tool of checkTools(sources, terminal.env)) {
+    canRender &&= tool.verdict === "ok";
+    yield tool;
+  }
+  if (canRender) yield* checkRenders(await openProject(terminal));
+}
+
+async function checkCheckout(root: string, { env }: Terminal): Promise<Finding> {
+  const subject = "repository";
+  const checkout = await openCheckout(root, env);
+  if (!checkout) {
+    return warn(
+      subject,
+      "This folder is not in a git repository.",
+      "`diff` and `publish` need one: run `git init`.",
+    );
+  }
+  if (checkout.prefix) {
+    const advice = "`publish` and the service look for it only there.";
+    return warn(subject, `${PROJECT_FILE} is not at the root of the repository.`, advice);
+  }
+  const origin = await checkout.repository.git.run(["remote", "get-url", "origin"]);
+  if (origin.status !== 0) {
+    return warn(subject, 'There is no remote "origin".', "Add it, or give --remote to `preapply publish`.");
+  }
+  return ok(subject, `origin is ${withoutCredentials(origin.stdout.toString().trim())}.`);
+}
+
+async function* checkRenders(project: LocalProject): Findings {
+  for (const environment of project.settings.environments) {
+    const { name } = environment;
+    const { diagnostics, objects } = await renderLocal(project, environment);
+    yield hasErrors(diagnostics)
+      ? fail(`environment ${name}`, describeDiagnostics(diagnostics), `Run \`preapply check --env ${name}\`.`)
+      : ok(`environment ${name}`, `It renders ${countOf(objects.length, "object")}.`);
+  }
+}

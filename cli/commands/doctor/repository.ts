@@ -1,0 +1,89 @@
+import { randomUUID } from "node:crypto";
+import { isAbsolute } from "node:path";
+import type { ServiceLimits } from "../../../config/service-schema.ts";
+import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
+import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { ForgeError } from "../../../services/forge/forge.ts";
+import { GitError, Refusal } from "../../../services/git/errors.ts";
+import type { Variables } from "../../../services/git/git.ts";
+import { BRANCH_PREFIX } from "../../../services/git/refs.ts";
+import { listOf } from "../../../services/review/text.ts";
+import { Stopwatch } from "../../../worker/publish/stopwatch.ts";
+import { type Survey, survey } from "../../../worker/publish/survey.ts";
+import type { ServedRepository } from "../../../worker/served-repository.ts";
+import { localTasks } from "../../../worker/tasks/local-tasks.ts";
+import { Workspace } from "../../../worker/tasks/workspace.ts";
+import { type Finding, type Findings, fail, failures, ok } from "./finding.ts";
+import { checkTools } from "./programs.ts";
+import { isWritableFolder } from "./writable.ts";
+
+/** Reads a repository just as a worker would, and stops short of rendering it. */
+export async function* checkRepository(
+  repository: ServedRepository,
+  limits: ServiceLimits,
+  variables: Variables,
+): Findings {
+  const { mirror, settings } = repository;
+  const subject = `${settings.name} fetch`;
+  const workspace = new Workspace(mirror.repository, limits, variables);
+  let found: Survey;
+  try {
+    found = await survey({
+      mirror,
+      tasks: localTasks(workspace),
+      branches: settings.branches,
+      stopwatch: new Stopwatch(),
+    });
+  } catch (error) {
+    return yield failureOf(subject, error, "Check its URL, and that the credentials may read its contents.");
+  }
+  yield ok(subject, `${found.sourceBranch} is at ${found.tip.slice(0, 7)}.`);
+  yield await checkPush(repository, found.tip);
+  yield* checkSources(`${settings.name} project`, found, workspace, variables);
+}
+
+/**
+ * A remote lists its refs to a push only for someone who may push. This one then ends in our own git,
+ * with nothing sent, because its lease is on a branch that does not exist.
+ */
+async function checkPush({ mirror, settings }: ServedRepository, commit: string): Promise<Finding> {
+  const subject = `${settings.name} push`;
+  const url = settings.destination ?? settings.url;
+  if (isAbsolute(url) && !isWritableFolder(url)) {
+    return fail(subject, `This user cannot write ${url}.`, "Change its owner or its permissions.");
+  }
+  try {
+    await mirror.push([{ ref: BRANCH_PREFIX + randomUUID(), from: commit, to: commit }]);
+    return ok(subject, "The credentials may push. Rules for single branches are not tested.");
+  } catch (error) {
+    return failureOf(subject, error, "Give the credentials the right to write the repository's contents.");
+  }
+}
+
+async function* checkSources(
+  subject: string,
+  { outline, targets }: Survey,
+  workspace: Workspace,
+  variables: Variables,
+): Findings {
+  const diagnostics = [...outline.diagnostics, ...targets.flatMap(({ obstacles }) => obstacles)];
+  if (hasErrors(diagnostics)) return yield* failures(subject, diagnostics);
+  yield ok(
+    subject,
+    `${PROJECT_FILE} is valid, and publishes ${listOf(targets.map(({ branch }) => branch))}.`,
+  );
+
+  const environments = [];
+  for (const { name, sources } of targets) {
+    const settings = sources && (await workspace.environment(sources.project, name));
+    if (sources && settings)
+      environments.push({ ...settings, tree: workspace.repository.tree(sources.source) });
+  }
+  yield* checkTools(environments, variables);
+}
+
+function failureOf(subject: string, error: unknown, advice: string): Finding {
+  if (error instanceof Refusal) return fail(subject, error.message, error.hint);
+  if (error instanceof GitError || error instanceof ForgeError) return fail(subject, error.message, advice);
+  throw error;
+}

@@ -1,0 +1,84 @@
+import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { loadServiceSettings, type ServiceSettings } from "../../../config/service.ts";
+import { withoutSecrets } from "../../../config/service-secrets.ts";
+import { openAccount } from "../../../services/forge/account.ts";
+import type { Variables } from "../../../services/git/git.ts";
+import { listOf } from "../../../services/review/text.ts";
+import { serveRepository } from "../../../worker/served-repository.ts";
+import { type Finding, type Findings, fail, failures, ok, warn } from "./finding.ts";
+import { checkForge } from "./forge.ts";
+import { checkGit } from "./programs.ts";
+import { checkRedis } from "./redis.ts";
+import { checkRepository } from "./repository.ts";
+import { isWritableFolder } from "./writable.ts";
+
+/** Anyone who can read a comment can test guesses of the token against its link. */
+const SHORTEST_ADMIN_TOKEN = 20;
+
+/** What `serve` would need with these settings. It changes nothing in Redis, git or the forge. */
+export async function* checkService(origins: Parameters<typeof loadServiceSettings>[0]): Findings {
+  const { settings, diagnostics } = loadServiceSettings(origins);
+  if (!settings) return yield* failures("settings", diagnostics);
+  yield ok("settings", `They are valid, and list ${listOf(settings.repositories.map(({ name }) => name))}.`);
+
+  if (settings.role !== "worker") yield checkWebhook(settings);
+  yield checkDashboard(settings);
+  yield await checkRedis(settings.redis);
+  if (settings.role === "receiver") return;
+
+  yield checkDataFolder(settings.dataDir);
+  const git = await checkGit(origins.cwd, origins.variables);
+  yield git;
+  if (git.verdict === "ok") yield* checkRepositories(settings, origins.variables);
+}
+
+function checkWebhook({ secrets }: ServiceSettings): Finding {
+  if (secrets.webhook !== undefined) return ok("webhook", "Its secret is set.");
+  const advice = "Set PREAPPLY_WEBHOOK_SECRET, and give the forge the same.";
+  return warn("webhook", "There is no secret, so changes are found only by polling.", advice);
+}
+
+function checkDashboard({ secrets, publicUrl, forge }: ServiceSettings): Finding {
+  const subject = "dashboard";
+  const advice = "Set PREAPPLY_ADMIN_TOKEN to the output of `openssl rand -hex 32`.";
+  if (secrets.admin === undefined)
+    return warn(subject, "It is off, because there is no admin token.", advice);
+  if (secrets.admin.length < SHORTEST_ADMIN_TOKEN)
+    return warn(subject, "The admin token is short enough to guess.", advice);
+  if (forge && publicUrl === undefined) {
+    return warn(subject, "It is on, but comments cannot link to it.", 'Set "publicUrl" to its address.');
+  }
+  return ok(subject, "It is on.");
+}
+
+function checkDataFolder(dataDir: string): Finding {
+  let nearest = dataDir;
+  while (!existsSync(nearest)) nearest = dirname(nearest);
+  return isWritableFolder(nearest)
+    ? ok("data folder", `${dataDir} can be written.`)
+    : fail(
+        "data folder",
+        `${nearest} is not a folder that this user can write.`,
+        'Correct that, or "dataDir".',
+      );
+}
+
+/** In mirrors of its own, since a worker may be using those in the data folder. */
+async function* checkRepositories(service: ServiceSettings, given: Variables): Findings {
+  const { forge, secrets } = service;
+  const account = forge && secrets.credentials && openAccount(forge.apiUrl, secrets.credentials);
+  const variables = { ...withoutSecrets(given), GIT_TERMINAL_PROMPT: "0" };
+  const folder = await mkdtemp(join(tmpdir(), "preapply-doctor-"));
+  try {
+    for (const listed of service.repositories) {
+      const repository = serveRepository(listed, { service, account, folder, variables });
+      yield* checkRepository(repository, service.limits, variables);
+      if (forge && account) yield await checkForge(forge, account, listed.name);
+    }
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
