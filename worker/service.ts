@@ -5,6 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Router } from "express";
 import type { Logger } from "pino";
 import type { ServiceSettings } from "../config/service.ts";
+import { dashboardRouter } from "../services/dashboard/router.ts";
+import { runLinker } from "../services/dashboard/signer.ts";
+import { forgePages } from "../services/forge/pages.ts";
 import type { Variables } from "../services/git/git.ts";
 import { History } from "../services/history/history.ts";
 import { MemoryStore } from "../services/history/memory-store.ts";
@@ -54,10 +57,11 @@ export async function startService(
     );
   }
 
-  const routers = role === "worker" ? [] : publicRouters(settings, shared);
+  const routers =
+    role === "worker" ? [] : [...webhookRouters(settings, shared), ...dashboardRouters(settings, shared)];
   const server = createServer(createApp({ routers, metrics: shared.metrics.registry, findObstacle, log }));
   if (role !== "worker") await listen(server, settings);
-  const linkToRun = (id: string): string | undefined => runLink(settings, id);
+  const linkToRun = linkerFor(settings);
   const worker =
     role === "receiver" ? undefined : await startWorker(settings, variables, { ...shared, linkToRun });
   if (role === "worker") await listenIfFree(server, settings, log);
@@ -86,8 +90,8 @@ export async function startService(
   };
 }
 
-/** What a receiver serves beside the health and metrics routes. */
-function publicRouters(settings: ServiceSettings, { queue, metrics, log }: Shared): Router[] {
+/** There is no webhook route without a secret. */
+function webhookRouters(settings: ServiceSettings, { queue, metrics, log }: Shared): Router[] {
   const { webhook: secret } = settings.secrets;
   if (secret === undefined) {
     log.info(
@@ -107,9 +111,28 @@ function publicRouters(settings: ServiceSettings, { queue, metrics, log }: Share
   ];
 }
 
-/** The link that a comment and a status give to their run. */
-function runLink(_settings: ServiceSettings, _id: string): string | undefined {
-  return undefined;
+/** There is no dashboard without an admin token. */
+function dashboardRouters(settings: ServiceSettings, { queue, history, log }: Shared): Router[] {
+  const { forge, secrets } = settings;
+  if (secrets.admin === undefined) {
+    log.info("PREAPPLY_ADMIN_TOKEN is not set, so there is no dashboard.");
+    return [];
+  }
+  return [
+    dashboardRouter({
+      adminToken: secrets.admin,
+      repositories: settings.repositories.map(({ name }) => name),
+      pagesOf: (repository) => forge && forgePages(forge, repository),
+      history,
+      queue,
+      log,
+    }),
+  ];
+}
+
+/** Gives the link that a comment and a status carry to their run, if there is a dashboard to link to. */
+function linkerFor({ publicUrl, secrets }: ServiceSettings): (id: string) => string | undefined {
+  return publicUrl && secrets.admin ? runLinker(publicUrl, secrets.admin) : () => undefined;
 }
 
 function openBackends(

@@ -1,0 +1,58 @@
+import type { ForgePages } from "../../forge/pages.ts";
+import type { Run } from "../../history/history.ts";
+import type { SourceLine } from "../../review/model.ts";
+import { isToolOutput } from "../../review/text.ts";
+import { type Content, type Html, html } from "../html.ts";
+import type { Visit } from "../visit.ts";
+import { actionButton, layout, tab } from "./layout.ts";
+import { code, commitLink, formatDuration, outsideLink, timeAgo } from "./parts.ts";
+import { outcomeBadge, runTitle } from "./run-list.ts";
+
+/** What the pages of one run are written from. */
+export interface RunView {
+  readonly visit: Visit;
+  readonly run: Run;
+  readonly pages: ForgePages | undefined;
+}
+
+/** The heading and the tabs that a run's pages share. */
+export function runFrame(view: RunView, body: Content): Html {
+  const { visit, run } = view;
+  const { summary } = run;
+  const path = `runs/${summary.id}`;
+  return layout(
+    visit,
+    runTitle(summary),
+    html`<header class="title">
+      <div>
+        <p class="quiet">${summary.job.repository}</p>
+        <h1>${outsideLink(summary.pullRequest?.url, runTitle(summary))}</h1>
+      </div>
+      ${actionButton(visit, `${path}/rerun`, "Re-run")}
+    </header>
+    ${facts(view)}
+    <nav class="tabs" aria-label="Run">${tab(visit, path, "Changes")}${tab(visit, `${path}/graph`, "Dependencies")}</nav>
+    ${body}`,
+  );
+}
+
+function facts({ visit, run: { summary }, pages }: RunView): Html {
+  const { commit, baseCommit, queuedAt, startedAt, finishedAt } = summary;
+  const phases = Object.entries({ queued: startedAt - queuedAt, ...summary.timings });
+  return html`<p class="facts">
+      ${outcomeBadge(summary)}
+      ${commit && html`<span>${commitLink(commit, pages)}${baseCommit && html` into ${commitLink(baseCommit, pages)}`}</span>`}
+      ${timeAgo(finishedAt, visit.now)}
+      <span>took ${formatDuration(finishedAt - startedAt)}</span>
+    </p>
+    <dl class="facts timings" aria-label="Timings">
+      ${phases.map(([phase, time]) => html`<div><dt>${phase}</dt><dd>${formatDuration(time)}</dd></div>`)}
+    </dl>`;
+}
+
+export function sourceLink({ run, pages }: RunView, { file, line, side, pin }: SourceLine): Html {
+  const commit = side === "head" ? run.summary.commit : run.details.review?.base.commit;
+  const revision = pin ?? commit;
+  const address = revision && !isToolOutput(file) ? pages?.source(revision, file, line) : undefined;
+  return outsideLink(address, code(`${file}:${line}`));
+}
