@@ -1,0 +1,67 @@
+import { cpus, loadavg, totalmem } from "node:os";
+import { Argument, Command, InvalidArgumentError } from "commander";
+import * as cold from "./rows/cold.ts";
+import { receiverInProcess, receiverWithRedis } from "./rows/receiver.ts";
+import { warmWorker } from "./rows/warm.ts";
+import { cleanUp } from "./support/files.ts";
+import { formatFinding, type Row, TABLE_HEAD } from "./support/report.ts";
+import * as projects from "./workloads/projects.ts";
+
+const ROWS: Readonly<Record<string, Row>> = {
+  100: cold.hundredObjects,
+  1000: cold.thousandObjects,
+  10000: cold.tenThousandObjects,
+  100000: cold.hundredThousandObjects,
+  kustomize: cold.thousandOverlays,
+  graph: cold.otherSource("from Graphs", projects.graphProject, 10_000),
+  workflow: cold.otherSource("from a Workflow", projects.workflowProject, 10_000),
+  plain: cold.otherSource("from plain manifests with fields", projects.plainProject, 10_000),
+  crds: cold.otherSource("with 10 MB of CRDs in the library", projects.crdProject, 1000),
+  warm: warmWorker({
+    where: "in an instance",
+    workload: projects.definitionProject,
+    fileOf: projects.pathOf,
+  }),
+  "warm-values": warmWorker({
+    where: "in a shared values file",
+    workload: projects.sharedValuesProject,
+    fileOf: () => projects.SHARED_VALUES,
+  }),
+  receiver: receiverInProcess,
+  "receiver-redis": receiverWithRedis,
+};
+
+interface Options {
+  readonly runs?: number;
+  readonly keep?: boolean;
+}
+
+await new Command("npm run bench --")
+  .description("Measure preapply against its peers, and print a Markdown table.")
+  .addArgument(new Argument("[row...]", "the rows to run (default: all)").choices(Object.keys(ROWS)))
+  .option("--runs <count>", "how often to run each measurement", parseCount)
+  .option("--keep", "keep the generated workloads, to profile them")
+  .action(runRows)
+  .parseAsync();
+
+async function runRows(names: readonly string[], { runs, keep = false }: Options): Promise<void> {
+  console.log(`${describeMachine()}\n\n${TABLE_HEAD}`);
+  try {
+    for (const [name, row] of Object.entries(ROWS)) {
+      if (names.length > 0 && !names.includes(name)) continue;
+      for (const finding of await row(runs)) console.log(formatFinding(finding));
+    }
+  } finally {
+    cleanUp({ keep });
+  }
+}
+
+function describeMachine(): string {
+  const hardware = `${cpus().length} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GiB`;
+  return `Node ${process.version} on ${process.platform}, ${hardware}, load average ${loadavg()[0]?.toFixed(2)}.`;
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d?$/.test(text)) throw new InvalidArgumentError("Give a number from 1 to 99.");
+  return Number(text);
+}

@@ -1,0 +1,128 @@
+import { ok, strictEqual } from "node:assert";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Files, folderWith } from "../support/files.ts";
+import { StubForge } from "../support/forge.ts";
+import { commit, git, remoteWith } from "../support/git.ts";
+import { measureInTurn, median, millisecondsOf } from "../support/measure.ts";
+import { PREAPPLY } from "../support/programs.ts";
+import { type Finding, formatNumber, type Row } from "../support/report.ts";
+import { REPOSITORY, Service } from "../support/service.ts";
+import { type Instance, instancesFor } from "../workloads/instances.ts";
+
+const OBJECTS = 10_000;
+const DEPLOY_BRANCH = "deploy/prod";
+const WARM_UP_ROUNDS = 3;
+
+interface Change {
+  /** Where the value is kept, as the table says it. */
+  readonly where: string;
+  readonly workload: (instances: readonly Instance[]) => Files;
+  /** The file that holds an instance's image. */
+  readonly fileOf: (instance: Instance) => string;
+}
+
+interface Stage {
+  readonly service: Service;
+  readonly forge: StubForge;
+  readonly remote: string;
+  readonly checkout: string;
+  /** A bare clone that does the least that any publisher must. */
+  readonly floor: string;
+}
+
+type Round = Readonly<Record<"review" | "publish" | "floor", number>>;
+
+/** Each round changes one image: it is reviewed as a pull request, then merged and published. */
+export function warmWorker({ where, workload, fileOf }: Change): Row {
+  return async (runs = 11) => {
+    const instances = instancesFor(OBJECTS);
+    const { remote, checkout } = remoteWith(workload(instances));
+    using forge = new StubForge();
+    await using service = await Service.start("all", {
+      forge: { type: "github", apiUrl: await forge.url() },
+      repositories: [{ name: REPOSITORY, url: remote }],
+    });
+    await publish(service);
+    await service.idle();
+    const stage = { service, forge, remote, checkout, floor: floorClone(remote) };
+
+    const rounds: Round[] = [];
+    for (let round = 0; round < WARM_UP_ROUNDS + runs; round++) {
+      const instance = instances[(round * 137) % instances.length] as Instance;
+      rounds.push(await changeImage(stage, fileOf(instance), instance.image, `${instance.image}-${round}`));
+    }
+    assertEqualsColdRender(stage);
+    return findings(where, rounds.slice(WARM_UP_ROUNDS));
+  };
+}
+
+async function changeImage(stage: Stage, file: string, from: string, to: string): Promise<Round> {
+  const { service, forge, checkout } = stage;
+  const head = commit(checkout, { [file]: readFileSync(join(checkout, file), "utf8").replace(from, to) });
+  git(checkout, ["push", "origin", "HEAD:refs/heads/change"]);
+  const review = await millisecondsOf(async () => {
+    const comment = forge.propose(head);
+    await service.deliver("pull_request", { action: "opened", pull_request: { number: 1 } });
+    ok((await comment).includes(to), "The comment does not show the change.");
+  });
+  await service.idle();
+
+  // The merge is a commit of its own, so that publishing has to fetch, as the floor does.
+  git(checkout, ["commit", "--amend", "--message", `Merge ${to}`]);
+  git(checkout, ["push", "origin", "main", ":refs/heads/change"]);
+  const published = await millisecondsOf(() => publish(service));
+  await service.idle();
+  return { review, publish: published, floor: await millisecondsOf(() => publishByHand(stage.floor, to)) };
+}
+
+async function publish(service: Service): Promise<void> {
+  const moved = service.nextLine(new RegExp(`${DEPLOY_BRANCH} moved`));
+  await service.deliver("push", { ref: "refs/heads/main" });
+  await moved;
+}
+
+function floorClone(remote: string): string {
+  const folder = folderWith("floor");
+  git(folder, ["clone", "--bare", "--no-local", remote, "."]);
+  git(folder, ["branch", "floor", DEPLOY_BRANCH]);
+  return folder;
+}
+
+/** Three git processes and no work tree, on a copy of the deploy branch. */
+function publishByHand(folder: string, text: string): void {
+  git(folder, ["fetch", "origin", "main:main"]);
+  const commands = [
+    "commit refs/heads/floor",
+    "committer bench <bench@example.com> now",
+    "data <<END\nChange\nEND",
+    "from refs/heads/floor^0",
+    `M 100644 inline team-0/floor.yaml\ndata <<END\n${text}\nEND\n`,
+  ];
+  git(folder, ["fast-import", "--quiet", "--date-format=now"], commands.join("\n"));
+  git(folder, ["push", "origin", "floor"]);
+}
+
+function assertEqualsColdRender({ remote, checkout }: Stage): void {
+  const folder = folderWith("cold");
+  measureInTurn([{ folder: checkout, argv: [process.execPath, PREAPPLY, "render", "--out", folder] }], 1);
+  git(folder, ["init"]);
+  git(folder, ["add", "--all"]);
+  strictEqual(git(remote, ["rev-parse", `${DEPLOY_BRANCH}^{tree}`]), git(folder, ["write-tree"]));
+}
+
+function findings(where: string, rounds: readonly Round[]): Finding[] {
+  const floor = median(rounds.map((round) => round.floor));
+  const measures = { publish: "Webhook to pushed commit", review: "Webhook to review comment" };
+  return (["publish", "review"] as const).map((job) => {
+    const ours = median(rounds.map((round) => round[job]));
+    return {
+      measure: `${measures[job]}, one value changed ${where}`,
+      ours: `${formatNumber(ours)} ms`,
+      peer: `git: ${formatNumber(floor)} ms`,
+      figure: ours / floor,
+      unit: "times git's time",
+      target: { atMost: 3 },
+    };
+  });
+}
