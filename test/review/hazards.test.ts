@@ -256,6 +256,40 @@ it("warns of a held object, whose edit leaves no other trace", async () => {
   await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/hazards/held.md");
 });
 
+it("warns of a Blocked Operation, and only notes one that the base has too", async () => {
+  const target = { apiVersion: "apps.vworkspace.io/v1alpha1", kind: "ApplicationInstance", name: "files" };
+  const annotations = { "ops.vworkspace.io/restore": "velero", "ops.vworkspace.io/allowed-types": "Restore" };
+  const chart = { sourceType: "helm", url: "https://charts.example.com", name: "files", version: "1.0.0" };
+  const objects = [
+    object("v1", "Namespace", "shop", { metadata: { annotations, labels: { "managed-by": "vworkspace" } } }),
+    object(target.apiVersion, target.kind, target.name, {
+      metadata: { annotations },
+      spec: {
+        appRef: { catalogId: "files" },
+        chart,
+        release: { name: "files", namespace: "shop" },
+        values: { source: "inline", inline: {} },
+      },
+    }),
+  ];
+  const restore = object("ops.vworkspace.io/v1alpha1", "Operation", "undo", {
+    spec: {
+      targetRef: target,
+      type: "Restore",
+      engine: "velero",
+      parameters: { backupName: "a" },
+      approvals: { required: true },
+    },
+  });
+  const [base, head] = [app(...objects), app(...objects, restore)];
+  const previous = await publicationOf(base);
+
+  const review = await reviewOf(base, head, { previous });
+  expect(review.environments).toMatchObject([{ hazards: [{ code: "operation-blocked", level: "blocked" }] }]);
+  await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/hazards/operation-blocked.md");
+  expect((await environmentOf(head, head, { previous })).hazards).toMatchObject([{ level: "notice" }]);
+});
+
 it("finds the conflict with an autoscaler when that is the newcomer", async () => {
   const fixed = deployment("web", {}, { replicas: 3 });
   const { hazards } = await environmentOf(app(fixed), app(fixed, AUTOSCALER));

@@ -79,7 +79,9 @@ export async function publicationOf(files: Sources) {
 
 /** The review of one set of sources against another, as it is after a trip through JSON. */
 export async function reviewOf(base: Sources, head: Sources, pair: Partial<RenderPair> = {}) {
-  const [before, after] = [await renderAll(base), await renderAll(head, { previous: pair.previous })];
+  const [before, after] = await Promise.all(
+    [base, head].map((files) => renderAll(files, { previous: pair.previous })),
+  );
   const names = [...new Set([...after.keys(), ...before.keys()])];
   const pairs = names.map((name) => ({ base: before.get(name), head: after.get(name), ...pair }));
   return JSON.parse(JSON.stringify(createReview({ ...REVISIONS, environments: reviewEnvironments(pairs) })));

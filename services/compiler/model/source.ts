@@ -41,8 +41,12 @@ export function positionOf({ file, start }: Span): Position {
     if ((starts[middle] ?? 0) <= start) first = middle;
     else last = middle - 1;
   }
-  const lineText = text.slice(starts[first], starts[first + 1]).replace(/\r?\n?$/, "");
-  return { line: first + 1, column: [...text.slice(starts[first], start)].length + 1, lineText };
+  // A minified file is one long line, so neither of these may walk it character by character.
+  const whole = text.slice(starts[first], starts[first + 1]);
+  const lineText = whole.slice(0, -2) + whole.slice(-2).replace(/\r?\n?$/, "");
+  const before = text.slice(starts[first], start);
+  const pairs = before.match(/[\ud800-\udbff][\udc00-\udfff]/g)?.length ?? 0;
+  return { line: first + 1, column: before.length - pairs + 1, lineText };
 }
 
 /** One YAML or JSON document. */

@@ -18,6 +18,8 @@ interface Mistake {
 }
 
 const LONGEST_EXCERPT = 10_000;
+/** With more secrets than this on one line, a message is searched only for the one that it is about. */
+const MOST_TEXTS = 200;
 const OBJECT_NAME = /\b([A-Z]\w+) [a-z\d][\w.-]*\/[\w.:-]*\w/g;
 const PLAIN_NAME = /^[A-Z]?[a-z]{1,12}(?:[A-Z][a-z]{1,12})*$/;
 const QUOTED = /"((?:[^"\\\n]|\\.)+)"|(?<!\w)'([^'\n]+)'/g;
@@ -83,9 +85,11 @@ function report(
   const lineKey = `${span.file.path}:${line}:${"document" in at}`;
   const verdict = verdicts.get(lineKey) ?? judgeLine(at, span, knowledge);
   verdicts.set(lineKey, verdict);
+  const texts =
+    verdict.texts.length > MOST_TEXTS ? [span.file.text.slice(span.start, span.end)] : verdict.texts;
   const said = verdict.readsSecret ? hideComputed(first.message, span) : first.message;
-  const message = secrets.redact(hideQuotations(said, verdict) + context);
-  const hint = secrets.redact(hideQuotations(first.hint, verdict));
+  const message = secrets.redact(hideQuotations(said, texts) + context);
+  const hint = secrets.redact(hideQuotations(first.hint, texts));
   const located = { severity, code, message, file: span.file.path, line, column, hint };
   if (verdict.holdsSecret || lineText.length > LONGEST_EXCERPT) return located;
 
@@ -99,7 +103,7 @@ function describeContext(context: readonly string[], others: number): string {
 }
 
 /** Removes the line's secrets from a message about it, even those too short to search for elsewhere. */
-function hideQuotations(message: string, { texts }: LineVerdict): string {
+function hideQuotations(message: string, texts: readonly string[]): string {
   const withoutQuoted = message.replace(QUOTED, (quotation, double?: string, single?: string) => {
     const quoted = double ?? single ?? "";
     const stem = quoted.replace(/(?:…|\.\.\.)$/, "");
