@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { repositoryTooLarge } from "./blobs.ts";
 import { GitError, RemoteError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";
@@ -37,6 +38,7 @@ export interface Snapshot {
 }
 
 const SIZE_CHECK_MS = 250;
+const INCURABLE_FOR_MS = 5 * 60_000;
 
 /** Reviews of one repository take turns, so one ref does for all, and old heads become garbage. */
 const PULL_REQUEST_REF = "refs/pull-request";
@@ -51,6 +53,8 @@ export class Mirror {
   #lastDestination: Refs | undefined;
   #defaultBranch: string | undefined;
   #generation = 0;
+  /** Failures that a new mirror had too, so that their retries do not each fetch everything again. */
+  readonly #incurable = new LRUCache<string, true>({ max: 100, ttl: INCURABLE_FOR_MS });
   #turn: Promise<unknown> = Promise.resolve();
 
   constructor(options: MirrorOptions) {
@@ -119,20 +123,28 @@ export class Mirror {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof GitError) || error instanceof RemoteError) throw error;
+      const mayBeDamage = error instanceof GitError && !(error instanceof RemoteError);
+      if (!mayBeDamage || this.#incurable.has(error.message)) throw error;
       onDiscard(error);
       // Jobs that ran side by side fail together, and must not discard each other's new mirror.
       await this.#inTurn(async () => generation === this.#generation && this.#discard());
-      return work();
+      return work().catch((again: Error) => {
+        if (again.message === error.message) this.#incurable.set(error.message, true);
+        throw again;
+      });
     }
   }
 
-  /** Bounds the disk used. An hour's grace covers the objects of any job that is still running. */
-  tidy(): Promise<void> {
-    const config = [["gc.autoDetach", "false"]] as const;
-    return this.#inTurn(async () => {
-      await this.repository.git.text(["gc", "--auto", "--cruft", "--prune=1.hour.ago"], { config });
-    });
+  /**
+   * Bounds the disk used. It leaves refs alone, so that fetches need not wait for it, and an hour's grace
+   * covers the objects of any job that is still running.
+   */
+  async tidy(): Promise<void> {
+    const config = [
+      ["gc.autoDetach", "false"],
+      ["gc.packRefs", "false"],
+    ] as const;
+    await this.repository.git.text(["gc", "--auto", "--cruft", "--prune=1.hour.ago"], { config });
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -194,7 +206,7 @@ export class Mirror {
       const usual = ["main", "master"].find((name) => branches.includes(name));
       return usual ?? (branches.length === 1 ? branches[0] : undefined);
     }
-    if (refs.get(BRANCH_PREFIX + this.#defaultBranch) !== head) {
+    if (!this.#defaultBranch || refs.get(BRANCH_PREFIX + this.#defaultBranch) !== head) {
       this.#defaultBranch = await this.#source.defaultBranch();
     }
     return this.#defaultBranch;

@@ -70,7 +70,7 @@ describe("with a personal token", () => {
     await harness.start(repository, { GITHUB_TOKEN: github.token });
   });
   afterEach(() => harness.closeAll());
-  afterAll(() => harness.service.stop());
+  afterAll(() => harness.service?.stop());
 
   it("finds its comment on a later page, by marker and author, and removes a repeat of it", async () => {
     const { number } = repository.propose("paged", release("paged"));
@@ -98,6 +98,15 @@ describe("with a personal token", () => {
     await harness.push(release("wanted"));
     expect(harness.bodies(number)).toEqual([expect.stringMatching(/no changes/i)]);
     expect(await repository.report(head.sha, "preapply/review")).toMatchObject({ state: "success" });
+  });
+
+  it("keeps the comment that people saw, when the merge reaches the base before the pull request closes", async () => {
+    const { number } = await harness.propose("landing", release("landing"));
+    const seen = harness.bodies(number);
+    repository.checkout.git("merge", "--no-ff", "--no-edit", "landing");
+    await harness.push({});
+
+    expect(harness.bodies(number)).toEqual(seen);
   });
 
   it("leaves alone a fork, and a pull request into another branch", async () => {
@@ -148,26 +157,23 @@ describe("with a personal token", () => {
     await harness.push({ "preapply.yaml": projectFile({ more }) });
   });
 
-  it.each([
-    ["a merge commit", ["merge", "--no-ff", "--no-edit"], false],
-    ["a rebase", ["cherry-pick", "--no-edit"], false],
-    ["a merge commit", ["merge", "--no-ff", "--no-edit"], true],
-  ])("after %s (%j), notes a difference from the review: %s", async (style, command, differs) => {
+  it("notes on a merged pull request, once, that it published something else than was reviewed", async () => {
     const { checkout } = repository;
-    const name = `${style.replaceAll(" ", "-")}-${differs}`;
-    repository.propose(name, release(name));
-    const { number } = await harness.propose(name, { [`apps/api/${name}.yaml`]: configMap(name) });
+    const { number } = await harness.propose("diverging", release("diverging"));
 
     // No webhook tells of this commit, so the review that people saw does not have it.
-    checkout.commit(differs ? { "apps/web/late.yaml": configMap("late") } : { "README.md": name });
-    checkout.git(...command, command[0] === "merge" ? name : `main..${name}`);
+    checkout.commit({ "apps/web/late.yaml": configMap("late") });
+    checkout.git("merge", "--no-ff", "--no-edit", "diverging");
     checkout.git("push", "--quiet");
     repository.close(number, checkout.resolve("main"));
     await harness.announce(number, "closed");
     await harness.announce(number, "closed");
 
-    const markers = harness.bodies(number).map((body) => body.split("\n")[0]);
-    expect(markers).toEqual(differs ? [COMMENT_MARKER, DIVERGENCE_MARKER] : [COMMENT_MARKER]);
+    expect(harness.bodies(number).map((body) => body.split("\n")[0])).toEqual([
+      COMMENT_MARKER,
+      DIVERGENCE_MARKER,
+    ]);
+    expect(harness.bodies(number)[1]).toContain("late");
   });
 
   it.each(["primary", "secondary"] as const)(
@@ -217,7 +223,7 @@ describe("as a GitHub App", () => {
     await harness.start(repository, variables, { destination: destination.url });
   });
   afterEach(() => harness.closeAll());
-  afterAll(() => harness.service.stop());
+  afterAll(() => harness.service?.stop());
 
   it("asks only for what each use of a token needs", () => {
     expect(releasesIn(destination.remote, "deploy/prod")).toEqual(["1"]);

@@ -58,6 +58,9 @@ export class TestService {
   }
 
   async ready() {
+    const hasEnded = () => this.process.exitCode !== null;
+    await eventually("the service to start", () => hasEnded() || this.output.includes("has started"));
+    if (hasEnded()) throw new Error(`The service did not start. Is it built?\n${this.output}`);
     this.url = (await this.logged(/has started/)).url;
     await eventually("the service to be ready", async () => (await fetch(`${this.url}/readyz`)).ok);
     return this;

@@ -35,11 +35,12 @@ export async function runPushJob(context: JobContext, ref: string): Promise<RunR
   } as const;
   try {
     await reportPublication(context, { ...report, ref: BRANCH_PREFIX + after.sourceBranch, diagnostics });
-    // The base of every open pull request may have moved.
-    if (repository.forge) await queue.add({ kind: "sweep", repository: repository.settings.name });
   } catch (error) {
     return { ...report, error };
   }
+  // The base of every open pull request may have moved. If the queue is away or closing, the timer's sweep will do.
+  if (repository.forge)
+    await queue.add({ kind: "sweep", repository: repository.settings.name }).catch(() => {});
 
   if (result.environments.some((environment) => environment.outcome === "declined")) {
     return { ...report, error: new RemoteError(description) };

@@ -3,6 +3,7 @@ import type { Forge, PullRequest } from "../../services/forge/forge.ts";
 import { merge, messagesOf } from "../../services/git/ancestry.ts";
 import { Refusal, RemoteError } from "../../services/git/errors.ts";
 import type { RunDetails } from "../../services/history/records.ts";
+import { COMMENT_MARKER } from "../../services/review/comment/comment.ts";
 import type { Review } from "../../services/review/model.ts";
 import { createReview } from "../../services/review/review.ts";
 import { reviewStatus } from "../../services/review/status.ts";
@@ -57,10 +58,11 @@ interface Subject {
   readonly preview: PreviewBranch;
 }
 
-async function reviewOpen(context: JobContext, subject: Subject): Promise<RunReport> {
+async function reviewOpen(context: JobContext, subject: Subject): Promise<RunReport | undefined> {
   const { repository, history, queued } = context;
   const { forge, pull, found } = subject;
   const { head, graphs, ...findings } = await examine(context, subject);
+  if (await hasLanded(context, subject, head)) return undefined;
   const review = createReview({
     ...findings,
     base: { label: found.sourceBranch, commit: found.tip },
@@ -83,6 +85,22 @@ async function reviewOpen(context: JobContext, subject: Subject): Promise<RunRep
   }
   await history.setMark(queued.job, reviewMark(repository, found.tip, head));
   return report;
+}
+
+/**
+ * A merge moves the base a moment before the forge calls the pull request closed. A review made in between
+ * finds nothing left to change, and must not replace the one that people approved.
+ */
+async function hasLanded(
+  { site }: JobContext,
+  { forge, pull, found }: Subject,
+  head: string,
+): Promise<boolean> {
+  if (!(await forge.pullRequest(pull.number))?.isOpen) return true;
+  const { repository } = site.mirror;
+  const isInBase = ownHeadOf(pull, found) === head && (await repository.isAncestor(head, found.tip));
+  const comment = isInBase ? await forge.findComment(pull.number, COMMENT_MARKER) : undefined;
+  return comment?.includes(head.slice(0, 7)) ?? false;
 }
 
 /** Past a limit, the refusal is the review. */

@@ -131,7 +131,9 @@ export function checkBranch(
 /** A commit counts only if a branch or a tag leads to it, so never a fork's. */
 async function resolvePin({ mirror }: Site, { source }: Snapshot, pin: string): Promise<string | undefined> {
   const named = source.get(BRANCH_PREFIX + pin) ?? source.get(TAG_PREFIX + pin) ?? source.get(pin);
-  if (named || !/^[0-9a-f]{7,40}$/i.test(pin)) return named;
+  // A tag may name something else than a commit.
+  if (named) return mirror.repository.resolve(named);
+  if (!/^[0-9a-f]{7,40}$/i.test(pin)) return undefined;
   const commit = await mirror.repository.resolve(pin);
   return commit && (await mirror.isInSource(commit)) ? commit : undefined;
 }

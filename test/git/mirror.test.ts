@@ -1,0 +1,97 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { commitBeforeMerge } from "../../services/git/ancestry.ts";
+import { CommitWriter } from "../../services/git/commit-writer.ts";
+import { GitError } from "../../services/git/errors.ts";
+import { Git } from "../../services/git/git.ts";
+import { Mirror } from "../../services/git/mirror.ts";
+import { Repository } from "../../services/git/repository.ts";
+import { temporaryFolder } from "../support/files.ts";
+import { checkoutAndRemote, checkoutWith, GIT_VARIABLES } from "../support/git.ts";
+
+const isOutput = (branch) => branch.startsWith("deploy/");
+
+function mirrorOf(url: string, variables = {}) {
+  const folder = join(temporaryFolder(), "mirror.git");
+  const limits = { repositorySize: 2 ** 30, gitTime: 60_000 };
+  return new Mirror({ folder, source: { url }, variables: { ...GIT_VARIABLES, ...variables }, limits });
+}
+
+describe("a mirror", () => {
+  it("follows a new default branch, and sees what others pushed to the refs that it writes", async () => {
+    const { checkout, remote } = checkoutAndRemote({ a: "1" });
+    const mirror = mirrorOf(remote.folder);
+    expect((await mirror.snapshot(isOutput)).defaultBranch).toBe("main");
+
+    const commit = checkout.commit();
+    checkout.git("push", "--quiet", "origin", "HEAD:refs/heads/trunk", "HEAD:refs/heads/deploy/prod");
+    remote.git("symbolic-ref", "HEAD", "refs/heads/trunk");
+    const { defaultBranch, destination } = await mirror.snapshot(isOutput);
+
+    expect([defaultBranch, destination.get("refs/heads/deploy/prod")]).toEqual(["trunk", commit]);
+  });
+
+  it("is fetched anew once for a failure that this does not cure, and never for the remote's", async () => {
+    const discards = [];
+    const onDiscard = (cause) => discards.push(cause.message);
+    const mirror = mirrorOf(temporaryFolder());
+    const fail = () => Promise.reject(new GitError("always"));
+
+    await expect(mirror.healing(() => mirror.snapshot(isOutput), onDiscard)).rejects.toThrow(
+      "Could not read",
+    );
+    await expect(mirror.healing(fail, onDiscard)).rejects.toThrow("always");
+    await expect(mirror.healing(fail, onDiscard)).rejects.toThrow("always");
+    expect(discards).toEqual(["always"]);
+  });
+
+  it("merges its packs when tidied, and keeps a commit that is not pushed yet", async () => {
+    const { remote } = checkoutAndRemote({ a: "1" });
+    const lowLimit = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "gc.autoPackLimit", GIT_CONFIG_VALUE_0: "2" };
+    const mirror = mirrorOf(remote.folder, lowLimit);
+    await mirror.snapshot(isOutput);
+    const writer = new CommitWriter(mirror.repository);
+    const odd = 'a "quoted"\\\né.yaml';
+    let head: string;
+    for (const files of [{ gone: "1" }, { kept: "2", gone: "1" }, { kept: "2", [odd]: "" }]) {
+      head = await writer.commit(
+        head,
+        await writer.changes(head, new Map(Object.entries(files)), ["gone"]),
+        "Step",
+      );
+    }
+
+    await mirror.tidy();
+
+    expect(
+      readdirSync(join(mirror.folder, "objects/pack")).filter((name) => name.endsWith(".pack")),
+    ).toHaveLength(2);
+    expect(await mirror.push([{ ref: "refs/heads/deploy/prod", from: undefined, to: head }])).toEqual({
+      outcome: "pushed",
+    });
+    expect(remote.files("deploy/prod")).toEqual({ kept: "2", [odd]: "" });
+  });
+});
+
+it.each([
+  ["a merge commit", [["merge", "--no-ff", "--no-edit", "topic"]]],
+  ["a rebase", [["cherry-pick", "main..topic"]]],
+  [
+    "a squash",
+    [
+      ["merge", "--squash", "topic"],
+      ["commit", "--message", "Squashed"],
+    ],
+  ],
+])("finds the commit onto which a pull request landed by %s", async (_, commands) => {
+  const checkout = checkoutWith({ a: "1" });
+  checkout.git("switch", "--quiet", "--create", "topic");
+  const [, head] = ["b", "c"].map((name) => checkout.commit({ [name]: "1" }, `Add ${name}`));
+  checkout.git("switch", "--quiet", "main");
+  const base = checkout.commit({ d: "1" }, "Move on");
+  for (const command of commands) checkout.git(...command);
+
+  const repository = new Repository(new Git(checkout.folder, GIT_VARIABLES));
+  expect(await commitBeforeMerge(repository, checkout.resolve("main"), head)).toBe(base);
+});
