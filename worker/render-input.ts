@@ -11,6 +11,7 @@ import {
   type ProjectSettings,
 } from "../services/compiler/model/settings.ts";
 import type { InputFile } from "../services/compiler/model/source.ts";
+import { findOtherSources } from "./other-sources.ts";
 import type { SourceTree } from "./source-tree.ts";
 
 export interface RenderRequest {
@@ -39,7 +40,8 @@ export async function gatherInput(request: RenderRequest): Promise<CompileInput>
   const { tree, project, environment, previous, now, overrides = [], limits = DEFAULT_LIMITS } = request;
   const diagnostics = new Diagnostics();
   const plan = await planEnvironment(request, diagnostics);
-  const contents = await tree.read(pathsToRead(plan));
+  const otherSources = await findOtherSources(tree, environment, project.environments, plan);
+  const contents = await tree.read([...new Set([...pathsToRead(plan), ...otherSources])]);
   const file = (path: string): InputFile => ({ path, bytes: contents.get(path) as Uint8Array });
 
   const environmentNames = project.environments.map(({ name }) => name);
@@ -66,6 +68,7 @@ export async function gatherInput(request: RenderRequest): Promise<CompileInput>
     apps,
     library,
     observed,
+    otherSources: otherSources.map(file),
     overrides,
     previous,
     now,
@@ -84,7 +87,7 @@ function pathsToRead({ apps, library, observed, strayValues }: Plan): string[] {
     ...(knot8File === undefined ? [] : [knot8File]),
     ...values.filter(({ exists }) => exists).map(({ path }) => path),
   ]);
-  return [...new Set([...ofApps, ...library, ...observed, ...strayValues])];
+  return [...ofApps, ...library, ...observed, ...strayValues];
 }
 
 async function build(

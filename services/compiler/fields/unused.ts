@@ -5,6 +5,7 @@ import { addressOf, placeIn } from "../model/resource.ts";
 import type { InputFile } from "../model/source.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { isList, isMap, type Value, type ValueMap } from "../model/value.ts";
+import { decodeFile } from "../yaml/decode.ts";
 import { readYamlFile } from "../yaml/read.ts";
 import { FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
 import { declarationsOn } from "./declarations.ts";
@@ -26,6 +27,7 @@ export function reportUnusedValues(
   const everywhere = new Set([...declared.values()].flatMap((names) => [...names]));
   const reported = new Set<string>();
   let templates: TemplateFields | undefined;
+  let elsewhere: ReadonlySet<string> | undefined;
 
   for (const [app, { layers, stubs }] of apps) {
     const own = declared.get(app) ?? new Set<string>();
@@ -35,8 +37,11 @@ export function reportUnusedValues(
         const key = JSON.stringify([shared || app, given.place?.document.file.path, given.field]);
         if (reported.has(key)) continue;
         reported.add(key);
+        elsewhere ??= fieldsNamedIn(input.otherSources ?? []);
+        if (shared && elsewhere.has(given.field)) continue;
         templates ??= templateFields(input);
-        reportUnknownField(given, shared ? undefined : app, known, { declared, templates }, diagnostics);
+        const candidates = shared ? new Set([...known, ...elsewhere]) : known;
+        reportUnknownField(given, shared ? undefined : app, candidates, { declared, templates }, diagnostics);
       }
     }
     for (const stub of stubs.all) {
@@ -92,6 +97,13 @@ function reportUnknownField(
       ? `The app "${owner}" does. Give the value to that app, or to all of them.`
       : didYouMean(field, known, `Remove it, or declare it with the annotation ${FIELD_PREFIX}${field}.`),
   });
+}
+
+/** Searches the text, since these files may be a chart's templates, and their mistakes are not this render's. */
+function fieldsNamedIn(files: readonly InputFile[]): Set<string> {
+  const texts = files.map((file) => decodeFile(file, new Diagnostics())?.text ?? "");
+  const parts = texts.flatMap((text) => text.split(FIELD_PREFIX).slice(1));
+  return new Set(parts.flatMap((part) => /^[\w.-]+/.exec(part)?.[0] ?? []));
 }
 
 type TemplateFields = readonly {

@@ -14,6 +14,8 @@ export interface CompileInput {
   readonly apps: readonly AppInput[];
   readonly library: readonly InputFile[];
   readonly observed: readonly InputFile[];
+  /** The sources that only other environments have. A shared value may be meant for a field in one of them. */
+  readonly otherSources?: readonly InputFile[];
   readonly overrides: readonly Override[];
   readonly previous: Publication | undefined;
   readonly now: Date;
