@@ -7,6 +7,7 @@ import { placeIn } from "../model/resource.ts";
 import type { Wait } from "../model/unknown.ts";
 import type { Draft } from "../world/outcome.ts";
 import { isStatusPatch } from "../world/patches.ts";
+import { Needs } from "./needs.ts";
 import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
 
 export interface Holding {
@@ -15,7 +16,10 @@ export interface Holding {
   readonly withheld: readonly WithheldObject[];
 }
 
-/** `live: hold`: an object that was published stays as it was. One that was not waits, and so do those after it. */
+/**
+ * `live: hold`: an object that was published stays as it was. One that was not waits, and so do those after it,
+ * unless they are deferred. `unfinished` has the drafts of both policies.
+ */
 export function hold(
   unfinished: readonly Unfinished[],
   drafts: readonly Draft[],
@@ -25,7 +29,8 @@ export function hold(
 ): Holding {
   const replacements = new Map<Draft, readonly Draft[]>();
   const withheld: WithheldObject[] = [];
-  if (unfinished.length === 0) return { replacements, withheld };
+  const held = unfinished.filter(({ draft }) => draft.live === "hold");
+  if (held.length === 0) return { replacements, withheld };
   const published = new PublishedVersions(previous, drafts);
 
   function setAside(draft: Draft, waits: readonly Wait[], after: readonly Draft[]): void {
@@ -44,14 +49,17 @@ export function hold(
     });
   }
 
-  for (const { draft, cause } of unfinished) setAside(draft, cause.waits, []);
+  for (const { draft, cause } of held) setAside(draft, cause.waits, []);
+  const needs = new Needs(drafts, unfinished, before);
+  const waiting = new Set(unfinished.map(({ draft }) => draft));
+  const finished = drafts.filter((draft) => !waiting.has(draft));
   const isMissing = (draft: Draft): boolean =>
     replacements.get(draft)?.length === 0 && draft.form !== "partial";
   for (let count = 0; count < replacements.size; ) {
     count = replacements.size;
-    for (const draft of drafts) {
-      const missing = replacements.has(draft) ? [] : before(draft).filter(isMissing);
-      if (missing.length > 0) setAside(draft, [], missing);
+    for (const draft of finished.filter((one) => !replacements.has(one))) {
+      const missing = new Set([...before(draft).filter(isMissing), ...needs.missingFor(draft, isMissing)]);
+      if (missing.size > 0) setAside(draft, [], [...missing]);
     }
   }
   return { replacements, withheld };

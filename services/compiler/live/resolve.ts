@@ -39,7 +39,7 @@ export function resolveLive(
   if (hasErrors(diagnostics.all)) return { objects: [], withheld: [], waits };
 
   const before = predecessors(drafts, new Dependencies(expanded.inventory));
-  const held = hold(under("hold"), drafts, before, input.previous, diagnostics);
+  const held = hold(unfinished, drafts, before, input.previous, diagnostics);
   const deferred = defer(under("defer"), expanded, input, diagnostics);
   const replacements = new Map([...held.replacements, ...deferred.replacements]);
   return {

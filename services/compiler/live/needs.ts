@@ -1,0 +1,83 @@
+import { groupBy } from "../model/group-by.ts";
+import { type Identity, identityKey } from "../model/identity.ts";
+import { NAMESPACE, typeName } from "../native/kinds.ts";
+import { kindsDefinedBy, secretMadeFor } from "../native/provided.ts";
+import { referencesOf } from "../native/references.ts";
+import type { Draft } from "../world/outcome.ts";
+import type { Unfinished } from "./unfinished.ts";
+
+/** What each draft cannot work without: its Namespace, its CRD, and whatever it names and does not mark optional. */
+export class Needs {
+  readonly #before: (draft: Draft) => readonly Draft[];
+  readonly #suppliers: ReadonlyMap<string, readonly { readonly draft: Draft }[]>;
+  readonly #awaited: ReadonlyMap<Draft, readonly string[]>;
+  readonly #prerequisites = new Map<Draft, ReadonlySet<Draft>>();
+
+  constructor(
+    drafts: readonly Draft[],
+    unfinished: readonly Unfinished[],
+    before: (draft: Draft) => readonly Draft[],
+  ) {
+    const supplies = drafts.flatMap((draft) => suppliedBy(draft).map((key) => ({ key, draft })));
+    this.#before = before;
+    this.#suppliers = groupBy(supplies, ({ key }) => key);
+    this.#awaited = new Map(
+      unfinished.map(({ draft, cause }) => [
+        draft,
+        cause.waits.flatMap((wait) => ("object" in wait ? keyOf(wait.object) : [])),
+      ]),
+    );
+  }
+
+  /** The missing drafts that this one needs. One that in turn waits for it does not count, or neither would ever go out. */
+  missingFor(draft: Draft, isMissing: (draft: Draft) => boolean): Draft[] {
+    return neededBy(draft)
+      .map((key) => this.#suppliersOf(key))
+      .filter((suppliers) => suppliers.every(isMissing))
+      .flat()
+      .filter((supplier) => !this.#prerequisitesOf(supplier).has(draft));
+  }
+
+  #suppliersOf(key: string): Draft[] {
+    return (this.#suppliers.get(key) ?? []).map(({ draft }) => draft);
+  }
+
+  #prerequisitesOf(start: Draft): ReadonlySet<Draft> {
+    const known = this.#prerequisites.get(start);
+    if (known) return known;
+    const reached = new Set([start]);
+    for (const draft of reached) {
+      const keys = [...neededBy(draft), ...(this.#awaited.get(draft) ?? [])];
+      for (const next of [...this.#before(draft), ...keys.flatMap((key) => this.#suppliersOf(key))])
+        reached.add(next);
+    }
+    this.#prerequisites.set(start, reached);
+    return reached;
+  }
+}
+
+function suppliedBy({ address, value, form, key }: Draft): string[] {
+  if (key === undefined || form === "partial") return [];
+  const secret = secretMadeFor(value, address);
+  return [
+    keyOf(address),
+    ...(secret ? [keyOf(secret)] : []),
+    ...kindsDefinedBy(value, address).map(typeName),
+  ];
+}
+
+function neededBy({ address, value, form }: Draft): string[] {
+  // A SOPS file is published whole, so one of its objects cannot stay behind.
+  if (form === "encrypted") return [];
+  const required = referencesOf(value).filter(({ holder }) => holder.get("optional") !== true);
+  return [
+    keyOf({ ...NAMESPACE, namespace: "", name: address.namespace }),
+    typeName(address),
+    ...required.map(({ target }) => keyOf(target)),
+  ];
+}
+
+/** A plain manifest may name no namespace, while a component beside it uses `default`. */
+function keyOf(object: Identity): string {
+  return identityKey({ ...object, namespace: object.namespace || "default" });
+}
