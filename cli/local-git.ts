@@ -12,7 +12,7 @@ import { type LocalProject, withFlagPaths } from "./local-project.ts";
 /** The sources of a pinned environment come from its pin, here as in the service. */
 export async function pinnedTree(
   project: LocalProject,
-  { name, pin }: EnvironmentSettings,
+  { name, pin, pinPlace }: EnvironmentSettings,
   diagnostics: Diagnostics,
 ): Promise<SourceTree> {
   if (pin === undefined) return project.tree;
@@ -22,6 +22,7 @@ export async function pinnedTree(
   diagnostics.error({
     code: "pin-not-found",
     message: `The environment "${name}" is pinned to "${pin}", ${checkout ? "which is no branch, tag or commit of this clone" : "but this folder is not in a git repository"}.`,
+    at: pinPlace,
     hint: "Run `git fetch --tags`, or correct `pin` in preapply.yaml.",
   });
   return project.tree;

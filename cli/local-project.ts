@@ -97,7 +97,7 @@ export function chosenEnvironment(project: LocalProject, name = project.options.
   if (name === undefined) throw usageError(`Choose an environment with --env: ${names.join(", ")}.`);
   const otherwise = project.hasProjectFile
     ? `The environments are ${names.join(", ")}.`
-    : `Without a ${PROJECT_FILE} there is only "default".`;
+    : `Paths that belong to no app of a ${PROJECT_FILE} have only "default".`;
   throw usageError(`There is no environment "${name}". ${didYouMean(name, names, otherwise)}`);
 }
 

@@ -59,7 +59,9 @@ function parseOverride(text: string): Override {
 export function parseTime(text: string): Date {
   const time = new Date(text);
   const isRfc3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)$/i.test(text);
-  if (!isRfc3339 || Number.isNaN(time.getTime()))
+  // A Date takes 31 February for a day in March.
+  const isRealDay = new Date(text.slice(0, 10)).getUTCDate() === Number(text.slice(8, 10));
+  if (!isRfc3339 || !isRealDay || Number.isNaN(time.getTime()))
     throw new InvalidArgumentError("Write it like 2030-01-31T12:00:00Z.");
   return time;
 }

@@ -82,6 +82,7 @@ function checkBranch(name: string, project: ProjectFile, place: Place, diagnosti
       message,
       "Give each environment a branch of its own, and none a name under another's.",
     );
+    return;
   }
 }
 

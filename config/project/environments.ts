@@ -51,6 +51,7 @@ function applyLayer(settings: EnvironmentSettings, { entry, place }: Layer): Env
   return {
     ...settings,
     pin: entry.pin ?? settings.pin,
+    pinPlace: entry.pin ? within(place, "pin") : settings.pinPlace,
     library: pathSettings(entry.library, within(place, "library")) ?? settings.library,
     apps: entry.apps?.map((app, index) => appSetting(app, within(place, "apps", index))) ?? settings.apps,
     exclude: entry.exclude?.map(normalisePattern) ?? settings.exclude,

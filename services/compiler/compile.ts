@@ -25,7 +25,7 @@ export { CompileCache };
 export function compile(input: CompileInput, cache = new CompileCache()): Render {
   const diagnostics = new Diagnostics([...(input.diagnostics ?? [])]);
   const { expanded, conclusions } = expandAndConclude(input, cache.open(input), diagnostics);
-  const drafts = assemble(expanded, diagnostics);
+  const drafts = assemble(expanded, input, diagnostics);
   validate(drafts, expanded, input, diagnostics);
 
   const { objects, withheld, waits } = resolveLive(drafts, expanded, input, diagnostics);
@@ -60,10 +60,10 @@ export function chartsWanted(input: CompileInput): ChartRequest[] {
   return [...conclusions.values()].flatMap(({ charts }) => charts ?? []);
 }
 
-function assemble(expanded: ExpandedEnvironment, diagnostics: Diagnostics): Draft[] {
+function assemble(expanded: ExpandedEnvironment, input: CompileInput, diagnostics: Diagnostics): Draft[] {
   const { outcomes, inventory, library } = expanded;
   reportCycles(expanded, diagnostics);
-  return foldPatches(outcomes, inventory, library.schemas, diagnostics).map((draft) =>
+  return foldPatches(outcomes, inventory, library.schemas, input.environment.live, diagnostics).map((draft) =>
     withoutConsumedOwners(draft, inventory, library.schemas, diagnostics),
   );
 }

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { codes, configMap, documents, names } from "../kro/support.ts";
+import { codes, configMap, documents, graph, names } from "../kro/support.ts";
 import { preapply, render, renderIn } from "../support/cli.ts";
 import { readFiles, temporaryFolder, writeFiles, yaml } from "../support/files.ts";
 import { checkoutWith } from "../support/git.ts";
@@ -106,6 +106,7 @@ describe("preapply.yaml", () => {
 
     expect(result.diagnostics.map(({ code, file }) => `${code} ${file}`).sort()).toEqual([
       "file-outside-apps preapply.yaml",
+      "no-sources preapply.yaml",
       "not-an-object apps/web/notes.yaml",
       "object-in-library lib/x.yaml",
       "unused-values-file values/stagign.yaml",
@@ -125,6 +126,14 @@ describe("preapply.yaml", () => {
     ["a misspelt choice", "live: hld", undefined, "invalid-setting", 'Did you mean "hold"?'],
     ["text for a list", "library: platform", undefined, "invalid-setting", "Put it in [ ]"],
     ["an unquoted placeholder", "namespace: {env}", undefined, "invalid-setting", "in quotes"],
+    ["a placeholder in an unquoted path", "values: [v/{env}.yaml]", undefined, "yaml-syntax", "placeholder"],
+    [
+      "a branch above all others",
+      "",
+      "{ a: {}, b: {}, c: { branch: deploy } }",
+      "invalid-setting",
+      "its own",
+    ],
     ["an unknown placeholder", 'namespace: "{environment}"', undefined, "invalid-setting", "{env}, {name}"],
     ["a path that leaves the project", "library: [a/../../b]", undefined, "invalid-setting", "below"],
     ["a missing path", "library: [platfrom]", undefined, "missing-path", "Correct the path"],
@@ -215,12 +224,59 @@ describe("annotations that steer a document", () => {
     }
   });
 
+  it("warns of a misspelt name that is left out, which would leave out nothing", async () => {
+    const files = {
+      ...project("", environments),
+      "apps/web/a.yaml": config("a", { "preapply.dev/environments": "!stagign" }),
+    };
+
+    expect((await render(files, "--env", "staging")).warnings).toMatchObject([
+      { code: "unknown-environment", hint: 'Did you mean "staging"?' },
+    ]);
+  });
+
+  it("refuses one that is written as a label", async () => {
+    const labelled = configMap("a", {}, { labels: { "preapply.dev/environments": "prod" } });
+
+    expect(codes(await render({ "a.yaml": documents(labelled) }))).toEqual(["invalid-annotation"]);
+  });
+
+  describe("preapply.dev/validate", () => {
+    const annotations = { "preapply.dev/validate": "false" };
+    const novel = (metadata = {}, name = "a") => ({ ...configMap(name, {}, metadata), novelty: true });
+
+    it.each([
+      ["a manifest", (object) => object],
+      ["a template", (template) => graph({ id: "a", template })],
+    ])("lets %s have a field that our schemas lack, as the error says", async (_name, wrap) => {
+      const refused = await render({ "a.yaml": documents(wrap(novel())) });
+      const allowed = await render(
+        { "a.yaml": documents(wrap(novel({ annotations }))) },
+        "--ordering",
+        "none",
+      );
+
+      expect(refused.errors).toMatchObject([
+        { hint: expect.stringContaining('preapply.dev/validate: "false"') },
+      ]);
+      expect(allowed.objects).toMatchObject([{ novelty: true }]);
+      expect(allowed.objects[0].metadata.annotations).toBeUndefined();
+    });
+
+    it("is not suggested for a misspelling, and does not excuse a bad name", async () => {
+      const misspelt = { ...configMap("b"), dta: {} };
+      const { errors } = await render({ "a.yaml": documents(novel({ annotations }, "../a"), misspelt) });
+
+      expect(errors).toMatchObject([{ code: "invalid-name" }, { hint: 'Did you mean "data"?' }]);
+    });
+  });
+
   it("passes a Graph through unexpanded", async () => {
     const spec = { nodes: [{ id: "a", template: configMap("${nope}") }] };
-    const graph = { apiVersion: "kro.run/v1alpha1", kind: "Graph", metadata: { name: "g" }, spec };
-    const marked = { ...graph, metadata: { name: "g", annotations: { "preapply.dev/render": "false" } } };
+    const plain = { apiVersion: "kro.run/v1alpha1", kind: "Graph", metadata: { name: "g" }, spec };
+    const marked = { ...plain, metadata: { name: "g", annotations: { "preapply.dev/render": "false" } } };
 
-    expect((await render({ "a.yaml": documents(marked) })).objects).toEqual([graph]);
+    expect((await render({ "a.yaml": documents(marked) })).objects).toEqual([plain]);
   });
 
   it.each([
@@ -282,11 +338,18 @@ describe("the command line", () => {
     [["render", "--env", "prod", "--live", "never"], /error, hold, defer/],
     [["render", "--env", "prod", "--set", "novalue"], /FIELD=VALUE/],
     [["render", "--env", "prod", "--now", "yesterday"], /2030-01-31/],
+    [["render", "--env", "prod", "--now", "2030-02-31T00:00:00Z"], /2030-01-31/],
     [["rendr"], /Did you mean render/],
   ])("exits with 2 for %j", async (args, message) => {
     const result = await preapply(args, { cwd: temporaryFolder(files) });
 
     expect(result).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
+  });
+
+  it("names a path that does not exist, rather than blaming the environment", async () => {
+    const { errors } = await renderIn(temporaryFolder(files), "--env", "prod", "apps/c");
+
+    expect(errors).toMatchObject([{ code: "missing-path", message: expect.stringContaining("apps/c") }]);
   });
 
   it("finds the project from a folder inside it, and shows only the apps that paths name", async () => {

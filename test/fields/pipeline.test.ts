@@ -249,6 +249,33 @@ describe("names", () => {
     expect(await renderWith(skipped, "size: xl")).toMatchObject({ status: 0, objects: [], errors: [] });
   });
 
+  it.each([
+    ["a manifest", { "extra/db/db.yaml": configMap({ size: "/data/size" }, "size: s") }],
+    [
+      "a chart",
+      {
+        "extra/db/Chart.yaml": "name: db",
+        "extra/db/templates/db.yaml": configMap({ size: "/data/size" }, "size: {{ .Values.size }}"),
+      },
+    ],
+  ])("in a shared file may be declared by %s that only another environment has", async (_name, extra) => {
+    const files = {
+      ...extra,
+      "preapply.yaml": yaml`
+        version: 1
+        apps: [apps/*]
+        values: [common.yaml]
+        environments: { prod: {}, staging: { apps: [apps/*, extra/*] } }
+      `,
+      "apps/web/web.yaml": DEPLOYMENT,
+      "common.yaml": "size: xl\nszie: xl",
+    };
+
+    expect((await render(files, "--env", "prod")).errors).toMatchObject([
+      { line: 2, hint: 'Did you mean "size"?' },
+    ]);
+  });
+
   it("in a file that matches no environment earn a warning", async () => {
     const result = await renderProject({ ...apps, "apps/web/values/prdo.yaml": "tag: v2" });
 
@@ -316,6 +343,21 @@ describe("components", () => {
 
   it("accept a value for an object that a condition leaves out", async () => {
     expect(await renderWith(GRAPH, "size: xl")).toMatchObject({ status: 0, errors: [], warnings: [] });
+  });
+
+  it("refuse a value that a controller would evaluate, in a document that is passed through", async () => {
+    const annotations = { "preapply.dev/render": "false", "field.knot8.io/a": "/spec/nodes/0/def/a" };
+    const graph = JSON.stringify({
+      apiVersion: "kro.run/v1alpha1",
+      kind: "Graph",
+      metadata: { name: "g", annotations },
+      spec: { nodes: [{ id: "d", def: { a: "x" } }] },
+    });
+
+    expect(briefly((await renderWith(graph, "a: ${secret}")).errors)).toEqual([
+      "field-not-set apps/web/values/prod.yaml:1:4",
+    ]);
+    expect((await renderWith(graph, "a: plain")).object("Graph").spec.nodes[0].def.a).toBe("plain");
   });
 
   it("never evaluate a value", async () => {

@@ -63,6 +63,71 @@ describe("live: hold", () => {
     ]);
   });
 
+  function pod(name: string, spec: object, namespace = "shop") {
+    const containers = [{ name: "app", image: "app" }];
+    return { apiVersion: "v1", kind: "Pod", metadata: { name, namespace }, spec: { containers, ...spec } };
+  }
+  const mounting = (name: string, optional?: boolean) => ({
+    volumes: [{ name: "v", configMap: { name, optional } }],
+  });
+  const renderHeld = (...objects: object[]) => render({ "a.yaml": documents(...objects) }, "--live", "hold");
+
+  it("withholds a plain manifest that names a withheld object, unless the reference is optional", async () => {
+    const result = await renderHeld(
+      graph(CLOUD, USER),
+      pod("needs", mounting("user")),
+      pod("may", mounting("user", true)),
+      pod("elsewhere", mounting("user"), "other"),
+    );
+
+    expect(names(result).sort()).toEqual(["cloud", "elsewhere", "may"]);
+    expect(result.withheld[1]).toMatchObject({ name: "needs", after: ["ConfigMap shop/user"] });
+  });
+
+  it("withholds what is in a withheld Namespace, and what mounts a withheld Certificate's Secret", async () => {
+    const labels = { id: "${cloud.status.id}" };
+    const certificate = { ...widget("c", { secretName: "tls" }, { labels }), kind: "Certificate" };
+    const result = await renderHeld(
+      graph(
+        CLOUD,
+        { id: "space", template: { apiVersion: "v1", kind: "Namespace", metadata: { name: "new", labels } } },
+        { id: "certificate", template: { ...certificate, apiVersion: "cert-manager.io/v1" } },
+      ),
+      pod("inside", {}, "new"),
+      pod("secure", { volumes: [{ name: "v", secret: { secretName: "tls" } }] }),
+    );
+
+    expect(names(result)).toEqual(["cloud"]);
+  });
+
+  it("publishes an object that the withheld one waits for, even if it names that", async () => {
+    const source = { id: "source", template: pod("source", mounting("user")) };
+    const result = await renderHeld(graph(source, configNode("user", { node: "${source.status.hostIP}" })));
+
+    expect(names(result)).toEqual(["source"]);
+  });
+
+  it("lists a deferred object that comes after a withheld one only as deferred", async () => {
+    const annotations = { "preapply.dev/live": "defer" };
+    const data = { of: "${user.metadata.name}", id: "${cloud.status.id}" };
+    const result = await renderHeld(
+      graph(CLOUD, USER, { id: "d", template: configMap("d", data, { annotations }) }),
+    );
+
+    expect(result.withheld.map(({ name, state }) => `${name} ${state}`)).toEqual([
+      "user withheld",
+      "d deferred",
+    ]);
+  });
+
+  it("follows the annotation of the component whose patch brings the unknown", async () => {
+    const source = graph(CLOUD, { id: "patch", patch: configMap("plain", { id: "${cloud.status.id}" }) });
+    source.metadata.annotations = { "preapply.dev/live": "hold" };
+    const result = await renderAll(source, configMap("plain", {}, { namespace: "shop" }));
+
+    expect(result).toMatchObject({ status: 0, withheld: [{ name: "plain", state: "withheld" }] });
+  });
+
   async function publishThenForget(...sources: object[]) {
     const status = { id: "i-1", on: true, zones: ["a", "b"] };
     const { checkout, remote } = checkoutAndRemote({

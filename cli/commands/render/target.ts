@@ -1,6 +1,9 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isWithin } from "../../../services/compiler/load/listing.ts";
+import type { ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
 import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
+import { unlocated } from "../../../services/git/errors.ts";
 import { folderTree } from "../../../worker/folder-tree.ts";
 import { usageError } from "../../exit.ts";
 import {
@@ -12,6 +15,7 @@ import {
   pathFrom,
 } from "../../local-project.ts";
 import { planOf } from "../../local-render.ts";
+import { DiagnosticsFailure } from "../../print-diagnostics.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -33,6 +37,8 @@ export async function openTarget(
       `Give the files or folders to render, or run this in a project: there is no ${PROJECT_FILE} here.`,
     );
   }
+  const missing = paths.filter((path) => path !== "-" && !existsSync(resolve(terminal.cwd, path)));
+  if (missing.length > 0) throw new DiagnosticsFailure(missing.map(missingPath));
   const absolute = paths.map((path) =>
     resolve(terminal.cwd, basename(path) === PROJECT_FILE ? dirname(path) : path),
   );
@@ -47,6 +53,14 @@ export async function openTarget(
     if (apps) return { project, apps };
   }
   return { project: await openPaths(paths, terminal, options) };
+}
+
+function missingPath(path: string): ReportedDiagnostic {
+  return unlocated("error", {
+    code: "missing-path",
+    message: `There is no file or folder "${path}".`,
+    hint: "Check the path on the command line.",
+  });
 }
 
 /** Undefined unless every path holds an app or is a source of one. */

@@ -2,7 +2,8 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { formatPath } from "../model/path.ts";
 import { placeIn } from "../model/resource.ts";
-import { isList, isMap, type Path, type Value, valuesEqual } from "../model/value.ts";
+import type { LivePolicy } from "../model/settings.ts";
+import { containsUnknown, isList, isMap, type Path, type Value, valuesEqual } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Draft, Entry, Outcome, PatchDraft } from "../world/outcome.ts";
@@ -16,6 +17,7 @@ export function foldPatches(
   outcomes: readonly Outcome[],
   inventory: Inventory,
   schemas: SchemaCatalog,
+  usualPolicy: LivePolicy,
   diagnostics: Diagnostics,
 ): Draft[] {
   const drafts = outcomes.flatMap((outcome) => outcome.drafts);
@@ -39,6 +41,8 @@ export function foldPatches(
       const merged = {
         ...base,
         amends: base,
+        live: policyOf(base, all, usualPolicy),
+        isValidated: [base, ...all].every((one) => one.isValidated),
         ...withPatches(
           base,
           all.filter((one) => one !== base),
@@ -51,6 +55,12 @@ export function foldPatches(
     }
   }
   return [...drafts.map((draft) => patched.get(draft) ?? draft), ...standalone];
+}
+
+/** An annotation on the target counts first, and then one on a patch that brings an unknown. */
+function policyOf(target: Draft, patches: readonly PatchDraft[], usual: LivePolicy): LivePolicy {
+  const parties = [target, ...patches.filter((patch) => patch.undecided || containsUnknown(patch.value))];
+  return parties.find(({ live }) => live !== usual)?.live ?? usual;
 }
 
 /** Patches agree if none of them, applied once more, changes what all of them gave. */

@@ -1,5 +1,5 @@
 import { addressOf } from "../model/resource.ts";
-import type { ValueMap } from "../model/value.ts";
+import { isList, isMap, type Value, type ValueMap } from "../model/value.ts";
 
 /** Finds the expressions in a string of a document whose strings are evaluated. */
 export type ExpressionFinder = (text: string) => readonly string[];
@@ -10,6 +10,12 @@ export function expressionFinderFor(manifest: ValueMap): ExpressionFinder | unde
   if (group === "koreo.dev") return koreoExpressions;
   const isKro = /(?:^|\.)kro\.run$/.test(group) && (kind === "Graph" || kind === "ResourceGraphDefinition");
   return isKro ? kroExpressions : undefined;
+}
+
+export function holdsExpression(value: Value, findExpressions: ExpressionFinder): boolean {
+  if (typeof value === "string") return findExpressions(value).length > 0;
+  const parts = isList(value) || isMap(value) ? [...value.values()] : [];
+  return parts.some((part) => holdsExpression(part, findExpressions));
 }
 
 function koreoExpressions(text: string): string[] {

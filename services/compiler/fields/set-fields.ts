@@ -1,3 +1,4 @@
+import { isPassedThrough } from "../load/steering.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { type Origin, type Read, withFieldOrigin } from "../model/origin.ts";
@@ -7,7 +8,7 @@ import { Unknown } from "../model/unknown.ts";
 import { findUnknowns, type Path, type Value, valuesEqual } from "../model/value.ts";
 import { isBinary } from "./bytes.ts";
 import { type Declaration, placeOfDeclaration } from "./declarations.ts";
-import { expressionFinderFor } from "./expressions.ts";
+import { expressionFinderFor, holdsExpression } from "./expressions.ts";
 import { attempt, FieldError } from "./field-error.ts";
 import { fieldSchema } from "./field-schema.ts";
 import type { Target } from "./field-use.ts";
@@ -102,6 +103,7 @@ function combine(object: Resource, group: Group): Fitted {
   if (!whole) return editString(object, path, old as string, group);
   const rival = group.find((other) => !agreesWith(whole, other));
   if (rival) throw overlapError(whole.given.field, rival.given.field);
+  refuseExpressionsForCluster(object, whole.value);
   return whole;
 }
 
@@ -136,7 +138,18 @@ function editString(object: Resource, path: Path, old: string, group: Group): Fi
       "Point the field at a string of its own, and let the expression read that.",
     );
   }
+  if (expressions.length === 0) refuseExpressionsForCluster(object, value);
   return { value, origin };
+}
+
+/** A controller that is handed the document unexpanded cannot tell a value from the author's text. */
+function refuseExpressionsForCluster({ value: manifest }: Resource, value: Value): void {
+  const findExpressions = isPassedThrough(manifest) ? expressionFinderFor(manifest) : undefined;
+  if (!findExpressions || !holdsExpression(value, findExpressions)) return;
+  throw new FieldError(
+    "the document is passed through unexpanded, so its controller would evaluate the value as an expression",
+    "Write the expression in the document itself, or let preapply expand it.",
+  );
 }
 
 /** It has no residual, because an expression in a cluster would leave the edit out. */

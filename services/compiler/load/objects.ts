@@ -2,12 +2,13 @@ import { posix } from "node:path";
 import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
 import type { Limits } from "../model/limits.ts";
 import { documentOrigin, originAt } from "../model/origin.ts";
-import { getIn, stringAt } from "../model/path.ts";
+import { stringAt } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import type { InputFile, SourceDocument } from "../model/source.ts";
 import { closestName } from "../model/suggest.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
+import { itemsOfList } from "./lists.ts";
 import { checkEncryptedFile, isEncrypted } from "./sops.ts";
 
 export interface ObjectsFile {
@@ -31,14 +32,13 @@ export function readObjects(input: InputFile, limits: Limits): ObjectsFile {
 function parseObjects(input: InputFile, limits: Limits): ObjectsFile {
   const diagnostics = new Diagnostics();
   const documents = readYamlFile(input, diagnostics, { limits });
-  const objects = documents.flatMap((document) => objectsAt(document, [], diagnostics));
+  const objects = documents.flatMap((document) => objectsAt(document, [], document.value, diagnostics));
   const encrypted = objects.some((object) => isEncrypted(object.value));
   const isUsable = !encrypted || checkEncryptedFile(objects, diagnostics);
   return { input, objects: isUsable ? objects : [], isEncrypted: encrypted, diagnostics: diagnostics.all };
 }
 
-function objectsAt(document: SourceDocument, path: Path, diagnostics: Diagnostics): Resource[] {
-  const value = getIn(document.value, path) ?? null;
+function objectsAt(document: SourceDocument, path: Path, value: Value, diagnostics: Diagnostics): Resource[] {
   if (!isMap(value) || !(value.has("apiVersion") || value.has("kind"))) {
     reportNonObject(value, document, path, diagnostics);
     return [];
@@ -48,8 +48,9 @@ function objectsAt(document: SourceDocument, path: Path, diagnostics: Diagnostic
   const kind = stringAt(value, "kind") ?? "";
   const items = value.get("items");
   if (kind === "List" || (kind.endsWith("List") && isList(items) && !stringAt(value, "metadata", "name"))) {
-    const listed = isList(items) ? items : [];
-    return listed.flatMap((_item, index) => objectsAt(document, [...path, "items", index], diagnostics));
+    return itemsOfList(value, { document, path }, diagnostics).flatMap((item, index) =>
+      objectsAt(document, [...path, "items", index], item, diagnostics),
+    );
   }
   const origin = documentOrigin(document);
   return [{ value, origin: path.length === 0 ? origin : originAt(origin, path) }];
@@ -57,7 +58,15 @@ function objectsAt(document: SourceDocument, path: Path, diagnostics: Diagnostic
 
 function reportNonObject(value: Value, document: SourceDocument, path: Path, diagnostics: Diagnostics): void {
   const at = { document, path };
-  if (isList(value) && value.some((item) => stringAt(item, "apiVersion") && stringAt(item, "kind"))) {
+  const miswritten = miswrittenTypeKey(value);
+  if (miswritten !== undefined) {
+    diagnostics.error({
+      code: "incomplete-object",
+      message: `This looks like an object, but "${miswritten}" is not written as Kubernetes needs it.`,
+      at,
+      hint: 'Write "apiVersion: " and "kind: " with exactly those capitals, and a space after each colon.',
+    });
+  } else if (isList(value) && value.some((item) => stringAt(item, "apiVersion") && stringAt(item, "kind"))) {
     diagnostics.error({
       code: "bare-list",
       message: "This is a bare list of objects, which Kubernetes does not read.",
@@ -79,6 +88,14 @@ function reportNonObject(value: Value, document: SourceDocument, path: Path, dia
       hint: "If it holds values, name it in the `values` setting. Otherwise `exclude` it to silence this note.",
     });
   }
+}
+
+/** `ApiVersion: v1` is another key, and with `apiVersion:v1` the whole document is one string. */
+function miswrittenTypeKey(value: Value): string | undefined {
+  if (typeof value === "string") return /^(?:apiVersion|kind)(?=:)/i.exec(value)?.[0];
+  const keys = isMap(value) ? [...value.keys()] : [];
+  const hasKind = keys.some((key) => key.toLowerCase() === "kind");
+  return hasKind ? keys.find((key) => /^api_?version$/i.test(key)) : undefined;
 }
 
 function checkTypeFields(

@@ -1,11 +1,12 @@
 import { valuesBasisOf } from "../cache.ts";
 import type { EnvironmentValues } from "../fields/app-values.ts";
-import { Diagnostics } from "../model/diagnostic.ts";
+import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import type { InputFile, Place } from "../model/source.ts";
 import { Unknown } from "../model/unknown.ts";
+import { type ValueMap, valuesEqual } from "../model/value.ts";
 import { createCatalog } from "../schema/catalog.ts";
 import { isCrd, isDefinition } from "../world/library.ts";
 import type { Source } from "../world/outcome.ts";
@@ -43,12 +44,15 @@ export function loadSources(
   }
 
   const sources = input.apps.flatMap(({ name: app, sources: files }) =>
-    files
-      .map(read)
-      .flatMap(({ input: file, objects, isEncrypted }) =>
-        objects.map((object): Source => ({ app, object, encryptedFile: isEncrypted ? file : undefined })),
-      ),
+    withoutRepeatedNamespaces(
+      files
+        .map(read)
+        .flatMap(({ input: file, objects, isEncrypted }) =>
+          objects.map((object): Source => ({ app, object, encryptedFile: isEncrypted ? file : undefined })),
+        ),
+    ),
   );
+  if (sources.length === 0 && !hasErrors(diagnostics.all)) warnOfNoSources(input, diagnostics);
   for (const { app, object, encryptedFile } of sources) {
     // Expanding this source reports its mistakes, so they are not collected here as well.
     if (encryptedFile || !asDefinition(object, environments, new Diagnostics())) continue;
@@ -57,6 +61,27 @@ export function loadSources(
     definitionsBasis.push(object, ...(valued === object ? [] : valuesBasisOf(app, input)));
   }
   return { sources, definitions, definitionsBasis };
+}
+
+/** Files that can each be applied alone often begin with the same Namespace. */
+function withoutRepeatedNamespaces(sources: readonly Source[]): Source[] {
+  const seen: ValueMap[] = [];
+  return sources.filter(({ object: { value }, encryptedFile }) => {
+    if (encryptedFile || value.get("kind") !== "Namespace" || value.get("apiVersion") !== "v1") return true;
+    if (seen.some((earlier) => valuesEqual(earlier, value))) return false;
+    seen.push(value);
+    return true;
+  });
+}
+
+function warnOfNoSources({ environment }: CompileInput, diagnostics: Diagnostics): void {
+  const place = environment.apps[0]?.paths[0]?.place;
+  diagnostics.warning({
+    code: "no-sources",
+    message: `No Kubernetes object was found${place ? ` for the environment "${environment.name}"` : ""}, so the render is empty.`,
+    at: place,
+    hint: "Check the paths and `exclude`. In a folder, only .yaml, .yml, .json, .koreo and .k files are read.",
+  });
 }
 
 function isDefinitionOrCrd({ value }: Resource): boolean {

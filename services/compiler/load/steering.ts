@@ -1,16 +1,18 @@
 import picomatch from "picomatch";
 import type { Diagnostics } from "../model/diagnostic.ts";
-import { deleteIn, mapAt } from "../model/path.ts";
+import { deleteIn, getIn, mapAt } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import { LIVE_POLICIES, type LivePolicy } from "../model/settings.ts";
 import { closestName, didYouMean } from "../model/suggest.ts";
 import type { Value, ValueMap } from "../model/value.ts";
+import { VALIDATE_ANNOTATION } from "../schema/validation/escape.ts";
 
 const PREFIX = "preapply.dev/";
 const ENVIRONMENTS = `${PREFIX}environments`;
 const LIVE = `${PREFIX}live`;
 const RENDER = `${PREFIX}render`;
-const STEERING_KEYS = [ENVIRONMENTS, LIVE, RENDER];
+const STEERING_KEYS = [ENVIRONMENTS, LIVE, RENDER, VALIDATE_ANNOTATION];
+const BOOLEANS = ["true", "false"];
 const ANNOTATIONS = ["metadata", "annotations"];
 
 /** What a document's own annotations ask for. */
@@ -19,6 +21,7 @@ export interface Steering {
   readonly object: Resource;
   readonly isIncluded: boolean;
   readonly isExpanded: boolean;
+  readonly isValidated: boolean;
   readonly live?: LivePolicy;
 }
 
@@ -32,17 +35,26 @@ export function readSteering(
   environments: EnvironmentNames,
   diagnostics: Diagnostics,
 ): Steering {
+  checkLabels(object, diagnostics);
   const annotations = mapAt(object.value, "metadata", "annotations");
   const ours = annotations ? [...annotations.keys()].filter((key) => key.startsWith(PREFIX)) : [];
-  if (!annotations || ours.length === 0) return { object, isIncluded: true, isExpanded: true };
+  if (!annotations || ours.length === 0)
+    return { object, isIncluded: true, isExpanded: true, isValidated: true };
 
   for (const key of ours) checkSpelling(object, key, diagnostics);
   return {
     object: { ...object, value: withoutAnnotations(object.value, STEERING_KEYS) },
     isIncluded: isForEnvironment(object, annotations.get(ENVIRONMENTS), environments, diagnostics),
-    isExpanded: choice(object, RENDER, annotations.get(RENDER), ["true", "false"], diagnostics) !== "false",
+    isExpanded: choice(object, RENDER, annotations.get(RENDER), BOOLEANS, diagnostics) !== "false",
+    isValidated:
+      choice(object, VALIDATE_ANNOTATION, annotations.get(VALIDATE_ANNOTATION), BOOLEANS, diagnostics) !==
+      "false",
     live: choice(object, LIVE, annotations.get(LIVE), LIVE_POLICIES, diagnostics),
   };
+}
+
+export function isPassedThrough(manifest: ValueMap): boolean {
+  return String(getIn(manifest, [...ANNOTATIONS, RENDER])) === "false";
 }
 
 /** A copy without these annotations, and without the map itself if they were all that it held. */
@@ -50,6 +62,19 @@ export function withoutAnnotations(manifest: ValueMap, keys: readonly string[]):
   const stripped = keys.reduce((value, key) => deleteIn(value, [...ANNOTATIONS, key]), manifest);
   const isEmptied = stripped !== manifest && mapAt(stripped, ...ANNOTATIONS)?.size === 0;
   return isEmptied ? deleteIn(stripped, ANNOTATIONS) : stripped;
+}
+
+/** Under `labels` it would steer nothing, and a document meant for one environment would go to all. */
+function checkLabels(object: Resource, diagnostics: Diagnostics): void {
+  const labels = mapAt(object.value, "metadata", "labels");
+  const key = labels && STEERING_KEYS.find((known) => labels.has(known));
+  if (key === undefined) return;
+  diagnostics.error({
+    code: "invalid-annotation",
+    message: `"${key}" is an annotation, and does nothing as a label.`,
+    at: placeIn(object, ["metadata", "labels", key], "key"),
+    hint: "Move it to metadata.annotations.",
+  });
 }
 
 function checkSpelling(object: Resource, key: string, diagnostics: Diagnostics): void {
@@ -100,9 +125,8 @@ function isForEnvironment(
     });
     return false;
   }
-  for (const glob of globs.filter(
-    (candidate) => !environments.all.some((name) => matches(name, candidate)),
-  )) {
+  for (const glob of globs.map((written) => written.replace(/^!/, ""))) {
+    if (glob !== "" && environments.all.some((name) => matches(name, glob))) continue;
     diagnostics.warning({
       code: "unknown-environment",
       message: `"${glob}" matches no environment.`,

@@ -50,6 +50,7 @@ export interface EnvironmentSettings {
   readonly isStandalone: boolean;
   /** The branch, tag or commit to take the sources from, instead of the source branch. */
   readonly pin?: string;
+  readonly pinPlace?: Place;
   readonly library: readonly PathSetting[];
   readonly apps: readonly AppSetting[];
   readonly exclude: readonly string[];

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { groupOf } from "../model/identity.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
+import { closestName } from "../model/suggest.ts";
 import { valuesEqual } from "../model/value.ts";
 import { builtInKinds } from "./built-in/kinds.ts";
 import { kindsOfCrd } from "./crd.ts";
@@ -15,6 +16,8 @@ export interface SchemaCatalog {
   isNamespaced(apiVersion: string, kind: string): boolean;
   /** The kind at each version that is known of the group that `apiVersion` names. */
   versionsOf(apiVersion: string, kind: string): readonly KindSchema[];
+  /** The custom kind that one with no schema may be a slip for. */
+  nearest(apiVersion: string, kind: string): KindSchema | undefined;
 }
 
 /** For one kind at one version, a built-in schema wins over a declared one, and that over a CRD's. */
@@ -40,7 +43,17 @@ export function createCatalog(
     return (find(apiVersion, kind) ?? versionsOf(apiVersion, kind)[0])?.namespaced ?? true;
   }
 
-  return { find, versionsOf, isNamespaced };
+  function nearest(apiVersion: string, kind: string): KindSchema | undefined {
+    const group = groupOf(apiVersion);
+    const custom = [...byKind.values()].flat().filter((known) => !known.builtIn);
+    const inGroup = custom.filter((known) => groupOf(known.apiVersion) === group);
+    const names = inGroup.map((known) => known.kind);
+    const meant = names.includes(kind) ? kind : closestName(kind, names);
+    // CRDs of different groups often share a kind, but an instance is easily written with the wrong group.
+    return inGroup.find((known) => known.kind === meant) ?? declared.find((known) => known.kind === kind);
+  }
+
+  return { find, versionsOf, isNamespaced, nearest };
 }
 
 /** The same CRD may appear twice, as when an app installs one that the library has too. */

@@ -8,6 +8,7 @@ import { withDefaults } from "./defaults.ts";
 import type { KindSchema } from "./kind.ts";
 import { childSchema, type Schema } from "./schema.ts";
 import { checkDropped } from "./validation/dropped.ts";
+import { withEscapeHints } from "./validation/escape.ts";
 import { KIND_CHECKS, WHOLE_KIND_CHECKS } from "./validation/kinds.ts";
 import { checkMetadata, nameSyntaxOf } from "./validation/metadata.ts";
 import { findViolations, type Thoroughness } from "./validation/validate.ts";
@@ -28,6 +29,17 @@ export function validateObject(
   const manifest = object.value;
   const violations = kind ? checkKnownKind(manifest, kind, partial) : checkUnknownKind(manifest);
   checkMetadata(manifest, nameSyntaxOf(manifest, kind), violations);
+  reportViolations(object, kind ? withEscapeHints(violations, kind) : violations, diagnostics);
+}
+
+/** All that is checked of an object that opts out, since its name and namespace also place it on the branch. */
+export function validateMetadata(
+  object: Resource,
+  kind: KindSchema | undefined,
+  diagnostics: Diagnostics,
+): void {
+  const violations = checkMetadataShape(object.value);
+  checkMetadata(object.value, nameSyntaxOf(object.value, kind), violations);
   reportViolations(object, violations, diagnostics);
 }
 
@@ -65,12 +77,14 @@ function checkAgainst(manifest: ValueMap, schema: Schema, thoroughness: Thorough
   ];
 }
 
-function checkUnknownKind(manifest: ValueMap): Violation[] {
+function checkMetadataShape(manifest: ValueMap): Violation[] {
   const metadata = manifest.get("metadata") ?? null;
-  const violations =
-    metadata === null
-      ? []
-      : findViolations(metadata, builtInType("meta.v1.ObjectMeta"), "partial", ["metadata"]);
+  if (metadata === null) return [];
+  return findViolations(metadata, builtInType("meta.v1.ObjectMeta"), "partial", ["metadata"]);
+}
+
+function checkUnknownKind(manifest: ValueMap): Violation[] {
+  const violations = checkMetadataShape(manifest);
   const { apiVersion, kind } = addressOf(manifest);
   const mistake = apiVersion && kind ? mistakenKind(apiVersion, kind) : undefined;
   return mistake ? [mistake, ...violations] : violations;

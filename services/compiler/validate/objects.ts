@@ -4,7 +4,7 @@ import { deleteIn } from "../model/path.ts";
 import { placeIn } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
-import { validateObject } from "../schema/validate-object.ts";
+import { validateMetadata, validateObject } from "../schema/validate-object.ts";
 import type { Draft } from "../world/outcome.ts";
 
 const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
@@ -23,20 +23,31 @@ export function validateObjects(
     if (!apiVersion || !name || valid.has(draft.value)) continue;
     const kind = schemas.find(apiVersion, name);
     const found = new Diagnostics();
-    if (draft.form === "encrypted") validateObject(identityOnly(draft), kind, found, { partial: true });
+    if (!draft.isValidated)
+      validateMetadata(draft.form === "encrypted" ? identityOnly(draft) : draft, kind, found);
+    else if (draft.form === "encrypted") validateObject(identityOnly(draft), kind, found, { partial: true });
     else validateObject(draft, kind, found, { partial: draft.form === "partial" });
 
     if (found.all.length > 0) diagnostics.within(contextOf(draft)).addAll(found.all);
-    else if (kind) valid.add(draft.value);
-    if (kind || found.all.length > 0 || noted.has(`${apiVersion} ${name}`)) continue;
+    else if (kind && draft.isValidated) valid.add(draft.value);
+    if (kind || !draft.isValidated || found.all.length > 0 || noted.has(`${apiVersion} ${name}`)) continue;
     noted.add(`${apiVersion} ${name}`);
-    diagnostics.note({
-      code: "no-schema",
-      message: `There is no schema for ${name} of ${apiVersion}, so its fields are not checked and it counts as namespaced.`,
-      at: placeIn(draft, ["kind"]),
-      hint: "Put its CRD in the library.",
-    });
+    reportNoSchema(draft, schemas, diagnostics);
   }
+}
+
+/** An instance whose kind is misspelt would otherwise go out unexpanded, with only a note. */
+function reportNoSchema(draft: Draft, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
+  const { apiVersion, kind } = draft.address;
+  const meant = schemas.nearest(apiVersion, kind);
+  const otherwise = "Put its CRD in the library, or the definition that should expand it.";
+  diagnostics.add({
+    severity: meant ? "warning" : "note",
+    code: "no-schema",
+    message: `There is no schema for ${kind} of ${apiVersion}, so its fields are not checked and it counts as namespaced.`,
+    at: placeIn(draft, [meant?.kind === kind ? "apiVersion" : "kind"]),
+    hint: meant ? `Did you mean ${meant.kind} of ${meant.apiVersion}? ${otherwise}` : otherwise,
+  });
 }
 
 /** SOPS may have turned any other field into ciphertext. */

@@ -42,7 +42,7 @@ export function expandSource(source: Source, setting: Setting, inventory: Invent
     // Nothing can be set in it, but its fields count as declared, and a value for one is reported.
     withValues(source.object, context);
     outcome.drafts.push({
-      ...draftOf(source.object, lineage, setting.library.schemas),
+      ...draftOf({ ...steering, object: source.object }, lineage, setting.library.schemas),
       form: "encrypted",
       encryptedFile,
     });
@@ -58,15 +58,12 @@ function steer(object: Resource, { setting, diagnostics }: SourceContext): Steer
   return readSteering(object, setting.environments, diagnostics);
 }
 
-function take(
-  { object, isIncluded, isExpanded, live }: Steering,
-  inherited: Lineage,
-  context: SourceContext,
-): void {
+function take(steering: Steering, inherited: Lineage, context: SourceContext): void {
+  const { object, isIncluded, isExpanded, live } = steering;
   if (!isIncluded) return;
   const { library } = context.setting;
   const lineage = live ? { ...inherited, live } : inherited;
-  const draft = draftOf(object, lineage, library.schemas);
+  const draft = draftOf(steering, lineage, library.schemas);
   const isRef = library.isClosedKind(draft.address);
   if (isRef) reportUndecidedRef(draft, context.diagnostics);
   const isExpandable = (isExpanded || isRef) && draft.key !== undefined;
@@ -136,10 +133,11 @@ function takeProducts(
     take(steer(product, context), lineageOfProduct(shared, product, group), context);
   }
   for (const patch of expansion.patches ?? []) {
-    const { object, isIncluded, live = shared.live } = steer(patch, context);
+    const steering = steer(patch, context);
+    const { isIncluded, live = shared.live } = steering;
     if (!isIncluded) continue;
     const lineage = { ...lineageOfProduct(shared, patch, groups.of(patch.node)), live };
-    const draft = withSecretKeysFitted(draftOf(object, lineage, context.setting.library.schemas), context);
+    const draft = withSecretKeysFitted(draftOf(steering, lineage, context.setting.library.schemas), context);
     context.outcome.patches.push({ ...draft, form: "partial", strategy: patch.strategy });
   }
 }

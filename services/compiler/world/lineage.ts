@@ -1,8 +1,8 @@
 import type { Expansion, Product, Undecided } from "../dialects/dialect.ts";
+import type { Steering } from "../load/steering.ts";
 import type { Address } from "../model/identity.ts";
 import type { Producer } from "../model/publication.ts";
 import type { Readiness } from "../model/render.ts";
-import type { Resource } from "../model/resource.ts";
 import type { LivePolicy } from "../model/settings.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import { locate } from "./keys.ts";
@@ -21,7 +21,8 @@ export interface Lineage extends Producer {
   readonly readyWhen?: Readiness;
 }
 
-export function draftOf({ value, origin }: Resource, lineage: Lineage, schemas: SchemaCatalog): Draft {
+export function draftOf({ object, isValidated }: Steering, lineage: Lineage, schemas: SchemaCatalog): Draft {
+  const { value, origin } = object;
   const { address, key } = locate(value, schemas);
   const { app, component, node, live, serviceAccount, group, undecided, readyWhen, root = address } = lineage;
   return {
@@ -30,6 +31,7 @@ export function draftOf({ value, origin }: Resource, lineage: Lineage, schemas: 
     address,
     key,
     form: "whole",
+    isValidated,
     app,
     component,
     node,

@@ -51,6 +51,8 @@ export interface Draft extends Entry, Producer {
   readonly form: ObjectForm;
   readonly app: string;
   readonly live: LivePolicy;
+  /** False if its own annotation asks that only its metadata be checked. */
+  readonly isValidated: boolean;
   /** The source document that it comes from, which is itself for a plain manifest. */
   readonly root: Address;
   readonly serviceAccount?: string;

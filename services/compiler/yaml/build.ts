@@ -155,6 +155,7 @@ class Builder<Node, Entry> {
   #map(start: number): Node {
     const entries = new Map<string, Entry>();
     let merged: Map<string, Entry> | undefined;
+    let isSecondObject = false;
     while (!this.#takeEnd()) {
       const keyEvent = this.#keyEvent();
       const node = this.#node();
@@ -165,7 +166,9 @@ class Builder<Node, Entry> {
         continue;
       }
       const key = this.#key(keyEvent, keyText);
-      if (entries.has(key)) {
+      if (entries.has(key) && !isSecondObject) {
+        // Two objects that ran together repeat every key, which is one mistake.
+        isSecondObject = key === "apiVersion" || key === "kind";
         this.#diagnostics.error({
           code: "duplicate-key",
           message: `The key "${key}" appears twice in this map.`,

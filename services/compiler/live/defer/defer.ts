@@ -98,6 +98,7 @@ function residualGraph(
     address: graph,
     key,
     form: "residual",
+    isValidated: false,
     app,
     live,
     root,
@@ -116,7 +117,11 @@ function graphAddress({ root, app }: Draft, { namespace, name: env }: Environmen
 function reportRejections(graph: Resource, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
   const found = new Diagnostics();
   checkGraph(graph, schemas, found);
-  for (const { message, at } of found.all.filter(({ severity }) => severity === "error")) {
+  // An unknown field has only come this far in an object that opted out of validation.
+  const rejections = found.all.filter(
+    ({ severity, code }) => severity === "error" && code !== "unknown-field",
+  );
+  for (const { message, at } of rejections) {
     diagnostics.error({
       code: "cannot-defer",
       message: `kro would reject the residual Graph: ${message}`,

@@ -1,6 +1,6 @@
 import { CelError, compileRegex } from "../../cel/index.ts";
 import { writeJson } from "../../model/json.ts";
-import { didYouMean } from "../../model/suggest.ts";
+import { closestName, didYouMean } from "../../model/suggest.ts";
 import { containsUnknown, isList, isMap, type Value, valuesEqual } from "../../model/value.ts";
 import type { Constraints } from "../schema.ts";
 import { FORMATS } from "./formats.ts";
@@ -22,6 +22,7 @@ export function enumFault(value: Value, choices: readonly Value[]): Fault | unde
     code: "invalid-choice",
     complaint: `is ${writeJson(value)}, but must be one of ${listed.join(", ")}${more}`,
     hint: typeof value === "string" ? didYouMean(value, names, otherwise) : otherwise,
+    mayBeNewer: typeof value === "string" && closestName(value, names) === undefined,
   };
 }
 

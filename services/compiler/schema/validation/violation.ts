@@ -14,6 +14,8 @@ export interface Violation {
   readonly focus?: "key";
   /** The field that the author meant, when `path` misspells it. */
   readonly meant?: Path;
+  /** True for a field or a choice that resembles none in the schema, which a later schema could have. */
+  readonly mayBeNewer?: boolean;
 }
 
 /** A violation before its place is known. The complaint follows the field's name: "must be a string". */
@@ -21,10 +23,11 @@ export interface Fault {
   readonly code: string;
   readonly complaint: string;
   readonly hint: string;
+  readonly mayBeNewer?: boolean;
 }
 
-export function violationAt(path: Path, { code, complaint, hint }: Fault): Violation {
-  return { code, message: `${nameField(path)} ${complaint}.`, hint, path: [...path] };
+export function violationAt(path: Path, { complaint, ...fault }: Fault): Violation {
+  return { ...fault, message: `${nameField(path)} ${complaint}.`, path: [...path] };
 }
 
 export function nameField(path: Path): string {

@@ -5,6 +5,7 @@ import type { ValueMap } from "../../../model/value.ts";
 import { mistakenKind } from "../../../schema/built-in/mistaken-kind.ts";
 import { celTypeOf } from "../../../schema/cel-types.ts";
 import { type Schema, schemaAt } from "../../../schema/schema.ts";
+import { wantsValidation, withEscapeHints } from "../../../schema/validation/escape.ts";
 import { findViolations } from "../../../schema/validation/validate.ts";
 import { reportViolations } from "../../../schema/validation/violation.ts";
 import { modifierProblem } from "../cel-problem.ts";
@@ -108,11 +109,13 @@ function checkLiterals(
     value: skeletonOf(body) as ValueMap,
     origin: originAt(source.resource.origin, body.path),
   };
+  if (!wantsValidation(written.value)) return;
   const kind = schemas.find(objectType.apiVersion, objectType.kind);
   if (!kind) {
     const mistake = mistakenKind(objectType.apiVersion, objectType.kind);
     if (mistake) reportViolations(written, [mistake], source.diagnostics);
   } else if (type !== "ref") {
-    reportViolations(written, findViolations(written.value, kind.schema, "shape"), source.diagnostics);
+    const violations = findViolations(written.value, kind.schema, "shape");
+    reportViolations(written, withEscapeHints(violations, kind), source.diagnostics);
   }
 }
