@@ -1,12 +1,7 @@
-import { buffer } from "node:stream/consumers";
 import { run } from "./run.ts";
+import type { Terminal } from "./terminal.ts";
 
-// A reader such as `head` may close the pipe early, which is no failure of ours.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
-
-process.exitCode = await run(process.argv.slice(2), {
+const terminal: Terminal = {
   cwd: process.cwd(),
   env: process.env,
   isInteractive: {
@@ -16,7 +11,16 @@ process.exitCode = await run(process.argv.slice(2), {
     stdout: process.stdout.isTTY === true,
     stderr: process.stderr.isTTY === true,
   },
-  readStdin: () => buffer(process.stdin),
+  readStdin: async () => Buffer.concat(await process.stdin.toArray()),
   out: (data) => process.stdout.write(data),
   err: (text) => process.stderr.write(text),
+};
+
+// A reader such as `head` may close the pipe early, which is no failure of ours.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+});
+
+void run(process.argv.slice(2), terminal).then((status) => {
+  process.exitCode = status;
 });

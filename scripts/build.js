@@ -1,4 +1,5 @@
-import { readFileSync, rmSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -9,30 +10,68 @@ const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"))
 const BUNDLED = [
   "commander",
   "fastest-levenshtein",
-  "toml-eslint-parser",
   "js-yaml",
+  "lru-cache",
   "picocolors",
   "picomatch",
-  "re2js",
+  "simple-git",
   "zod",
 ];
 
-// The bundled CommonJS packages call `require`, which a module does not have.
-const BANNER = `#!/usr/bin/env node
-import { createRequire as createBundleRequire } from "node:module";
-const require = createBundleRequire(import.meta.url);`;
+// The compiler is synchronous, so it must import these outright, though most renders never call them.
+const LOADED_ON_USE = /^(re2js|toml-eslint-parser|node:crypto)$/;
 
 rmSync(`${root}dist`, { recursive: true, force: true });
-await build({
-  absWorkingDir: root,
-  entryPoints: { preapply: "cli/main.ts", "render-process": "worker/renderers/render-process.ts" },
-  outdir: "dist",
-  bundle: true,
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
-  banner: { js: BANNER },
-  logLevel: "warning",
-});
+await bundle();
+fillCodeCache();
+
+/** The output is CommonJS, which starts sooner than a module and can have a code cache on Node 20. */
+async function bundle() {
+  await build({
+    absWorkingDir: root,
+    entryPoints: {
+      preapply: "cli/launch/preapply.ts",
+      "warm-up": "cli/launch/warm-up.ts",
+      main: "cli/main.ts",
+      "render-process": "worker/renderers/render-process.ts",
+    },
+    outdir: "dist",
+    bundle: true,
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    supported: { "dynamic-import": false },
+    define: { "import.meta.filename": "__filename" },
+    plugins: [{ name: "load-on-use", setup: loadOnUse }],
+    logLevel: "warning",
+  });
+  writeFileSync(`${root}dist/main.js`, asFunction(readFileSync(`${root}dist/main.js`, "utf8")));
+  writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
+}
+
+/** Puts a module of getters in each such package's place. */
+function loadOnUse(bundler) {
+  const namespace = "on-use";
+  bundler.onResolve({ filter: LOADED_ON_USE }, ({ path, namespace: importer }) =>
+    importer === namespace ? { path, external: true } : { path, namespace },
+  );
+  bundler.onLoad({ filter: /./, namespace }, async ({ path }) => {
+    const names = Object.keys(await import(path)).filter((name) => name !== "default");
+    const getters = names.map((name) => `get ${name}() { return require("${path}").${name}; }`);
+    return { contents: `module.exports = { ${getters.join(",\n")} };` };
+  });
+}
+
+/** The form that cli/launch/bundle.ts reads. Being ASCII, it needs no decoding. */
+function asFunction(code) {
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return `(function (require, __filename) {${code.replace(/[\u0080-\uffff]/g, escaped)}})\n`;
+}
+
+/** The example uses every stage and dialect. If it fails to render, the cache only holds less. */
+function fillCodeCache() {
+  const warmUp = `${root}dist/warm-up.js`;
+  spawnSync(process.execPath, [warmUp, "render", "examples/shop", "--env", "prod"], { cwd: root });
+  rmSync(warmUp);
+}

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { megabytes, Refusal } from "../../services/git/errors.ts";
 import type { RendererSetup, ReplyMessage, TaskMessage } from "./messages.ts";
 
-/** The build puts it beside the bundle's chunks. */
-const ENTRY = new URL("./render-process.js", import.meta.url);
+/** The build puts it beside the bundle. */
+const ENTRY = join(import.meta.filename, "../render-process.js");
 
 const KEPT_STDERR_CHARACTERS = 20_000;
 

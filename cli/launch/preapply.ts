@@ -1,0 +1,4 @@
+#!/usr/bin/env node
+import { runBundle } from "./bundle.ts";
+
+runBundle();
