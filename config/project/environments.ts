@@ -4,6 +4,7 @@ import {
   DEFAULT_ENVIRONMENT,
   type EnvironmentSettings,
   fillPlaceholders,
+  type OperationSettings,
   type PathSetting,
 } from "../../services/compiler/model/settings.ts";
 import type { Place, SourceDocument } from "../../services/compiler/model/source.ts";
@@ -64,9 +65,21 @@ function applyLayer(settings: EnvironmentSettings, { entry, place }: Layer): Env
     live: entry.live ?? settings.live,
     deferServiceAccount: entry.deferServiceAccount ?? settings.deferServiceAccount,
     operations: entry.operations ?? settings.operations,
-    operationSettings: { ...settings.operationSettings, ...entry.operationSettings },
+    operationSettings: mergeOperationSettings(settings.operationSettings, entry.operationSettings),
     secrets: entry.secrets ?? settings.secrets,
     protect: entry.protect ?? settings.protect,
+  };
+}
+
+function mergeOperationSettings(
+  inherited: OperationSettings,
+  entry: EnvironmentEntry["operationSettings"],
+): OperationSettings {
+  const { production = inherited.production, ...own } = entry ?? {};
+  return {
+    ...inherited,
+    ...own,
+    production: typeof production === "string" ? production === "true" : production,
   };
 }
 

@@ -21,13 +21,16 @@ const folderInProject = text.check(
   z.refine((path) => !/^\/|\\|(?:^|\/)\.\.(?:\/|$)/.test(path), "must be a folder inside the project"),
 );
 
+const label = text.check(z.refine((pair) => /^[^=]+=[^=]*$/.test(pair), "must be a label, as key=value"));
+
 const operationSettings = z.strictObject({
   veleroNamespace: z.optional(text),
   csiDriver: z.optional(text),
   charts: z.optional(folderInProject),
   serviceAccounts: z.optional(texts),
   otherNamespaces: z.optional(texts),
-  production: z.optional(z.union([z.boolean(), z.array(z.string().check(z.regex(/^[^=]+=[^=]*$/)))])),
+  // The loader gives every scalar as text, while an editor that checks the file sees a boolean.
+  production: z.optional(z.union([z.array(label), z.boolean(), z.enum(["true", "false"])])),
 });
 
 /** The settings that an environment may override. */

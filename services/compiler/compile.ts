@@ -88,7 +88,8 @@ function validate(
   }
   expanded.values.reportUnused(declared, diagnostics);
   reportDuplicates(expanded.inventory, diagnostics);
-  validateObjects(drafts, expanded.library.schemas, diagnostics);
+  const components = expanded.outcomes.flatMap((outcome) => outcome.components);
+  validateObjects(drafts, expanded.library.schemas, components, diagnostics);
   checkSecrets(drafts, input.environment, diagnostics);
   warnOfStaleRecords(drafts, expanded.observed, expanded.library.schemas, diagnostics);
 }

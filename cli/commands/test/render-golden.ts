@@ -46,7 +46,8 @@ export async function renderGolden(
     const { objects, diagnostics } = await renderEnvironment({
       tree: without(posix.join(isProject ? "" : folder, GOLDEN_FILE), project.tree),
       project: project.settings,
-      environment,
+      // Otherwise it would be a first publication, at which most Operations yield nothing.
+      environment: { ...environment, isStandalone: true },
       previous: undefined,
       now: options.now ?? new Date(),
       overrides: options.set,

@@ -5,19 +5,21 @@ import { placeIn } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import { validateMetadata, validateObject } from "../schema/validate-object.ts";
-import type { Draft } from "../world/outcome.ts";
+import type { Component, Draft } from "../world/outcome.ts";
 
 const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
 
-/** Checks each object against its kind's schema, and notes once each kind that has none. */
+/** Checks each object against its kind's schema, and notes once each kind that has none, unless a dialect checked it. */
 export function validateObjects(
   drafts: readonly Draft[],
   schemas: SchemaCatalog,
+  components: readonly Component[],
   diagnostics: Diagnostics,
 ): void {
   const valid = knownValid.get(schemas) ?? new WeakSet();
   knownValid.set(schemas, valid);
-  const noted = new Set<string>();
+  const checked = components.filter(({ stays }) => stays).map(({ address }) => address);
+  const noted = new Set(checked.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
   for (const draft of drafts) {
     const { apiVersion, kind: name } = draft.address;
     if (!apiVersion || !name || valid.has(draft.value)) continue;

@@ -80,7 +80,8 @@ export function materializeInstance(instance: Instance, context: Context): Expan
       { ...assemble(source, instance, "the source of the instance's chart"), node: "source" },
       { ...assemble(release, instance, "the instance's release"), node: "release" },
     ],
-    edges: [{ node: "release", after: "source" }],
+    // Flux cannot wait within an app, and needs no such wait: a release tries again until its source is there.
+    edges: context.input.environment.ordering === "flux" ? [] : [{ node: "release", after: "source" }],
   };
 }
 
