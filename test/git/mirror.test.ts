@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { commitBeforeMerge } from "../../services/git/ancestry.ts";
@@ -12,9 +14,9 @@ import { checkoutAndRemote, checkoutWith, GIT_VARIABLES } from "../support/git.t
 
 const isOutput = (branch) => branch.startsWith("deploy/");
 
-function mirrorOf(url: string, variables = {}) {
+function mirrorOf(url: string, variables = {}, gitTime = 60_000) {
   const folder = join(temporaryFolder(), "mirror.git");
-  const limits = { repositorySize: 2 ** 30, gitTime: 60_000 };
+  const limits = { repositorySize: 2 ** 30, gitTime };
   return new Mirror({ folder, source: { url }, variables: { ...GIT_VARIABLES, ...variables }, limits });
 }
 
@@ -44,6 +46,18 @@ describe("a mirror", () => {
     await expect(mirror.healing(fail, onDiscard)).rejects.toThrow("always");
     await expect(mirror.healing(fail, onDiscard)).rejects.toThrow("always");
     expect(discards).toEqual(["always"]);
+  });
+
+  it("gives up on a remote that never answers, without showing the password in its URL", async () => {
+    const silent = createServer(() => {}).listen(0, "127.0.0.1");
+    await once(silent, "listening");
+    const url = `127.0.0.1:${silent.address().port}/a.git`;
+
+    await expect(mirrorOf(`http://user:password@${url}`, {}, 200).snapshot(isOutput)).rejects.toMatchObject({
+      name: "RemoteError",
+      message: `git fetch of http://${url} took longer than limits.gitTime.`,
+    });
+    silent.close().closeAllConnections();
   });
 
   it("merges its packs when tidied, and keeps a commit that is not pushed yet", async () => {

@@ -1,7 +1,8 @@
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { preapply } from "../support/cli.ts";
+import { FakeGitHub } from "../support/fake-github.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
 import { bareRepository, checkoutAndRemote, GIT_VARIABLES } from "../support/git.ts";
 import {
@@ -139,6 +140,20 @@ describe("publish", () => {
       `refs/heads/deploy/prod\n${PROD_STATE}`,
     );
     expect(remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  });
+
+  it("uses the credentials in a URL, or those that CI left in the checkout's settings", async () => {
+    const github = await new FakeGitHub().start();
+    onTestFinished(() => github.stop());
+    const { checkout, url } = github.addRepository("acme/shop", smallProject());
+    const credentials = `x-access-token:${github.token}`;
+    const publish = (remote) =>
+      preapply(["publish", "--remote", remote], { cwd: checkout.folder, env: GIT_VARIABLES });
+
+    expect(await publish(url)).toMatchObject({ status: 1 });
+    expect(await publish(url.replace("//", `//${credentials}@`))).toMatchObject({ status: 0 });
+    checkout.git("config", `http.${github.url}/.extraheader`, `Authorization: Basic ${btoa(credentials)}`);
+    expect(await publish(url)).toMatchObject({ status: 0 });
   });
 
   it("says what is wrong with a remote or an environment's name", async () => {

@@ -12,12 +12,14 @@ interface Change {
   readonly head: string;
   /** Those of the commits that make the change. */
   readonly messages: readonly string[];
+  /** Once it is on the source branch, a change is rendered as it is for publishing. */
+  readonly isMerged: boolean;
   readonly preview?: PreviewRequest;
 }
 
 type Compared = Comparison & { readonly diagnostics: readonly ReportedDiagnostic[] };
 
-/** What a change to the source branch would do to each environment, by the rules for a pull request. */
+/** What a change to the source branch would do to each environment. */
 export async function compareRevisions(site: Site, survey: Survey, change: Change): Promise<Compared> {
   const outline = await site.tasks.outline(change.head);
   if (hasErrors(outline.diagnostics))
@@ -41,12 +43,12 @@ export async function compareRevisions(site: Site, survey: Survey, change: Chang
       base: base?.sources,
       isBaseBroken: base ? !base.sources : before.length === 0,
       head: head?.sources,
-      published: await publishedBefore(site, target, change.base === survey.tip ? undefined : change.base),
+      published: await publishedBefore(site, target, change.isMerged ? change.base : undefined),
       allowDelete: [...consents, ...(await unspentConsents(site, base))],
     });
   }
 
-  const request = { environments, isPullRequest: true, preview: change.preview, now: new Date() };
+  const request = { environments, isPullRequest: !change.isMerged, preview: change.preview, now: new Date() };
   const comparison = await site.stopwatch.time("render", () => site.tasks.compare(request));
   return {
     ...comparison,

@@ -16,8 +16,9 @@ export async function noteDivergence(
 ): Promise<void> {
   const { repository } = site.mirror;
   const merged = pull.mergeCommit && (await repository.resolve(pull.mergeCommit));
-  const reviewed = merged && (await forge.findComment(pull.number, COMMENT_MARKER));
-  if (!merged || !reviewed) return;
+  if (!merged || !(await repository.isAncestor(merged, found.tip))) return;
+  const reviewed = await forge.findComment(pull.number, COMMENT_MARKER);
+  if (!reviewed) return;
 
   const head =
     (await repository.resolve(pull.headCommit)) ?? (await site.mirror.fetchPullRequest(pull.number));
@@ -25,7 +26,12 @@ export async function noteDivergence(
   if (head === merged) return;
   const base = await commitBeforeMerge(repository, merged, head);
   const messages = await messagesOf(repository, merged, base);
-  const { environments, diagnostics } = await compareRevisions(site, found, { base, head: merged, messages });
+  const { environments, diagnostics } = await compareRevisions(site, found, {
+    base,
+    head: merged,
+    isMerged: true,
+    messages,
+  });
 
   const label = found.sourceBranch;
   const published = createReview({

@@ -145,6 +145,7 @@ async function examineMerge(
   const { preview: staged, ...compared } = await compareRevisions(site, found, {
     base: found.tip,
     head: merged.tree,
+    isMerged: false,
     messages: await messagesOf(repository, head, found.tip),
     preview: wantsPreview && preview.obstacles.length === 0 ? previewRequest : undefined,
   });
