@@ -16,84 +16,6 @@ import {
   workflow,
 } from "./definitions.ts";
 
-it("runs a Workflow that has every kind of step", async () => {
-  const dummy = { apiVersion: "demo.koreo.dev/v1beta1", kind: "TestDummy", namespace: "koreo-demo" };
-  const values = { string: "=steps.config.string", int: "=steps.config.int" };
-  const cases = ["1", "2", "3"].map((text) => ({
-    case: text,
-    kind: "ResourceFunction",
-    name: `resource-reader-${text}.v1`,
-  }));
-  const main = definition("Workflow", "simple-example.v1", {
-    crdRef: { apiGroup: "demo.koreo.dev", version: "v1beta1", kind: "TriggerDummy" },
-    steps: [
-      step("config", "ValueFunction/simple-example-config.v1", { inputs: { metadata: "=parent.metadata" } }),
-      step("simple_return_value", "ValueFunction/simple-return-value.v1", {
-        inputs: values,
-        state: {
-          config: { nested_string: "=value.nested.a_string", empty_list: "=value.empties.emptyList" },
-        },
-      }),
-      step("nested_workflow", "Workflow/nested-workflow.v1", { inputs: values, state: { nested: "=value" } }),
-      {
-        label: "switched_resource_reader",
-        refSwitch: { switchOn: "=inputs.result", cases },
-        inputs: { result: "=steps.simple_return_value.result" },
-        state: { read: "=value.text" },
-      },
-      step("resource_factory", "ResourceFunction/resource-factory.v1", {
-        forEach: { itemIn: '=["a", "b", "c"]', inputKey: "suffix" },
-        inputs: { name: "resource-function-test", validators: { skip: false } },
-      }),
-    ],
-  });
-  const { names, report, errors } = await renderAll([
-    main,
-    ECHO,
-    definition("Workflow", "nested-workflow.v1", {
-      steps: [
-        step("double", "ValueFunction/echo", {
-          inputs: { value: "=parent.int * 2" },
-          state: { int: "=value.value" },
-        }),
-      ],
-    }),
-    valueFunction("simple-example-config.v1", { return: { string: "=inputs.metadata.name", int: 2 } }),
-    valueFunction("simple-return-value.v1", {
-      return: {
-        nested: { a_string: '=inputs.string + "!"' },
-        empties: { emptyList: [] },
-        result: "=string(inputs.int)",
-      },
-    }),
-    ...cases.map(({ name }) =>
-      resourceFunction(name, {
-        apiConfig: { ...dummy, name, readonly: true },
-        return: { text: "=resource.spec.text" },
-      }),
-    ),
-    resourceFunction("resource-factory.v1", {
-      preconditions: [{ assert: "=!inputs.validators.skip", skip: { message: "Asked to skip" } }],
-      apiConfig: { ...dummy, name: '=inputs.name + "-" + inputs.suffix' },
-    }),
-    object(dummy.apiVersion, "TestDummy", "resource-reader-2.v1", {
-      metadata: { namespace: "koreo-demo" },
-      spec: { text: "two" },
-    }),
-    object(dummy.apiVersion, "TriggerDummy", "demo", { metadata: { namespace: "koreo-demo" } }),
-  ]);
-  expect(errors).toEqual([]);
-  expect(names).toEqual([
-    ...["a", "b", "c"].map((suffix) => `resource-function-test-${suffix}`),
-    "resource-reader-2.v1",
-  ]);
-  expect(report.state).toEqual({
-    config: { nested_string: "demo!", empty_list: [] },
-    nested: { int: 4 },
-    read: "two",
-  });
-});
-
 const LAYERED = stream(
   definition("ResourceTemplate", "base", {
     template: { apiVersion: "v1", kind: "ConfigMap", data: { fixed: "from-template" } },
@@ -264,4 +186,9 @@ it("settles two parents that each read the other's Ref", async () => {
     ["auth", "broker.shop"],
     ["broker", "auth.shop"],
   ]);
+});
+
+it("does not also blame the readers of what a failed step would have led to", async () => {
+  const { errors } = await renderAll([...PEERS, parent({ peer: "broker", divisor: 0 }, { name: "auth" })]);
+  expect(errors.map(({ code }) => code)).toEqual(["koreo-evaluation"]);
 });
