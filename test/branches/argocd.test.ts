@@ -44,6 +44,40 @@ describe("sync waves", () => {
     expect(ordered(objects).objects).toEqual(objects.toSpliced(1, 2, objects[2], objects[1]));
   });
 
+  it.each([
+    ["a Secret named after it", { secrets: ["db-app"] }, 1],
+    ["its connection Secret", { secrets: ["credentials"] }, 1],
+    ["a Service named after it", { env: [{ name: "PGHOST", value: "db-rw" }] }, 1],
+    ["nothing of it", { secrets: ["dbx-app"] }, 0],
+  ])("place a pod by a custom resource when it uses %s", (_, uses, wave) => {
+    const database = custom("example.com/v1", "Database", "db", {
+      writeConnectionSecretToRef: { name: "credentials" },
+    });
+    const objects = [
+      ...chain(manifest("Secret", "root"), database),
+      ...plain(workload("Deployment", "web", uses)),
+    ];
+    expect(ordered(objects).waves()).toMatchObject({ "Database/db": 1, "Deployment/web": wave });
+  });
+
+  it.each([
+    ["ConfigMap", { data: { DB_HOST: "db" } }, { configMaps: ["settings"] }],
+    ["Secret", { stringData: { url: "postgres://web@db.shop.svc/orders" } }, { secrets: ["settings"] }],
+  ])("keep a pod from being ahead of a server whose address is in its %s", (kind, content, uses) => {
+    const objects = [
+      ...chain(manifest("Secret", "root"), workload("StatefulSet", "db")),
+      ...plain(service("db"), manifest(kind, "settings", content), workload("Deployment", "web", uses)),
+    ];
+    expect(ordered(objects).waves()).toMatchObject({ "StatefulSet/db": 1, "Deployment/web": 1 });
+  });
+
+  it("follow no guess that goes against an edge", () => {
+    const settings = manifest("ConfigMap", "settings", { data: { SELF: "http://web" } });
+    const web = workload("Deployment", "web", { secrets: ["web-keys"], configMaps: ["settings"] });
+    const objects = chain(settings, web, service("web"), custom("example.com/v1", "Monitor", "web"));
+    expect(Object.values(ordered(objects).waves())).toEqual([0, 1, 2, 3]);
+  });
+
   it("put a claim with the first workload that mounts it, and an unmounted one last", () => {
     const claims = ["data", "spare", "nightly"].map((name) =>
       rendered(manifest("PersistentVolumeClaim", name)),

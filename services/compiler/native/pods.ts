@@ -91,15 +91,32 @@ export function hostsCalledBy({ spec }: PodTemplate): Host[] {
   for (const container of [...itemsAt(spec, "initContainers"), ...itemsAt(spec, "containers")]) {
     for (const variable of itemsAt(container, "env")) {
       const value = stringAt(variable, "value");
-      if (value === undefined) continue;
-      if (HOST_VARIABLE.test(stringAt(variable, "name") ?? "")) addHost(value, hosts);
-      addHostsIn(value, hosts);
+      if (value !== undefined) addHostsOfVariable(stringAt(variable, "name") ?? "", value, hosts);
     }
     for (const argument of [...itemsAt(container, "command"), ...itemsAt(container, "args")]) {
       if (typeof argument === "string") addHostsIn(argument, hosts);
     }
   }
   return hosts;
+}
+
+const configuredHosts = new WeakMap<ValueMap, readonly Host[]>();
+
+/** The same for the values of a ConfigMap, or those that a Secret has in plain text. */
+export function hostsConfiguredIn(manifest: ValueMap): readonly Host[] {
+  const known = configuredHosts.get(manifest);
+  if (known) return known;
+  const hosts: Host[] = [];
+  mapAt(manifest, manifest.get("kind") === "Secret" ? "stringData" : "data")?.forEach((value, key) => {
+    if (typeof value === "string") addHostsOfVariable(key, value, hosts);
+  });
+  configuredHosts.set(manifest, hosts);
+  return hosts;
+}
+
+function addHostsOfVariable(name: string, value: string, hosts: Host[]): void {
+  if (HOST_VARIABLE.test(name)) addHost(value, hosts);
+  addHostsIn(value, hosts);
 }
 
 function addHostsIn(text: string, hosts: Host[]): void {

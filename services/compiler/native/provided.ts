@@ -1,12 +1,14 @@
 import type { Address, Identity } from "../model/identity.ts";
-import { stringAt } from "../model/path.ts";
+import { mapAt, stringAt } from "../model/path.ts";
 import type { ValueMap } from "../model/value.ts";
 import { type KindName, SECRET, typeName } from "./kinds.ts";
 
 /** The Secret that a well-known controller writes for this object. */
 export function secretMadeFor(manifest: ValueMap, address: Address): Identity | undefined {
-  const name = secretName(manifest, address);
-  return name === undefined ? undefined : { ...SECRET, namespace: address.namespace, name };
+  const connection = mapAt(manifest, "spec", "writeConnectionSecretToRef");
+  const name = stringAt(connection, "name") ?? secretName(manifest, address);
+  const namespace = stringAt(connection, "namespace") ?? address.namespace;
+  return name === undefined ? undefined : { ...SECRET, namespace, name };
 }
 
 function secretName(manifest: ValueMap, { group, kind, name }: Address): string | undefined {

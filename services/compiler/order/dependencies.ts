@@ -14,7 +14,7 @@ import {
   SERVICE,
   typeName,
 } from "../native/kinds.ts";
-import { PodIndex, startsAtOnce } from "../native/pods.ts";
+import { hostsConfiguredIn, PodIndex, startsAtOnce } from "../native/pods.ts";
 import {
   comesFromProvider,
   installsPackage,
@@ -24,6 +24,7 @@ import {
 } from "../native/provided.ts";
 import { type Facts, factsOf } from "../native/references.ts";
 import type { Arrow } from "./cycles.ts";
+import { MakerIndex } from "./makers.ts";
 import { residualReads, residualTemplates } from "./residual.ts";
 
 /**
@@ -35,7 +36,8 @@ import { residualReads, residualTemplates } from "./residual.ts";
  * - `need`: the other names it, and is not healthy without it.
  * - `mount`: it is a claim that the other's pods mount as soon as it is applied.
  * - `call`: it is a Service whose address the other has.
- * - `likely`: the other probably needs it, as it is behind a Service it calls or grants it a role.
+ * - `likely`: the other probably needs it, as it is behind a Service it calls, grants it a role, or
+ *   has an operator make something that it names.
  */
 export type Reason = "edge" | "namespace" | "crd" | "controller" | "need" | "mount" | "call" | "likely";
 
@@ -92,6 +94,7 @@ class Linker {
   /** By the identity key of the account. */
   readonly #bindings = new Map<string, Member[]>();
   readonly #providers: Member[] = [];
+  readonly #makers = new MakerIndex<Member>();
   #servers: PodIndex<Member> | undefined;
 
   constructor(members: readonly Member[]) {
@@ -111,6 +114,7 @@ class Linker {
     }
     if (isBuiltInGroup(address.group) && !isKind(address, CRD)) return;
 
+    this.#makers.add(member);
     for (const kind of kindsDefinedBy(manifest, address)) this.#definers.set(typeName(kind), member);
     if (address.group === "pkg.crossplane.io" && installsPackage(address)) this.#providers.push(member);
     const secret = secretMadeFor(manifest, address);
@@ -130,6 +134,7 @@ class Linker {
       const found = this.#byKey.get(key) ?? this.#find(target);
       this.#add(found, member, isKind(target, CLAIM) ? claimUse(member) : "need");
       if (found && CALLERS.has(address.kind)) this.#linkServers(found, member);
+      if (pod && isConfiguration(target)) this.#linkConfiguration(target, found, member);
       if (pod && isKind(target, ACCOUNT)) {
         for (const binding of this.#bindings.get(key) ?? []) this.#add(binding, member, "likely");
       }
@@ -159,11 +164,11 @@ class Linker {
       const service = this.#find({ ...SERVICE, namespace, name });
       this.#add(service, caller, "call");
       if (service) this.#linkServers(service, caller);
+      else this.#guess(this.#makers.find({ namespace, name }), caller);
     }
     for (const before of this.#edgesOf(caller.object)) {
       // An address often reaches a pod through its configuration.
-      const isConfiguration = isKind(before.address, CONFIG_MAP) || isKind(before.address, SECRET);
-      for (const service of isConfiguration ? this.#edgesOf(before.object) : [before]) {
+      for (const service of isConfiguration(before.address) ? this.#edgesOf(before.object) : [before]) {
         if (!isKind(service.address, SERVICE)) continue;
         this.#add(service, caller, "call");
         this.#linkServers(service, caller);
@@ -171,11 +176,43 @@ class Linker {
     }
   }
 
-  #linkServers({ address, manifest }: Member, caller: Member): void {
+  /** A pod may need whatever makes its ConfigMap or Secret, and the Services whose addresses are in it. */
+  #linkConfiguration(target: Identity, configuration: Member | undefined, user: Member): void {
+    if (!configuration) {
+      this.#guess(this.#makers.find(target), user);
+      return;
+    }
+    for (const { name, namespace = user.address.namespace } of hostsConfiguredIn(configuration.manifest)) {
+      const service = this.#find({ ...SERVICE, namespace, name });
+      const needed = service
+        ? [service, ...this.#serversOf(service)]
+        : this.#makers.find({ namespace, name });
+      this.#guess(needed, user);
+    }
+  }
+
+  /** A guess never goes against the order that a component states. */
+  #guess(candidates: readonly Member[], user: Member): void {
+    for (const candidate of candidates) {
+      if (!this.#follows(candidate, user)) this.#add(candidate, user, "likely");
+    }
+  }
+
+  #follows(later: Member, earlier: Member): boolean {
+    const reached = new Set([later.object]);
+    for (const object of reached) {
+      for (const before of this.#edgesOf(object)) reached.add(before.object);
+    }
+    return reached.has(earlier.object);
+  }
+
+  #linkServers(service: Member, caller: Member): void {
+    for (const server of this.#serversOf(service)) this.#add(server, caller, "likely");
+  }
+
+  #serversOf({ address, manifest }: Member): Member[] {
     this.#servers ??= indexServers(this.#members);
-    const selector = mapAt(manifest, "spec", "selector") ?? EMPTY_MAP;
-    for (const server of this.#servers.select(address.namespace, selector))
-      this.#add(server, caller, "likely");
+    return this.#servers.select(address.namespace, mapAt(manifest, "spec", "selector") ?? EMPTY_MAP);
   }
 
   #edgesOf(object: RenderedObject): Member[] {
@@ -192,6 +229,10 @@ class Linker {
     if (!before || before.position === after.position) return;
     this.links.push({ before: before.position, after: after.position, reason });
   }
+}
+
+function isConfiguration(object: Identity): boolean {
+  return isKind(object, CONFIG_MAP) || isKind(object, SECRET);
 }
 
 function claimUse({ pod, manifest }: Member): Reason {

@@ -40,7 +40,7 @@ function reportDoubt({ before, after }: WaveRule, { at }: Dependencies, diagnost
     code: "wave-may-block",
     message: `${earlier} may need ${later}, which your dependencies put in a later wave. If it does, the sync will hang.`,
     at: placeOf(at(after).origin, ["metadata", "name"]),
-    hint: "It has the address of a Service in front of that workload, or an account that this binding empowers. If it does not use that to start, ignore this.",
+    hint: "It has an address that leads to that object, names something that may be made from it, or has an account that it empowers. If it does not use that to start, ignore this.",
   });
 }
 
