@@ -88,6 +88,26 @@ describe("an app's Kustomization", () => {
       healthChecks: [{ apiVersion: "v1", kind: "Secret", namespace: "shop", name: "key" }],
     });
   });
+
+  it.each([
+    ["mounts a claim", { claims: ["data"] }],
+    ["calls a Service", { env: [{ name: "DB_HOST", value: "db" }] }],
+  ])("does not wait for a workload that %s of an app which waits for this one", (_, uses) => {
+    const web = rendered(workload("Deployment", "web", uses));
+    const scaler = rendered(manifest("HorizontalPodAutoscaler", "web"), { after: [web] });
+    const storage = [manifest("PersistentVolumeClaim", "data"), service("db")];
+    const result = forFlux([
+      rendered(manifest("Namespace", "shop")),
+      web,
+      scaler,
+      ...storage.map((plain) => rendered(plain, { app: "storage" })),
+    ]);
+    expect(result.kustomization("storage").spec.dependsOn).toEqual([{ name: "prod.web" }]);
+    const { wait, healthChecks } = result.kustomization("web").spec;
+    expect({ wait, healthChecks }).toEqual({
+      healthChecks: [{ apiVersion: "v1", kind: "Namespace", name: "shop" }],
+    });
+  });
 });
 
 describe("readyWhen under Flux", () => {

@@ -2,10 +2,10 @@ import { groupBy } from "../model/group-by.ts";
 import { mapFromPlain } from "../model/json.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { EnvironmentSettings } from "../model/settings.ts";
-import { type Dependencies, findDependencies } from "../order/dependencies.ts";
+import { findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
+import { unawaitedObjects } from "../order/flux/awaited.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
-import { mountersByClaim } from "../order/mounts.ts";
 import { deploymentName, isPreview } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
@@ -38,14 +38,21 @@ export function writeKustomization(files: readonly string[]): string {
 export function fluxFiles(render: Render): Map<string, string> {
   const dependencies = findDependencies(render.objects);
   const { at } = dependencies;
-  const links = groupBy(linksBetweenApps(dependencies).kept, ({ after }) => at(after).app);
+  const { kept } = linksBetweenApps(dependencies);
+  const links = groupBy(kept, ({ after }) => at(after).app);
   const objects = groupBy(render.objects, ({ app }) => app);
-  const idle = idleClaims(dependencies);
+  const unawaited = unawaitedObjects(dependencies, kept);
 
   const files = new Map<string, string>();
   for (const app of render.apps) {
     const earlierApps = new Set(links.get(app)?.map(({ before }) => at(before).app));
-    const manifest = appKustomization(render.environment, app, objects.get(app) ?? [], earlierApps, idle);
+    const manifest = appKustomization(
+      render.environment,
+      app,
+      objects.get(app) ?? [],
+      earlierApps,
+      unawaited,
+    );
     // The suffix keeps an app named `kustomization` or `Chart` from becoming a special file.
     files.set(`${app}.flux.yaml`, writeYaml(mapFromPlain(manifest)));
   }
@@ -53,24 +60,18 @@ export function fluxFiles(render: Render): Map<string, string> {
   return new Map([...files].map(([name, text]) => [`${FLUX_FOLDER}/${name}`, text]));
 }
 
-/** Claims that no workload of their own app mounts. They may never be bound, and the app never ready. */
-function idleClaims(dependencies: Dependencies): Set<RenderedObject> {
-  const idle = [...mountersByClaim(dependencies)].filter(([, workloads]) => workloads.length === 0);
-  return new Set(idle.map(([claim]) => dependencies.at(claim)));
-}
-
 function appKustomization(
   environment: EnvironmentSettings,
   app: string,
   objects: readonly RenderedObject[],
   earlierApps: ReadonlySet<string>,
-  idle: ReadonlySet<RenderedObject>,
+  unawaited: ReadonlySet<RenderedObject>,
 ): object {
   const deployment = deploymentName(environment);
   const dependsOn = [...earlierApps].sort().map((earlier) => ({ name: followerName(deployment, earlier) }));
   const { checks } = planHealthChecks(objects);
   const isEncrypted = objects.some(({ form }) => form === "encrypted");
-  const awaited = objects.filter((object) => !idle.has(object));
+  const awaited = objects.filter((object) => !unawaited.has(object));
   return {
     ...FLUX_KUSTOMIZATION,
     metadata: { name: followerName(deployment, app), namespace: FLUX_NAMESPACE },
