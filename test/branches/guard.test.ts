@@ -40,6 +40,18 @@ describe("the deletion guard", () => {
     ]);
   });
 
+  it("protects a kind until a publication has gone out without it on the list", () => {
+    const before = ordered([stays, ofKind("v1", "Secret")], { protect: ["Secret"] });
+    const previous = readPublication(asBytes(layOut(before)), new Diagnostics());
+    expect(guardDeletions(previous, ordered([stays]), [])).toMatchObject([{ consent: "Secret/it" }]);
+  });
+
+  it("takes an app that is left with only a patch for emptied", () => {
+    const patch = rendered(manifest("ConfigMap", "theirs"), { form: "partial" });
+    expect(reasons([stays, patch], [patch])).toEqual(["app-emptied"]);
+    expect(reasons([patch], [patch])).toEqual([]);
+  });
+
   it("lets other kinds go, and a new API version pass", () => {
     const others = [ofKind("v1", "ConfigMap"), ofKind("servicebus.example.com/v1", "Namespace")];
     expect(

@@ -47,7 +47,8 @@ export function guardDeletions(
 ): GuardedDeletion[] {
   if (!previous) return [];
   const { ordering, protect } = render.environment;
-  const isProtected = protectedKinds(protect);
+  // Otherwise one commit could take a kind off the list and delete its objects.
+  const isProtected = protectedKinds([...protect, ...(previous.protect ?? [])]);
   const rendered = render.objects.map(({ app, address, form, manifest }) => ({
     app,
     address,
@@ -56,7 +57,7 @@ export function guardDeletions(
   }));
   const before = holdings(previous.objects);
   const after = holdings(rendered);
-  const filledApps = new Set(rendered.map(({ app }) => app));
+  const filledApps = new Set(rendered.filter(({ form }) => form !== "partial").map(({ app }) => app));
 
   const findings: Finding[] = [];
   const lostApps = new Map<string, Holding[]>();

@@ -11,6 +11,7 @@ import { LOCK_FORMAT } from "./write-lock.ts";
 export interface RootLock {
   readonly apps: readonly string[];
   readonly files: readonly string[];
+  readonly protect: readonly string[];
   readonly records: ValueMap;
 }
 
@@ -37,6 +38,7 @@ export function readRootLock(file: InputFile, diagnostics: Diagnostics): RootLoc
   return readLock(file, diagnostics, (lock) => ({
     apps: lock.list(["apps"], (path) => lock.text(path, isSafeSegment)),
     files: lock.optionalList(["files"], (path) => lock.text(path, isFluxFile)),
+    protect: lock.optionalList(["protect"], (path) => lock.text(path)),
     records: lock.optionalMap(["records"]),
   }));
 }

@@ -44,7 +44,8 @@ export function readPublication(
       owned.add(object.file);
     }
   }
-  return isComplete ? { apps: root.apps, objects, records: root.records, files: owned } : undefined;
+  const { apps, protect, records } = root;
+  return isComplete ? { apps, objects, protect, records, files: owned } : undefined;
 }
 
 function reportMissingLock(path: string, diagnostics: Diagnostics): void {

@@ -17,9 +17,11 @@ export interface PlacedObject {
 
 /** `files` are those outside the apps' folders. */
 export function writeRootLock(render: Render, files: readonly string[]): string {
+  const { protect } = render.environment;
   const lock = mapFromPlain({
     apps: render.apps.toSorted(),
     files: files.length > 0 ? files.toSorted() : undefined,
+    protect: protect.length > 0 ? protect.toSorted() : undefined,
     records: render.records.size > 0 ? render.records : undefined,
   });
   return HEADER + writeYaml(lock);

@@ -23,6 +23,8 @@ export type ObjectForm = "whole" | "partial" | "residual" | "encrypted";
 export interface Publication {
   readonly apps: readonly string[];
   readonly objects: readonly PublishedObject[];
+  /** The `protect` setting that it was published under. */
+  readonly protect?: readonly string[];
   /** What dialects asked to have remembered, by dialect: the published Operations, for one. */
   readonly records: ValueMap;
 }

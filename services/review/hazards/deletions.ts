@@ -153,7 +153,7 @@ function mayDelete({ action, before, after }: Match): boolean {
   );
 }
 
-function asPublication({ apps, objects, records }: Render): Publication {
+function asPublication({ environment, apps, objects, records }: Render): Publication {
   const published = objects.map(({ app, address, form, manifest }) => ({
     app,
     address,
@@ -161,5 +161,5 @@ function asPublication({ apps, objects, records }: Render): Publication {
     file: "",
     manifest: () => manifest,
   }));
-  return { apps, objects: published, records };
+  return { apps, objects: published, protect: environment.protect, records };
 }
