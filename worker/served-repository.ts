@@ -61,7 +61,7 @@ export function serveRepository(
 }
 
 /** The forge's token goes to no other site than the source's. */
-function nameOnSameSite(destination: string, source: string): string | undefined {
+export function nameOnSameSite(destination: string, source: string): string | undefined {
   if (!URL.canParse(destination) || !URL.canParse(source)) return undefined;
   const { origin, pathname } = new URL(destination);
   if (origin !== new URL(source).origin) return undefined;

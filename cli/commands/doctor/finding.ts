@@ -33,6 +33,6 @@ export function failures(subject: string, diagnostics: readonly ReportedDiagnost
 
 /** Other programs' messages have several lines, and may have no full stop. */
 function asSentence(text: string): string {
-  const line = text.replace(/\s+/g, " ").trim();
+  const line = text.replace(/\s+/g, " ").trim().replace(/:$/, "");
   return /[.?!]$/.test(line) ? line : `${line}.`;
 }

@@ -1,8 +1,11 @@
+import type { Octokit } from "octokit";
+import type { RepositorySettings } from "../../../config/service-schema.ts";
 import { type Account, ownerAndRepo } from "../../../services/forge/account.ts";
 import { octokitFor } from "../../../services/forge/api.ts";
 import { ForgeError } from "../../../services/forge/forge.ts";
 import { OctokitForge } from "../../../services/forge/octokit-forge.ts";
 import type { ForgeSettings } from "../../../services/forge/pages.ts";
+import { nameOnSameSite } from "../../../worker/served-repository.ts";
 import { type Finding, fail, ok } from "./finding.ts";
 
 const PERMISSIONS = {
@@ -14,6 +17,9 @@ const PERMISSIONS = {
 /** No comment and no commit has these ids. */
 const NO_COMMENT = 0;
 const NO_COMMIT = "0".repeat(40);
+
+/** How each forge says so to someone who may write. */
+const NO_SUCH_THING = { github: [404, 422], gitea: [404, 500] };
 
 export async function checkForge(settings: ForgeSettings, account: Account, name: string): Promise<Finding> {
   const subject = `${name} forge`;
@@ -33,8 +39,8 @@ export async function checkForge(settings: ForgeSettings, account: Account, name
 }
 
 /** A token cannot list its permissions. But a forge checks them before it looks for what a write names. */
-async function tryWrites({ apiUrl }: ForgeSettings, account: Account, name: string): Promise<void> {
-  const { rest } = new (octokitFor(apiUrl))({ auth: await account.token(name, "api") });
+async function tryWrites(settings: ForgeSettings, account: Account, name: string): Promise<void> {
+  const { rest } = await clientFor(settings, account, name);
   const repository = ownerAndRepo(name);
   const writes: (() => Promise<unknown>)[] = [
     () => rest.issues.updateComment({ ...repository, comment_id: NO_COMMENT, body: "preapply doctor" }),
@@ -44,10 +50,28 @@ async function tryWrites({ apiUrl }: ForgeSettings, account: Account, name: stri
     try {
       await account.gate(name).pass(write);
     } catch (error) {
-      const isPermitted = error instanceof ForgeError && (error.status === 404 || error.status === 422);
-      if (!isPermitted) throw error;
+      if (!(error instanceof ForgeError) || !NO_SUCH_THING[settings.type].includes(error.status ?? 0))
+        throw error;
     }
   }
+}
+
+/** Gitea lets any reader begin a push, since one may open a pull request that way. So git cannot tell. */
+export async function isReadOnlyOnGitea(
+  settings: ForgeSettings,
+  account: Account,
+  { name, url, destination }: RepositorySettings,
+): Promise<boolean> {
+  const written = destination === undefined ? name : nameOnSameSite(destination, url);
+  if (settings.type !== "gitea" || written === undefined) return false;
+  const { rest } = await clientFor(settings, account, written);
+  const { data } = await account.gate(written).pass(() => rest.repos.get(ownerAndRepo(written)));
+  return data.permissions?.push === false;
+}
+
+async function clientFor({ apiUrl }: ForgeSettings, account: Account, name: string): Promise<Octokit> {
+  const Client = octokitFor(apiUrl);
+  return new Client({ auth: await account.token(name, "api") });
 }
 
 function adviceFor({ status, retryAfterMs }: ForgeError, permissions: string): string {

@@ -17,11 +17,17 @@ import { type Finding, type Findings, fail, failures, ok } from "./finding.ts";
 import { checkTools } from "./programs.ts";
 import { isWritableFolder } from "./writable.ts";
 
+interface Surroundings {
+  readonly limits: ServiceLimits;
+  readonly variables: Variables;
+  /** The forge's word on a right that git cannot test. */
+  readonly isReadOnly: () => Promise<boolean>;
+}
+
 /** Reads a repository just as a worker would, and stops short of rendering it. */
 export async function* checkRepository(
   repository: ServedRepository,
-  limits: ServiceLimits,
-  variables: Variables,
+  { limits, variables, isReadOnly }: Surroundings,
 ): Findings {
   const { mirror, settings } = repository;
   const subject = `${settings.name} fetch`;
@@ -38,15 +44,20 @@ export async function* checkRepository(
     return yield failureOf(subject, error, "Check its URL, and that the credentials may read its contents.");
   }
   yield ok(subject, `${found.sourceBranch} is at ${found.tip.slice(0, 7)}.`);
-  yield await checkPush(repository, found.tip);
+  yield await checkPush(repository, found.tip, isReadOnly);
   yield* checkSources(`${settings.name} project`, found, workspace, variables);
 }
 
 /**
- * A remote lists its refs to a push only for someone who may push. This one then ends in our own git,
+ * A remote checks the right to push before it lists its refs. This push then ends in our own git,
  * with nothing sent, because its lease is on a branch that does not exist.
  */
-async function checkPush({ mirror, settings }: ServedRepository, commit: string): Promise<Finding> {
+async function checkPush(
+  { mirror, settings }: ServedRepository,
+  commit: string,
+  isReadOnly: Surroundings["isReadOnly"],
+): Promise<Finding> {
+  const advice = "Give the credentials the right to write the repository's contents.";
   const subject = `${settings.name} push`;
   const url = settings.destination ?? settings.url;
   if (isAbsolute(url) && !isWritableFolder(url)) {
@@ -54,9 +65,13 @@ async function checkPush({ mirror, settings }: ServedRepository, commit: string)
   }
   try {
     await mirror.push([{ ref: BRANCH_PREFIX + randomUUID(), from: commit, to: commit }]);
-    return ok(subject, "The credentials may push. Rules for single branches are not tested.");
+    if (await isReadOnly()) return fail(subject, "The forge lets these credentials only read.", advice);
+    return ok(
+      subject,
+      "The remote lets these credentials begin a push. Hooks and branch rules are not tested.",
+    );
   } catch (error) {
-    return failureOf(subject, error, "Give the credentials the right to write the repository's contents.");
+    return failureOf(subject, error, advice);
   }
 }
 

@@ -9,7 +9,7 @@ import type { Variables } from "../../../services/git/git.ts";
 import { listOf } from "../../../services/review/text.ts";
 import { serveRepository } from "../../../worker/served-repository.ts";
 import { type Finding, type Findings, fail, failures, ok, warn } from "./finding.ts";
-import { checkForge } from "./forge.ts";
+import { checkForge, isReadOnlyOnGitea } from "./forge.ts";
 import { checkGit } from "./programs.ts";
 import { checkRedis } from "./redis.ts";
 import { checkRepository } from "./repository.ts";
@@ -75,7 +75,9 @@ async function* checkRepositories(service: ServiceSettings, given: Variables): F
   try {
     for (const listed of service.repositories) {
       const repository = serveRepository(listed, { service, account, folder, variables });
-      yield* checkRepository(repository, service.limits, variables);
+      const isReadOnly = async (): Promise<boolean> =>
+        forge !== undefined && account !== undefined && isReadOnlyOnGitea(forge, account, listed);
+      yield* checkRepository(repository, { limits: service.limits, variables, isReadOnly });
       if (forge && account) yield await checkForge(forge, account, listed.name);
     }
   } finally {
