@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
+import { randomBytes } from "node:crypto";
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { ROOT } from "./prepare.js";
 
@@ -25,10 +26,18 @@ export function createDemo(given) {
   return demo;
 }
 
-export function instructions({ folder, checkout }, url) {
+/** The dashboard needs an admin token. It goes in a file, so that it stays out of the output. */
+export function createTokenFile({ folder }) {
+  const path = join(folder, "admin-token");
+  if (!existsSync(path)) writeFileSync(path, `${randomBytes(32).toString("hex")}\n`, { mode: 0o600 });
+  return path;
+}
+
+export function instructions({ folder, checkout }, url, tokenFile) {
   return `
 preapply is running at ${url}. Nothing is configured, so it serves a local copy of
 examples/shop, and renders its main branch onto deploy/staging and deploy/prod.
+That address has a dashboard. Its admin token is in ${tokenFile ?? "PREAPPLY_ADMIN_TOKEN"}.
 
 In another terminal, push a change:
 

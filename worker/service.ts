@@ -5,9 +5,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Router } from "express";
 import type { Logger } from "pino";
 import type { ServiceSettings } from "../config/service.ts";
+import { listed } from "../services/dashboard/listed.ts";
 import { dashboardRouter } from "../services/dashboard/router.ts";
 import { runLinker } from "../services/dashboard/signer.ts";
-import { forgePages } from "../services/forge/pages.ts";
 import type { Variables } from "../services/git/git.ts";
 import { History } from "../services/history/history.ts";
 import { MemoryStore } from "../services/history/memory-store.ts";
@@ -121,8 +121,7 @@ function dashboardRouters(settings: ServiceSettings, { queue, history, log }: Sh
   return [
     dashboardRouter({
       adminToken: secrets.admin,
-      repositories: settings.repositories.map(({ name }) => name),
-      pagesOf: (repository) => forge && forgePages(forge, repository),
+      repositories: settings.repositories.map((repository) => listed(repository, forge)),
       history,
       queue,
       log,

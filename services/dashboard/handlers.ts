@@ -1,9 +1,9 @@
 import type { Request, Response } from "express";
 import type { Logger } from "pino";
-import type { ForgePages } from "../forge/pages.ts";
-import type { History, Run } from "../history/history.ts";
+import type { History } from "../history/history.ts";
 import type { JobQueue } from "../queue/queue.ts";
 import type { Gate } from "./gate.ts";
+import type { Listed } from "./listed.ts";
 import { graphPage } from "./pages/graph.ts";
 import { overviewPage } from "./pages/overview.ts";
 import { Problem } from "./pages/problem.ts";
@@ -16,11 +16,9 @@ import type { Visit } from "./visit.ts";
 
 export interface Dashboard {
   readonly gate: Gate;
-  readonly repositories: readonly string[];
+  readonly repositories: readonly Listed[];
   readonly history: History;
   readonly queue: JobQueue;
-  /** Gives undefined for plain git, which has no pages to link to. */
-  readonly pagesOf: (repository: string) => ForgePages | undefined;
   readonly log: Logger;
 }
 
@@ -37,27 +35,30 @@ export type Handler = (dashboard: Dashboard, exchange: Exchange) => Promise<void
 const RETURN_PATH = /^runs(\/[\w-]+(\/graph)?)?(\?[\w%&=.*+-]*)?$/;
 
 export async function showOverview(
-  dashboard: Dashboard,
+  { repositories, history }: Dashboard,
   { request, response, visit }: Exchange,
 ): Promise<void> {
-  const { history, pagesOf } = dashboard;
-  const repositories = await Promise.all(
-    dashboard.repositories.map(async (name) => {
+  const overviews = await Promise.all(
+    repositories.map(async (repository) => {
+      const { name } = repository;
       const [status, runs] = await fromBackend(Promise.all([history.status(name), history.runs(name)]));
-      return { name, status, runs };
+      return { ...repository, status, runs };
     }),
   );
-  if (wantsJson(request)) return sendJson(response, 200, { repositories });
-  sendPage(response, 200, overviewPage(visit, repositories, pagesOf));
+  if (!wantsJson(request)) return sendPage(response, 200, overviewPage(visit, overviews));
+  sendJson(response, 200, {
+    repositories: overviews.map(({ name, status, runs }) => ({ name, status, runs })),
+  });
 }
 
 export async function showRuns(
   { repositories, history }: Dashboard,
   { response, visit }: Exchange,
 ): Promise<void> {
-  const chosen = repositories.filter((name) => name === (visit.query.repository ?? name));
+  const names = repositories.map(({ name }) => name);
+  const chosen = names.filter((name) => name === (visit.query.repository ?? name));
   const runs = await fromBackend(Promise.all(chosen.map((name) => history.runs(name))));
-  sendPage(response, 200, runsPage(visit, repositories, runs.flat()));
+  sendPage(response, 200, runsPage(visit, names, runs.flat()));
 }
 
 export async function showRun(dashboard: Dashboard, exchange: Exchange): Promise<void> {
@@ -71,8 +72,9 @@ export async function showGraph(dashboard: Dashboard, exchange: Exchange): Promi
   sendPage(exchange.response, 200, graphPage(await viewOfRun(dashboard, exchange)));
 }
 
-export async function rerun(dashboard: Dashboard, { request, response, visit }: Exchange): Promise<void> {
-  const { id, job } = (await findRun(dashboard, request)).summary;
+export async function rerun(dashboard: Dashboard, exchange: Exchange): Promise<void> {
+  const { response, visit } = exchange;
+  const { id, job } = (await viewOfRun(dashboard, exchange)).run.summary;
   await fromBackend(dashboard.queue.add(job));
   dashboard.log.info({ run: id, ...job }, "A re-run was queued from the dashboard.");
   if (visit.visitor.type === "script") return sendJson(response, 202, { queued: job });
@@ -95,16 +97,15 @@ export async function signOut({ gate }: Dashboard, { request, response, visit }:
   redirect(response, visit.root);
 }
 
-async function viewOfRun(dashboard: Dashboard, { request, visit }: Exchange): Promise<RunView> {
-  const run = await findRun(dashboard, request);
-  return { visit, run, pages: dashboard.pagesOf(run.summary.job.repository) };
-}
-
 /** A repository that is taken off the list takes its runs with it. */
-async function findRun({ history, repositories }: Dashboard, request: Request): Promise<Run> {
+async function viewOfRun(
+  { history, repositories }: Dashboard,
+  { request, visit }: Exchange,
+): Promise<RunView> {
   const run = await fromBackend(history.run(String(request.params.id)));
-  if (!run || !repositories.includes(run.summary.job.repository)) throw new Problem("no-such-run");
-  return run;
+  const repository = repositories.find(({ name }) => name === run?.summary.job.repository);
+  if (!run || !repository) throw new Problem("no-such-run");
+  return { ...repository, visit, run };
 }
 
 function fromBackend<T>(answer: Promise<T>): Promise<T> {

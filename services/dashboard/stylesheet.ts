@@ -46,8 +46,8 @@ h2 a, h3 a { font-size: 0.875rem; font-weight: 400; }
 h1 a { color: inherit; text-decoration: none; }
 a { color: var(--accent); text-underline-offset: 2px; text-decoration-thickness: 1px; }
 a:hover { text-decoration: underline 2px; }
-code, pre { font: 0.78rem/1.6 var(--mono); }
-pre { white-space: pre-wrap; }
+code { font: 0.78rem/1.2 var(--mono); }
+pre { font: 0.78rem/1.6 var(--mono); white-space: pre-wrap; }
 :focus-visible { outline: 2px solid var(--accent); outline-offset: 2px; }
 main:focus-visible { outline: none; }
 .quiet { color: var(--quiet); font-weight: 400; }
@@ -71,7 +71,7 @@ nav a[aria-current="page"] { border-color: var(--accent); color: var(--text); fo
 .tabs { margin: 8px 0 16px; border-bottom: 1px solid var(--line); }
 .tabs a { padding: 10px 0; margin-bottom: -1px; }
 .title { display: flex; align-items: center; gap: 16px; margin-bottom: 8px; }
-.facts { display: flex; flex-wrap: wrap; align-items: center; gap: 2px 16px; margin-bottom: 8px; color: var(--quiet); }
+.facts { display: flex; flex-wrap: wrap; align-items: baseline; gap: 2px 16px; margin-bottom: 8px; color: var(--quiet); }
 .timings { font-size: 0.78rem; }
 .timings div { display: flex; gap: 5px; }
 .timings dd { color: var(--text); }
@@ -117,7 +117,7 @@ th, td { padding: 9px 16px; text-align: left; vertical-align: baseline; }
 thead th { background: var(--sunken); color: var(--quiet); font-size: 0.75rem; font-weight: 600; white-space: nowrap; }
 tbody tr, .runs li + li, .findings li + li { border-top: 1px solid var(--line); }
 tbody th { font-weight: 600; }
-.runs li { display: grid; grid-template-columns: 64px 1fr auto; align-items: baseline; justify-items: start; gap: 0 12px; padding: 10px 16px; }
+.runs li { display: grid; grid-template-columns: 80px 1fr auto; align-items: baseline; justify-items: start; gap: 0 12px; padding: 10px 16px; }
 .runs a { color: var(--text); font-weight: 600; text-decoration: none; }
 .runs a:hover { text-decoration: underline; }
 .runs .facts { margin: 0; }
@@ -148,6 +148,7 @@ mark { background: var(--tint); color: var(--tone); text-decoration: underline w
 .legend { margin: 16px 0 12px; font-size: 0.78rem; }
 .pictures { display: flex; flex-wrap: wrap; gap: 12px; }
 .pictures figure { flex: 1 1 auto; max-width: 100%; padding: 12px 16px; overflow-x: auto; }
+@media (min-width: 1000px) { .shrinks { max-width: 100%; height: auto; } }
 .pictures figcaption { margin-bottom: 8px; font-weight: 600; }
 .node rect { fill: var(--page); stroke: var(--control); }
 .node text { fill: var(--text); font: 600 12px var(--mono); }
@@ -180,7 +181,7 @@ mark { background: var(--tint); color: var(--tone); text-decoration: underline w
   tbody th, td { padding: 2px 0; }
   td { display: grid; grid-template-columns: 7.5rem 1fr; align-items: baseline; }
   td::before { content: attr(data-label); color: var(--quiet); }
-  .runs li { grid-template-columns: 64px 1fr; }
+  .runs li { grid-template-columns: 80px 1fr; }
   .runs .facts { grid-column: 2; }
 }
 `;

@@ -44,6 +44,7 @@ export interface RunDetails {
 export interface PublishedEnvironment {
   readonly name: string;
   readonly branch: string;
+  readonly pin?: string;
   readonly outcome: "published" | "unchanged" | "failed" | "declined";
   readonly deployCommit?: string;
   readonly diagnostics: readonly ReportedDiagnostic[];

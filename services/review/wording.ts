@@ -1,3 +1,4 @@
+import type { GraphNode } from "./graph/graph.ts";
 import type {
   Action,
   Cause,
@@ -87,4 +88,10 @@ export function describeAction({ action, app, from }: ObjectChange, mark: Mark):
   if (!from) return action;
   if (action === "moved") return `moved from app ${mark(from.app)} to ${mark(app)}`;
   return `renamed from ${mark(describeObject(from.object))}`;
+}
+
+/** A node's wave, and whether it waits for a cluster. */
+export function notesOf({ type, wave }: GraphNode): string[] {
+  const isWaiting = type === "held" || type === "withheld" || type === "deferred";
+  return [...(wave === undefined ? [] : [`wave ${wave}`]), ...(isWaiting ? [type] : [])];
 }

@@ -1,4 +1,5 @@
 import { execFileSync, spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { loadServiceSettings } from "../../config/service.ts";
@@ -26,6 +27,11 @@ it("with nothing configured, serves the shop and prints commands that move its d
   await eventually("the second publication", () => moves() === 2);
 
   expect(run(`${push.split("\n")[0]}\n${look}`)).toMatch(/^-.*LOG_LEVEL: warn\n\+.*LOG_LEVEL: error$/m);
+  const token = readFileSync(/admin token is in (.+)\.$/m.exec(output)[1], "utf8").trim();
+  const dashboard = await fetch(/running at (\S+)\. /.exec(output)[1], {
+    headers: { authorization: `Bearer ${token}` },
+  });
+  expect(await dashboard.text()).toContain("deploy/prod");
   await stopProcess(demo, "SIGINT");
   expect(demo.exitCode).toBe(0);
 });

@@ -93,6 +93,7 @@ async function detailsOf(context: JobContext, result: PublishResult): Promise<Ru
   const environments = result.environments.map(({ after, outcome, diagnostics }) => ({
     name: after.name,
     branch: after.branch,
+    pin: after.pin,
     outcome,
     deployCommit: after.head,
     diagnostics,

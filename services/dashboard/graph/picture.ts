@@ -1,6 +1,7 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { GraphNode } from "../../review/graph/graph.ts";
 import { clip, countOf, describeObject, visible } from "../../review/text.ts";
+import { notesOf } from "../../review/wording.ts";
 import { type Html, html } from "../html.ts";
 import type { Cluster } from "./clusters.ts";
 
@@ -12,6 +13,9 @@ interface Point {
 /** Beyond these a picture is a tangle, and laying it out would hold up the receiver's webhooks. */
 const MOST_NODES = 60;
 const MOST_EDGES = 100;
+
+/** A wider picture scrolls, since its text would be too small once it fitted. */
+const WIDEST_TO_SHRINK = 1400;
 
 const NODE_HEIGHT = 46;
 const PADDING = 12;
@@ -37,18 +41,12 @@ export function picture({ nodes, edges }: Cluster, changed: (node: GraphNode) =>
   for (const { from, to } of edges) graph.setEdge(from, to, {});
   layout(graph);
 
-  const { width, height } = graph.graph();
-  return html`<svg width="${Math.ceil(width)}" height="${Math.ceil(height)}" role="img"
+  const [width, height] = [Math.ceil(graph.graph().width), Math.ceil(graph.graph().height)];
+  return html`<svg class="${width <= WIDEST_TO_SHRINK && "shrinks"}" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img"
       aria-label="${countOf(nodes.length, "object")} and what they wait for. The list view has the same in words.">
     ${edges.map(({ from, to, type }) => html`<path class="edge ${type}" d="${curve(graph.edge(from, to).points)}"/>`)}
     ${nodes.map((node) => box(node, graph.node(node.id), changed(node)))}
   </svg>`;
-}
-
-/** The wave, and whether it waits for the cluster. */
-export function notesOf({ type, wave }: GraphNode): string[] {
-  const isWaiting = type === "held" || type === "withheld" || type === "deferred";
-  return [...(wave === undefined ? [] : [`wave ${wave}`]), ...(isWaiting ? [type] : [])];
 }
 
 function labelsOf(node: GraphNode): [caption: string, name: string] {

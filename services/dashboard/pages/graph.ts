@@ -27,7 +27,10 @@ function legendEntry(type: string, meaning: string): Html {
 export function graphPage(view: RunView): Html {
   const { visit, run } = view;
   const graphs = Object.values(run.details.graphs ?? {});
-  const whole = graphs.find(({ environment }) => isChosen(visit, "environment", environment)) ?? graphs[0];
+  const wanted =
+    visit.query.environment ??
+    run.details.review?.environments.find(({ changes }) => changes.length > 0)?.name;
+  const whole = graphs.find(({ environment }) => environment === wanted) ?? graphs[0];
   if (!whole) return runFrame(view, emptyState(whyNoGraph(view)));
 
   const apps = [...new Set(whole.nodes.map(({ app }) => app))];

@@ -1,13 +1,13 @@
 import type { ForgePages } from "../../forge/pages.ts";
 import type { EnvironmentStatus, RepositoryStatus, RunSummary } from "../../history/records.ts";
 import { type Content, type Html, html } from "../html.ts";
+import type { Listed } from "../listed.ts";
 import { layout } from "../views/layout.ts";
-import { badge, banner, code, commitLink, emptyState, table, timeAgo } from "../views/parts.ts";
+import { badge, banner, code, commitLink, emptyState, pinNote, table, timeAgo } from "../views/parts.ts";
 import { runList } from "../views/run-list.ts";
 import type { Visit } from "../visit.ts";
 
-interface Overview {
-  readonly name: string;
+interface Overview extends Listed {
   readonly status: RepositoryStatus | undefined;
   /** Newest first. */
   readonly runs: readonly RunSummary[];
@@ -15,20 +15,13 @@ interface Overview {
 
 const RECENT_RUNS = 5;
 
-export function overviewPage(
-  visit: Visit,
-  repositories: readonly Overview[],
-  pagesOf: (repository: string) => ForgePages | undefined,
-): Html {
-  const sections = repositories.map((each) => repositorySection(visit, each, pagesOf(each.name)));
+export function overviewPage(visit: Visit, repositories: readonly Overview[]): Html {
+  const sections = repositories.map((repository) => repositorySection(visit, repository));
   return layout(visit, "Environments", html`<h1>Environments</h1>${sections}`);
 }
 
-function repositorySection(
-  visit: Visit,
-  { name, status, runs }: Overview,
-  pages: ForgePages | undefined,
-): Html {
+function repositorySection(visit: Visit, overview: Overview): Html {
+  const { name, status, runs, pages } = overview;
   return html`<section>
     <h2>${name}</h2>
     ${
@@ -39,7 +32,7 @@ function repositorySection(
     </p>`
     }
     ${troubleBanner(visit, status, runs)}
-    ${environmentTable(status, pages)}
+    ${environmentTable(overview)}
     ${
       runs.length > 0 &&
       html`
@@ -67,16 +60,16 @@ function troubleBanner(
   );
 }
 
-function environmentTable(status: RepositoryStatus | undefined, pages: ForgePages | undefined): Html {
+function environmentTable({ status, pages, deployPages }: Overview): Html {
   if (!status) return emptyState("No worker has read this repository yet.");
   if (status.environments.length === 0)
     return emptyState("No environment is known, because preapply.yaml does not load.");
   const rows = status.environments.map((environment) => [
     environment.name,
     lagOf(environment, pages),
-    html`${commitLink(environment.sourceCommit, pages)} ${environment.pin && html`<span class="quiet">pinned to ${code(environment.pin)}</span>`}`,
+    [commitLink(environment.sourceCommit, pages), pinNote(environment.pin)],
     code(environment.branch),
-    commitLink(environment.deployCommit, pages),
+    commitLink(environment.deployCommit, deployPages),
   ]);
   return table(["Environment", "Status", "Source commit", "Deploy branch", "Deploy commit"], rows);
 }

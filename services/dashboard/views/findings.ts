@@ -1,5 +1,11 @@
 import { groupBy } from "../../compiler/model/group-by.ts";
-import { type Group, groupDiagnostics, groupHazards, groupImages } from "../../review/groups.ts";
+import {
+  type Group,
+  groupDiagnostics,
+  groupHazards,
+  groupImages,
+  sharedSource,
+} from "../../review/groups.ts";
 import type { Hazard, HazardLevel, ImageChange, Review, ReviewDiagnostic } from "../../review/model.ts";
 import { LEVEL_NAMES } from "../../review/wording.ts";
 import { type Content, type Html, html } from "../html.ts";
@@ -72,14 +78,12 @@ function findingSection<Item extends { readonly code: string }>(
 }
 
 function hazardEntry(view: RunView, group: Group<Hazard>): Html {
-  const { level, code: kind, message, hint, source } = group[0].item;
-  const isOneLine = group.every(
-    ({ item }) => item.source?.file === source?.file && item.source?.line === source?.line,
-  );
+  const { level, code: kind, message, hint } = group[0].item;
+  const source = sharedSource(group);
   return html`<li class="${LEVEL_TONES[level]}">
     <p class="heading">
       ${badge(LEVEL_TONES[level], LEVEL_NAMES[level])} ${subjectOf(group)} ${environmentTags(group)}
-      <span class="end quiet">${source && isOneLine ? sourceLink(view, source) : code(kind)}</span>
+      <span class="end quiet">${source ? sourceLink(view, source) : code(kind)}</span>
     </p>
     <p>${prose(message)} <span class="quiet">${hint && prose(hint)}</span></p>
     ${objectList(group)}
@@ -100,7 +104,10 @@ function diagnosticEntry(view: RunView, group: Group<ReviewDiagnostic>): Html {
   const { environment, item } = group[0];
   const { severity, file, line, message, hint } = item;
   const tone = SEVERITY_TONES[severity] ?? "info";
-  const pin = view.run.details.review?.environments.find(({ name }) => name === environment)?.pin;
+  const { environments, review } = view.run.details;
+  const pin = [...environments, ...(review?.environments ?? [])].find(
+    ({ name }) => name === environment,
+  )?.pin;
   return html`<li class="${tone}">
     <p class="heading">
       ${badge(tone, severity)} <strong>${item.code}</strong> ${environmentTags(group)}

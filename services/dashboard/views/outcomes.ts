@@ -3,7 +3,7 @@ import type { EnvironmentReview, PreviewSummary } from "../../review/model.ts";
 import { countOf, describeObject } from "../../review/text.ts";
 import { describeCounts, describeState } from "../../review/wording.ts";
 import { type Content, html } from "../html.ts";
-import { badge, code, commitLink, prose, section, type Tone, table } from "./parts.ts";
+import { badge, code, commitLink, pinNote, prose, section, type Tone, table } from "./parts.ts";
 import type { RunView } from "./run-frame.ts";
 
 const OUTCOME_TONES: Readonly<Record<PublishedEnvironment["outcome"], Tone>> = {
@@ -21,29 +21,36 @@ const STATE_TONES: Readonly<Record<EnvironmentReview["state"], Tone>> = {
   failed: "bad",
 };
 
+const COLUMNS = ["Environment", "Result", "Objects", "Branch"];
+
 /** What the run did, or would do, to each environment. */
-export function outcomeTable({ run: { details }, pages }: RunView): Content {
-  const reviewed = details.review?.environments ?? [];
-  if (details.environments.length > 0) {
-    const rows = details.environments.map(({ name, branch, outcome, deployCommit }) => [
-      name,
-      badge(OUTCOME_TONES[outcome], outcome),
-      describeChanges(reviewed.find((environment) => environment.name === name)),
-      html`${code(branch)} ${deployCommit && html`at ${commitLink(deployCommit, pages)}`}`,
-    ]);
-    return table(["Environment", "Result", "Objects", "Branch"], rows);
-  }
-  const rows = reviewed.map((environment) => [
-    html`${environment.name} ${environment.pin && html`<span class="quiet">pinned to ${code(environment.pin)}</span>`}`,
-    badge(STATE_TONES[environment.state], environment.state),
-    describeChanges(environment),
-    code(environment.branch),
-  ]);
-  return rows.length > 0 && table(["Environment", "Result", "Objects", "Branch"], rows);
+export function outcomeTable(view: RunView): Content {
+  const { summary, details } = view.run;
+  const rows =
+    summary.kind === "review"
+      ? (details.review?.environments ?? []).map(reviewedRow)
+      : details.environments.map((environment) => publishedRow(view, environment));
+  return rows.length > 0 && table(COLUMNS, rows);
 }
 
-function describeChanges(environment: EnvironmentReview | undefined): string {
-  if (!environment) return "no change";
+function reviewedRow(environment: EnvironmentReview): Content[] {
+  const { name, pin, state, branch } = environment;
+  return [[name, pinNote(pin)], badge(STATE_TONES[state], state), describeChanges(environment), code(branch)];
+}
+
+function publishedRow({ run, deployPages }: RunView, environment: PublishedEnvironment): Content[] {
+  const { name, pin, outcome, branch, deployCommit } = environment;
+  const reviewed = run.details.review?.environments.find((each) => each.name === name);
+  const otherwise = outcome === "published" ? "not recorded" : "left as they were";
+  return [
+    [name, pinNote(pin)],
+    badge(OUTCOME_TONES[outcome], outcome),
+    reviewed ? describeChanges(reviewed) : otherwise,
+    [code(branch), deployCommit && html` at ${commitLink(deployCommit, deployPages)}`],
+  ];
+}
+
+function describeChanges(environment: EnvironmentReview): string {
   return [describeCounts(environment.counts), describeState(environment)].filter(Boolean).join("; ");
 }
 

@@ -51,6 +51,10 @@ export function commitLink(commit: string | undefined, pages?: ForgePages): Html
   return outsideLink(pages?.commit(commit), html`<code title="${commit}">${commit.slice(0, 7)}</code>`);
 }
 
+export function pinNote(pin: string | undefined): Content {
+  return pin !== undefined && html` <span class="quiet">pinned to ${code(pin)}</span>`;
+}
+
 /** On a phone each row becomes a block, so each cell carries its column's name. */
 export function table(columns: readonly string[], rows: readonly (readonly Content[])[]): Html {
   const cells = ([first, ...others]: readonly Content[]): Html => html`

@@ -1,18 +1,17 @@
-import type { ForgePages } from "../../forge/pages.ts";
 import type { Run } from "../../history/history.ts";
 import type { SourceLine } from "../../review/model.ts";
 import { isToolOutput } from "../../review/text.ts";
 import { type Content, type Html, html } from "../html.ts";
+import type { Listed } from "../listed.ts";
 import type { Visit } from "../visit.ts";
 import { actionButton, layout, tab } from "./layout.ts";
 import { code, commitLink, formatDuration, outsideLink, timeAgo } from "./parts.ts";
 import { outcomeBadge, runTitle } from "./run-list.ts";
 
 /** What the pages of one run are written from. */
-export interface RunView {
+export interface RunView extends Listed {
   readonly visit: Visit;
   readonly run: Run;
-  readonly pages: ForgePages | undefined;
 }
 
 /** The heading and the tabs that a run's pages share. */

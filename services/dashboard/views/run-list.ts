@@ -2,16 +2,13 @@ import { BRANCH_PREFIX, TAG_PREFIX } from "../../git/refs.ts";
 import type { RunSummary } from "../../history/records.ts";
 import { type Html, html } from "../html.ts";
 import type { Visit } from "../visit.ts";
-import { badge, commitLink, formatDuration, prose, type Tone, timeAgo } from "./parts.ts";
+import { badge, commitLink, formatDuration, prose, timeAgo } from "./parts.ts";
 
-const OUTCOMES: Readonly<Record<RunSummary["outcome"], readonly [Tone, string]>> = {
-  success: ["good", "Passed"],
-  failure: ["bad", "Failed"],
-  error: ["warn", "Error"],
-};
-
-export function outcomeBadge({ outcome }: RunSummary): Html {
-  return badge(...OUTCOMES[outcome]);
+/** Success is not "passed", which would seem to vouch for a change that has hazards. */
+export function outcomeBadge({ kind, outcome }: RunSummary): Html {
+  if (outcome === "success")
+    return kind === "review" ? badge("info", "Reviewed") : badge("good", "Published");
+  return outcome === "failure" ? badge("bad", "Failed") : badge("warn", "Error");
 }
 
 export function runTitle({ job, pullRequest }: RunSummary): string {
