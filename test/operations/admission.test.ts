@@ -1,5 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { preapply } from "../support/cli.ts";
 import { temporaryFolder } from "../support/files.ts";
+import { GIT_VARIABLES } from "../support/git.ts";
 import {
   documents,
   FREE_RESTORES,
@@ -9,6 +11,7 @@ import {
   projectFile,
   renderAt,
   renderLoose,
+  Timeline,
   template,
   withStatus,
 } from "./support.ts";
@@ -289,6 +292,38 @@ describe("an Operation that a Graph produces", () => {
     metadata: { name: "policy", namespace: "shop" },
     data: { retention: "2d" },
   };
+
+  it("adds no error to that of a failed expression", async () => {
+    const { codes } = await renderLoose([instance(), policy, graph("${nothing.here}")]);
+    expect(codes).toEqual([expect.stringMatching(/^error (?!missing-field|operation)/)]);
+  });
+
+  it("keeps what it computed from a Secret out of the review", async () => {
+    const secret = {
+      ...policy,
+      kind: "Secret",
+      data: { token: Buffer.from("correct-horse").toString("base64") },
+    };
+    const hidden = "${base64.encode(bytes('x' + string(policy.data.token)))}";
+    const nodes = [
+      { id: "policy", ref: { apiVersion: "v1", kind: "Secret", metadata: { name: "policy" } } },
+      { id: "upgrade", template: operation("Upgrade", { parameters: { valuesPatch: { motd: hidden } } }) },
+      { id: "command", template: operation("RunCommand", { parameters: { image: "a", args: [hidden] } }) },
+    ];
+    const objects = [instance(), secret, { ...reading, spec: { nodes } }];
+    const [value] = (await renderLoose(objects)).object("Job").spec.template.spec.containers[0].args;
+    const { checkout } = await Timeline.started();
+    checkout.commit();
+    checkout.commit({ "apps/shop/all.yaml": documents(...objects) });
+
+    const { stdout } = await preapply(["diff", "HEAD~1", "HEAD"], {
+      cwd: checkout.folder,
+      env: GIT_VARIABLES,
+    });
+    expect(stdout).toMatch(/motd/);
+    expect(stdout).toMatch(/args/);
+    expect(stdout).not.toContain(value);
+  });
 
   it("is admitted and materialized like any other", async () => {
     const { codes, object } = await renderLoose([instance(), policy, reading]);

@@ -1,13 +1,19 @@
-import { type Diagnostic, Diagnostics } from "../../model/diagnostic.ts";
-import type { Resource } from "../../model/resource.ts";
+import { Diagnostics, hasErrors } from "../../model/diagnostic.ts";
+import { describeIdentity } from "../../model/identity.ts";
+import { addressOf, type Resource } from "../../model/resource.ts";
+import type { Unknown } from "../../model/unknown.ts";
 import { admit } from "../../schema/admit.ts";
 import type { Schema } from "../../schema/schema.ts";
 
-/** A document checked against its schema, with the findings kept apart so that the caller can act on them. */
-export function admitted(
-  document: Resource,
+/** Checks a document against its schema. What stands in for the product of a failed expression has no errors of its own. */
+export function fitsSchema(
+  document: Resource & { readonly doubts?: readonly Unknown[] },
   schema: Schema,
-): Resource & { readonly diagnostics: readonly Diagnostic[] } {
+  diagnostics: Diagnostics,
+): boolean {
+  if (document.doubts?.some(({ failed }) => failed)) return false;
   const found = new Diagnostics();
-  return { ...admit(document, schema, found), diagnostics: found.all };
+  admit(document, schema, found);
+  diagnostics.within(describeIdentity(addressOf(document.value))).addAll(found.all);
+  return !hasErrors(found.all);
 }

@@ -1,5 +1,5 @@
-import { type Diagnostics, hasErrors } from "../../model/diagnostic.ts";
-import { type Address, describeIdentity } from "../../model/identity.ts";
+import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { Address } from "../../model/identity.ts";
 import { getIn, mapAt, stringAt } from "../../model/path.ts";
 import type { Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
@@ -8,7 +8,7 @@ import { resourceSchema } from "../../schema/resource-schema.ts";
 import { ANY_SCHEMA } from "../../schema/schema.ts";
 import type { SettledComponent } from "../dialect.ts";
 import { type Copied, copy } from "./assemble.ts";
-import { admitted } from "./document.ts";
+import { fitsSchema } from "./document.ts";
 import {
   digestOf,
   ENGINE_NAMES,
@@ -65,9 +65,7 @@ const operationSchema = onDemand(() => {
 /** Gives an unknown if the Operation has errors, or if only a cluster could say what it asks for. */
 export function readOperation(component: SettledComponent, diagnostics: Diagnostics): Operation | Unknown {
   const { id, address, value, origin } = component;
-  const found = admitted(component, operationSchema());
-  diagnostics.within(describeIdentity(address)).addAll(found.diagnostics);
-  if (hasErrors(found.diagnostics)) return Unknown.FAILED;
+  if (!fitsSchema(component, operationSchema(), diagnostics)) return Unknown.FAILED;
   const unknowns = [...component.doubts, ...findUnknowns(value).map(({ unknown }) => unknown)];
   if (unknowns.length > 0) return Unknown.merge(unknowns);
 

@@ -24,11 +24,12 @@ interface InFlight {
 /** Only an Operation that has started holds others up, so no two can wait for each other. */
 export function findConflict(operation: Operation, template: Template, context: Context): Block | undefined {
   const { namespace, name: target } = operation.target;
-  const other = inFlight(context).find(
-    (one) =>
-      one.namespace === namespace &&
-      one.target === target &&
-      (template.exclusive || one.exclusive || WAITS_FOR[operation.type]?.includes(one.type)),
+  const isOnTarget = (one: InFlight): boolean => one.target === target && one.namespace === namespace;
+  const published = [...context.ledger.values()].filter(
+    (entry) => isOnTarget(entry) && entry.state === "running" && !entry.recurring,
+  );
+  const other = [...published, ...startedElsewhere(context).filter(isOnTarget)].find(
+    ({ type, exclusive }) => template.exclusive || exclusive || WAITS_FOR[operation.type]?.includes(type),
   );
   return (
     other && {
@@ -38,13 +39,6 @@ export function findConflict(operation: Operation, template: Template, context: 
       path: ["spec", "type"],
     }
   );
-}
-
-function inFlight(context: Context): InFlight[] {
-  const published = [...context.ledger.values()].filter(
-    ({ state, recurring }) => state === "running" && !recurring,
-  );
-  return [...published, ...startedElsewhere(context)];
 }
 
 /** Operations that `observed` shows running, and that did not come from this repository. */

@@ -4,7 +4,7 @@ import { didYouMean } from "../../../model/suggest.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { copy } from "../assemble.ts";
 import { type Context, findObject } from "../context.ts";
-import { OPERATION } from "../names.ts";
+import { keyOf, OPERATION } from "../names.ts";
 import type { Operation } from "../operation.ts";
 import { isAllowedInNamespace } from "./namespace.ts";
 import { findTemplate, type Template } from "./templates.ts";
@@ -17,6 +17,8 @@ export interface Admission {
 /** The rules by which a cluster would refuse to store an Operation. Gives undefined after errors. */
 export function admitOperation(operation: Operation, context: Context): Admission | undefined {
   const isAllowed = isAllowedInNamespace(operation, context);
+  // What is wrong with the instance has been said, and would only be repeated in other words.
+  if (context.instances.get(keyOf(operation.target))?.isValid === false) return undefined;
   const target = findTarget(operation, context);
   const template = templateFor(operation, target, context);
   if (!target || !template) return undefined;

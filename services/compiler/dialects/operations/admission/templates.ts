@@ -1,9 +1,9 @@
-import { type Diagnostics, hasErrors } from "../../../model/diagnostic.ts";
+import type { Diagnostics } from "../../../model/diagnostic.ts";
 import { getIn, itemsAt, stringAt } from "../../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../../model/resource.ts";
 import { containsUnknown, valuesEqual } from "../../../model/value.ts";
 import { resourceSchema } from "../../../schema/resource-schema.ts";
-import { admitted } from "../document.ts";
+import { fitsSchema } from "../document.ts";
 import { ENGINES } from "../engines/list.ts";
 import { ENGINE_NAMES, type EngineName, type OperationType, TEMPLATE, TYPES } from "../names.ts";
 import { FLAG, fields, listOf, onDemand, oneOf, TEXT } from "../shapes.ts";
@@ -94,11 +94,9 @@ function defaultsOf(type: OperationType, engine: EngineName): Template {
 
 function readTemplate(definition: Resource, diagnostics: Diagnostics): Template | undefined {
   const { name } = addressOf(definition.value);
-  const found = admitted(definition, templateSchema());
-  diagnostics.within(`${TEMPLATE.kind} ${name}`).addAll(found.diagnostics);
-  if (hasErrors(found.diagnostics)) return undefined;
+  if (!fitsSchema(definition, templateSchema(), diagnostics)) return undefined;
 
-  const spec = found.value.get("spec");
+  const spec = definition.value.get("spec");
   if (containsUnknown(spec ?? null)) {
     diagnostics.error({
       code: "invalid-operation-template",

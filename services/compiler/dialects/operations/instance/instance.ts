@@ -1,4 +1,4 @@
-import { type Diagnostics, hasErrors } from "../../../model/diagnostic.ts";
+import type { Diagnostics } from "../../../model/diagnostic.ts";
 import { type Address, describeIdentity } from "../../../model/identity.ts";
 import { formatPath, getIn, stringAt } from "../../../model/path.ts";
 import { placeIn, type Resource } from "../../../model/resource.ts";
@@ -8,7 +8,7 @@ import { resourceSchema } from "../../../schema/resource-schema.ts";
 import { ANY_SCHEMA } from "../../../schema/schema.ts";
 import type { SettledComponent } from "../../dialect.ts";
 import { copy } from "../assemble.ts";
-import { admitted } from "../document.ts";
+import { fitsSchema } from "../document.ts";
 import { INSTANCE_API_VERSION } from "../names.ts";
 import { ANY_TEXT, FLAG, fields, OPEN_MAP, onDemand, oneOf, TEXT } from "../shapes.ts";
 
@@ -55,14 +55,12 @@ interface Fault {
 }
 
 export function readInstance(component: SettledComponent, outer: Diagnostics): Instance {
-  const { id, address } = component;
-  const diagnostics = outer.within(describeIdentity(address));
-  const { value, origin, diagnostics: found } = admitted(component, instanceSchema());
-  diagnostics.addAll(found);
+  const { id, address, value, origin } = component;
   const isManaged = stringAt(value, "spec", "mode") !== "placeholder";
   const instance = { id, address, value, origin, isManaged, isValid: false };
-  if (hasErrors(found)) return instance;
+  if (!fitsSchema(component, instanceSchema(), outer)) return instance;
 
+  const diagnostics = outer.within(describeIdentity(address));
   const faults = isManaged ? faultsOfManaged(instance) : faultsOfPlaceholder(instance);
   for (const { path, message, hint } of faults) {
     diagnostics.error({ code: "invalid-application-instance", message, hint, at: placeIn(instance, path) });

@@ -90,7 +90,8 @@ export function checkRemovedUpgrades(present: ReadonlySet<string>, context: Cont
     if (pending.length === 0 || present.has(key)) continue;
     const instance = context.instances.get(keyOf({ namespace: entry.namespace, name: entry.target }));
     const hasFailed = entry.outcome === "Failed" || entry.outcome === "Cancelled";
-    if (instance?.isManaged && !hasFailed) reportUncarried(entry, pending, instance, context);
+    if (instance?.isValid && instance.isManaged && !hasFailed)
+      reportUncarried(entry, pending, instance, context);
     context.ledger.set(key, { ...entry, changes: entry.changes?.filter(({ carried }) => carried) });
   }
 }
