@@ -37,6 +37,24 @@ describe("a document that would otherwise be skipped", () => {
   });
 });
 
+it("reads JSON objects that follow each other, and places a mistake in a later one", async () => {
+  const stream = (data: object) =>
+    `${JSON.stringify(configMap("a"))}${JSON.stringify(configMap("b"))}\n${documents(configMap("c", data))}`;
+
+  expect(names(await render({ "a.json": stream({}) }))).toEqual(["a", "b", "c"]);
+  expect((await render({ "a.json": stream({ n: 1 }) })).errors).toMatchObject([{ line: 9, column: 8 }]);
+  expect((await render({ "a.json": `${stream({})}\n{"a": ]` })).errors).toMatchObject([{ line: 10 }]);
+});
+
+it.each([
+  ["example.com/v1", "Web App", "unknown-kind"],
+  ["example.com", "Widget", "unknown-api-version"],
+  ["preapply.dev/v1alpha1", "Reftyp", "unknown-kind"],
+  ["ref.preapply.dev/v1", "Database", "unknown-kind"],
+])("refuses %s %s, which no cluster could serve", async (apiVersion, kind, code) => {
+  expect(codes(await renderAll({ apiVersion, kind, metadata: { name: "a" } }))).toEqual([code]);
+});
+
 it("gives the items of a typed list its type", async () => {
   const { objects } = await renderAll(list({ items: [{ metadata: { name: "a" } }] }, "ConfigMapList"));
 

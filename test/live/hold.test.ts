@@ -40,6 +40,16 @@ describe("live: error", () => {
     ]);
   });
 
+  it("points out a record that lacks its namespace", async () => {
+    const files = {
+      "preapply.yaml": "version: 1\napps: [app]\nobserved: [seen]\nenvironments: { e: {} }",
+      "app/a.yaml": documents(graph(CLOUD, USER)),
+      "seen/a.yaml": documents({ ...widget("cloud"), status: { id: "i-1" } }),
+    };
+
+    expect((await render(files)).errors[0].hint).toMatch(/seen\/a\.yaml .* the namespace "shop"/);
+  });
+
   it("gives way to a document's own annotation", async () => {
     const source = graph(CLOUD, USER);
     source.metadata.annotations = { "preapply.dev/live": "hold" };

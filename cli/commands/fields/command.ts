@@ -7,7 +7,7 @@ import { KNOT8_USAGE_STATUS } from "./options.ts";
 export function addFieldsCommands(program: Command, terminal: Terminal): void {
   const fields = program
     .command("fields")
-    .description("Read and edit the knot8 fields of manifests, keeping every other byte")
+    .description("read and edit the knot8 fields of manifests, keeping every other byte")
     .version(VERSION)
     .exitOverride(exitAsKnot8)
     .addHelpText("after", example("fields set -f app.yaml replicas=3"));
@@ -20,7 +20,7 @@ export function addFieldsCommands(program: Command, terminal: Terminal): void {
 function addProjectCommands(program: Command, terminal: Terminal): void {
   program
     .command("set")
-    .description("Write values into an environment's values files")
+    .description("write values into an environment's values files")
     .argument("<assignments...>", "APP:FIELD=VALUE, or APP:FIELD=@PATH for a file's content")
     .option("-e, --env <name>", "the environment")
     .addHelpText("after", example("set --env staging web:tag=v42"))
@@ -29,7 +29,7 @@ function addProjectCommands(program: Command, terminal: Terminal): void {
     );
   program
     .command("promote")
-    .description("Copy values from one environment to another's values files")
+    .description("copy values from one environment to another's values files")
     .argument("<fields...>", "APP:FIELD, or APP for all that its own values files set")
     .requiredOption("--from <name>", "the environment to copy from")
     .requiredOption("--to <name>", "the environment to copy to")
@@ -45,13 +45,13 @@ function addEditingCommands(fields: Command, terminal: Terminal): void {
       .option("--freeze", "record the resulting values as the baseline for diff and pull")
       .option("--stdout", "print the manifests instead of editing them");
   }
-  editing("set", "Set fields in place", "-f app.yaml replicas=3 motd=@motd.txt").action(
+  editing("set", "set fields in place", "-f app.yaml replicas=3 motd=@motd.txt").action(
     async (assignments, options) => {
       const { setFields } = await import("./set.ts");
       await setFields(assignments, options, terminal);
     },
   );
-  editing("cat", "Print manifests with fields set", "-f . --from staging.yaml").action(
+  editing("cat", "print manifests with fields set", "-f . --from staging.yaml").action(
     async (assignments, options) => {
       const { setFields } = await import("./set.ts");
       await setFields(assignments, { ...options, stdout: true }, terminal);
@@ -64,7 +64,7 @@ function addReadingCommands(fields: Command, terminal: Terminal): void {
     "-e, --env <name>",
     "print a project's merged values, and the file that set each",
   );
-  manifestCommand(fields, "values", "Print the fields and their values", "-f app.yaml")
+  manifestCommand(fields, "values", "print the fields and their values", "-f app.yaml")
     .argument("[name]", "print only this field's value, unquoted; with --env, APP or APP:FIELD")
     .option("-k, --names-only", "print only the names")
     .addOption(inProject.conflicts(["filename", "file", "schema"]))
@@ -72,22 +72,22 @@ function addReadingCommands(fields: Command, terminal: Terminal): void {
       if (options.env === undefined) await (await import("./read.ts")).printValues(name, options, terminal);
       else await (await import("./merged-values.ts")).printMergedValues(name, options, terminal);
     });
-  manifestCommand(fields, "diff", "Print the fields that differ from the baseline", "-f app.yaml").action(
+  manifestCommand(fields, "diff", "print the fields that differ from the baseline", "-f app.yaml").action(
     async (options) => (await import("./read.ts")).printChanges(options, terminal),
   );
   manifestCommand(
     fields,
     "lint",
-    "Check that every pointer works and each field has one value",
+    "check that every pointer works and each field has one value",
     "-f .",
   ).action(async (options) => (await import("./read.ts")).lint(options, terminal));
-  manifestCommand(fields, "schema", "Print the field declarations as a schema file", "-f app.yaml").action(
+  manifestCommand(fields, "schema", "print the field declarations as a schema file", "-f app.yaml").action(
     async (options) => (await import("./read.ts")).printSchema(options, terminal),
   );
 }
 
 function addPullCommand(fields: Command, terminal: Terminal): void {
-  const description = "Replace a manifest file with a new version, keeping the fields that you changed";
+  const description = "replace a manifest file with a new version, keeping the fields that you changed";
   manifestCommand(fields, "pull", description, "-f app.yaml https://example.com/v2/app.yaml")
     .argument("<upstream>", "a path, or an http or https address")
     .option("--base <version>", "the path or address of the version that you started from")

@@ -2,10 +2,10 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
 import type { Trace } from "../model/origin.ts";
 import { formatPath } from "../model/path.ts";
-import { placeIn } from "../model/resource.ts";
+import { addressOf, placeIn } from "../model/resource.ts";
 import type { Unknown } from "../model/unknown.ts";
 import { contextOf } from "../validate/objects.ts";
-import type { Inventory } from "../world/inventory.ts";
+import type { ExpandedEnvironment } from "../world/expand-environment.ts";
 import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
 
 const HOLD_OR_DEFER =
@@ -16,7 +16,7 @@ const LONGEST_QUOTE = 100;
 /** `live: error`: names each expression, what it waits for, and the ways out. */
 export function refuseUnfinished(
   all: readonly Unfinished[],
-  inventory: Inventory,
+  environment: ExpandedEnvironment,
   diagnostics: Diagnostics,
 ): void {
   // One condition can leave many objects undecided, and is one mistake.
@@ -29,7 +29,7 @@ export function refuseUnfinished(
         code: "live-value",
         message: `Whether ${describeDraft(draft)} exists, or how many there are, depends on ${describeWaits(doubt.waits)}, which only a cluster knows.`,
         at: draft.undecided?.at?.() ?? placeIn(draft, ["kind"]),
-        hint: waysOut(doubt, inventory),
+        hint: waysOut(doubt, environment),
       });
     }
     for (const { path, unknown } of doubts.length > 0 ? [] : fields) {
@@ -38,7 +38,7 @@ export function refuseUnfinished(
         code: "live-value",
         message: `${describeExpression(trace)} for ${formatPath(path)} needs ${describeWaits(unknown.waits)}, which only a cluster knows.`,
         at: trace.place,
-        hint: waysOut(unknown, inventory),
+        hint: waysOut(unknown, environment),
       });
     }
     if (doubts.length + fields.length > 0) continue;
@@ -58,7 +58,7 @@ function describeExpression({ type, detail = "", reads = [] }: Trace): string {
   return `The expression that reads ${[...new Set(reads.map(({ label }) => label))].slice(0, 3).join(", ")}`;
 }
 
-function waysOut({ waits }: Unknown, inventory: Inventory): string {
+function waysOut({ waits }: Unknown, { inventory, observed }: ExpandedEnvironment): string {
   for (const wait of waits) {
     if (wait.reason === "encrypted") {
       return 'Refer to the Secret by name, as with secretKeyRef, or set "live: defer" to let kro read it in the cluster.';
@@ -68,6 +68,13 @@ function waysOut({ waits }: Unknown, inventory: Inventory): string {
     const name = describeIdentity(wait.object);
     if (entry?.form === "consumed") {
       return `${name} is expanded here, so no controller will ever write that field. Read a field that its definition computes, or state the value in \`observed\`.`;
+    }
+    const key = identityKey({ ...wait.object, namespace: "default" });
+    const [namesake] = [observed.find(key), ...(entry ? [] : (inventory.ask("object", key) ?? []))].filter(
+      Boolean,
+    );
+    if (namesake && key !== identityKey(wait.object) && addressOf(namesake.value).namespace === "") {
+      return `${placeIn(namesake, []).document.file.path} has such an object with no namespace, which counts as "default". If it is this one, give it the namespace "${wait.object.namespace}".`;
     }
     if (!entry) {
       return `No app renders ${name}: check its name and namespace. If it exists in the cluster, record it with \`preapply observe\`. Or set ${HOLD_OR_DEFER}.`;

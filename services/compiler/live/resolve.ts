@@ -34,7 +34,7 @@ export function resolveLive(
   }
   const under = (policy: Draft["live"]): Unfinished[] =>
     unfinished.filter(({ draft }) => draft.live === policy);
-  refuseUnfinished(under("error"), expanded.inventory, diagnostics);
+  refuseUnfinished(under("error"), expanded, diagnostics);
   const { waits } = Unknown.merge([...under("error"), ...under("hold")].map(({ cause }) => cause));
   if (hasErrors(diagnostics.all)) return { objects: [], withheld: [], waits };
 

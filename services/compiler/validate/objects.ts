@@ -7,6 +7,8 @@ import type { SchemaCatalog } from "../schema/catalog.ts";
 import { validateMetadata, validateObject } from "../schema/validate-object.ts";
 import type { Component, Draft } from "../world/outcome.ts";
 
+const OUR_GROUP = /(?:^|\.)preapply\.dev$/;
+
 const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
 
 /** Checks each object against its kind's schema, and notes once each kind that has none, unless a dialect checked it. */
@@ -40,7 +42,16 @@ export function validateObjects(
 
 /** An instance whose kind is misspelt would otherwise go out unexpanded, with only a note. */
 function reportNoSchema(draft: Draft, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
-  const { apiVersion, kind } = draft.address;
+  const { apiVersion, group, kind } = draft.address;
+  if (OUR_GROUP.test(group)) {
+    diagnostics.error({
+      code: "unknown-kind",
+      message: `${kind} of ${apiVersion} is nothing that preapply reads in an app, and no cluster serves it.`,
+      at: placeIn(draft, ["kind"]),
+      hint: "A RefType is of preapply.dev/v1alpha1, and a Ref of refs.preapply.dev/v1.",
+    });
+    return;
+  }
   const meant = schemas.nearest(apiVersion, kind);
   const otherwise = "Put its CRD in the library, or the definition that should expand it.";
   diagnostics.add({

@@ -5,12 +5,42 @@ const OFFSETS = ["start", "valueStart", "valueEnd", "anchorStart", "anchorEnd", 
 /** Each line that needs padding costs another parse, so this bounds the characters parsed in all. */
 const MOST_WORK = 100_000_000;
 
+/** The parser's events. Like kubectl, it takes JSON objects that follow each other, as jq prints them, for documents. */
+export function parseLeniently(text: string, maxDepth: number): Event[] {
+  const parts: Event[][] = [];
+  for (let start = 0; ; ) {
+    const offset = start;
+    const shifted = (events: Event[]): Event[] =>
+      events.map((event) => withOffsets(event, (position) => (position < 0 ? position : position + offset)));
+    try {
+      const events = parsePadded(text.slice(start), maxDepth);
+      return start === 0 ? events : [...parts, shifted(events)].flat();
+    } catch (error) {
+      if (!(error instanceof YAMLException) || !error.mark) throw error;
+      error.mark.position += start;
+      const end = error.mark.position;
+      const earlier = text.slice(start, end);
+      if (text[end] !== "{" || !isJsonObject(earlier)) throw error;
+      parts.push(shifted(parsePadded(earlier, maxDepth)));
+      start = end;
+    }
+  }
+}
+
+function isJsonObject(text: string): boolean {
+  try {
+    return text.trimStart().startsWith("{") && JSON.parse(text) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /**
- * The parser's events, allowing what kubectl allows and YAML does not: a line inside brackets or quotes
+ * Also allows what kubectl allows and YAML does not: a line inside brackets or quotes
  * that is indented no further than its key, such as a closing `]`. Indentation means nothing there, so
  * such lines are padded for the parser, and the offsets are then put back.
  */
-export function parseLeniently(text: string, maxDepth: number): Event[] {
+function parsePadded(text: string, maxDepth: number): Event[] {
   const pads: number[] = [];
   let padded = text;
   let width = 0;

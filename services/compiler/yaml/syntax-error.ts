@@ -42,7 +42,5 @@ function likelyFix(file: SourceFile, offset: number, line: string): string {
     return "This looks like a Helm template. A chart needs Chart.yaml in the app's folder.";
   if (/\{(?:env|app|name|pr)\}/.test(line))
     return 'Put quotes round the whole value that holds a placeholder, as in "values/{env}.yaml".';
-  if (/^\s*\{/.test(file.text) && /\}\s*$/.test(file.text.slice(0, offset)) && file.text[offset] === "{")
-    return 'Put a line with "---" between JSON objects, or make them the "items" of a "kind: List".';
   return "Check the indentation and the quotes on this line and the one before.";
 }

@@ -6,6 +6,8 @@ import type { Violation } from "../validation/violation.ts";
 import { builtInKinds, KUBERNETES_RELEASE } from "./kinds.ts";
 
 const VERSION = /^v(\d+)(?:(alpha|beta)(\d+))?$/;
+const KIND = /^[A-Za-z][A-Za-z\d-]*$/;
+const API_VERSION = /^(?:[a-z\d][a-z\d.-]*\/)?[a-z][a-z\d-]*$/;
 const MOST_EDITS_TO_A_GROUP = 3;
 const STAGES = ["alpha", "beta", undefined];
 
@@ -20,6 +22,22 @@ const REMOVED_KINDS: ReadonlyMap<string, string> = new Map([
  * later than ours, nor for an unheard-of kind in a built-in group: a newer Kubernetes may have them.
  */
 export function mistakenKind(apiVersion: string, kind: string): Violation | undefined {
+  return mistakenBuiltIn(apiVersion, kind) ?? malformedType(apiVersion, kind);
+}
+
+function malformedType(apiVersion: string, kind: string): Violation | undefined {
+  if (!KIND.test(kind))
+    return noSuchKind(`"${kind}" cannot be a kind.`, "Use only ASCII letters and digits.");
+  if (API_VERSION.test(apiVersion)) return undefined;
+  return {
+    code: "unknown-api-version",
+    message: `"${apiVersion}" cannot be an apiVersion.`,
+    path: ["apiVersion"],
+    hint: "Write GROUP/VERSION in lower case, such as example.com/v1.",
+  };
+}
+
+function mistakenBuiltIn(apiVersion: string, kind: string): Violation | undefined {
   const group = groupOf(apiVersion);
   const inGroup = builtInKinds().filter((known) => groupOf(known.apiVersion) === group);
   // A CRD's group must hold a dot, so only Kubernetes itself can own one without.
