@@ -52,7 +52,8 @@ export function loadSources(
         ),
     ),
   );
-  if (sources.length === 0 && !hasErrors(diagnostics.all)) warnOfNoSources(input, diagnostics);
+  const isExplained = hasErrors(input.diagnostics ?? []) || hasErrors(diagnostics.all);
+  if (sources.length === 0 && !isExplained) warnOfNoSources(input, diagnostics);
   for (const { app, object, encryptedFile } of sources) {
     // Expanding this source reports its mistakes, so they are not collected here as well.
     if (encryptedFile || !asDefinition(object, environments, new Diagnostics())) continue;
