@@ -1,6 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { render } from "../support/cli.ts";
 import {
+  CONFIG_MAP,
+  configStep,
   definition,
   object,
   parent,
@@ -223,6 +225,21 @@ describe("a function that does not create its object", () => {
       return: { size: "=size(resource)" },
     });
     expect(output).toMatchObject({ objects: [], report: { state: { result: { size: 0 } } } });
+  });
+
+  it("warns that `deleteIfExists` does not remove what something else renders", async () => {
+    const remove = resourceFunction("remove", { apiConfig: { name: "old", deleteIfExists: true } });
+    const documents = (skipIf) => [
+      workflow(step("remove", "ResourceFunction/remove"), configStep("old", undefined, { skipIf })),
+      remove,
+      CONFIG_MAP,
+      parent(),
+    ];
+    expect(await renderAll(documents("=false"))).toMatchObject({
+      names: ["old"],
+      codes: ["koreo-not-deleted"],
+    });
+    expect(await renderAll(documents("=true"))).toMatchObject({ names: [], codes: [] });
   });
 
   it("merges a patch into it, and sees the result", async () => {

@@ -165,6 +165,8 @@ export interface World {
   view(product: Product): Reading;
   /** Any object of the environment. The namespace is ignored for a cluster-scoped kind. */
   read(query: ObjectQuery): Reading;
+  /** Whether the environment is certain to publish this object. */
+  renders(object: Address): boolean;
   /** The objects that match a label selector, sorted by namespace and name. */
   select(query: SelectorQuery): readonly Reading[] | Unknown;
 }

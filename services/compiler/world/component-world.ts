@@ -1,5 +1,5 @@
 import type { ObjectQuery, Patch, Product, Reading, SelectorQuery, World } from "../dialects/dialect.ts";
-import { identityKey } from "../model/identity.ts";
+import { type Address, identityKey } from "../model/identity.ts";
 import type { Limits } from "../model/limits.ts";
 import { placeOf } from "../model/origin.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
@@ -74,6 +74,10 @@ export class ComponentWorld implements World {
     const reading = this.#context.reader.read(query, at, this.#context.diagnostics, this.#draft);
     this.#note(reading);
     return reading;
+  }
+
+  renders(object: Address): boolean {
+    return this.#context.reader.renders(object);
   }
 
   select(query: SelectorQuery): readonly Reading[] | Unknown {

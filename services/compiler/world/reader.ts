@@ -79,6 +79,11 @@ export class Reader {
     return this.#unrendered(object, key);
   }
 
+  renders(object: Address): boolean {
+    const entries = this.#ask("object", identityKey(inCluster(object, this.#library.schemas))) ?? [];
+    return entries.some(({ form, undecided }) => !undecided && (form === "whole" || form === "encrypted"));
+  }
+
   select(query: SelectorQuery, at: () => Place, diagnostics: Diagnostics): readonly Reading[] | Unknown {
     const { apiVersion, kind, selector } = query;
     const namespace = this.#library.schemas.isNamespaced(apiVersion, kind) ? query.namespace : "";

@@ -14,7 +14,7 @@ import { isNamespaced } from "../evaluate/identity.ts";
 import { readsStatus } from "../evaluate/lineage.ts";
 import { Stop } from "../evaluate/outcome.ts";
 import { generated, type Traced } from "../evaluate/traced.ts";
-import { notePolicies } from "./policies.ts";
+import { notePolicies, reportUndeleted } from "./policies.ts";
 import { readinessOf } from "./readiness.ts";
 import { SecretView } from "./secret-view.ts";
 import { type Site, undecidedAt } from "./site.ts";
@@ -45,7 +45,7 @@ export class OfflineCluster implements Cluster {
     const definition = object.function;
     this.#object = object;
     this.managed = this.#describe(object);
-    if (definition.api.deleteIfExists) return generated(EMPTY_MAP, definition.origin, "a deleted object");
+    if (definition.api.deleteIfExists) return this.#delete(object, call);
     if (!isWriter(definition)) return this.#read(object);
 
     const target = object.target();
@@ -68,6 +68,16 @@ export class OfflineCluster implements Cluster {
     const product = { ...identity, node: this.#site.node, undecided: undecidedAt(this.#site, guards) };
     if (definition.create.enabled) this.#site.run.products.push(product);
     else this.#site.run.patches.push({ ...product, strategy: "merge" });
+  }
+
+  #delete({ function: definition, namespace, name }: ManagedObject, call: Call): Traced {
+    const { apiVersion, kind } = definition.api;
+    const isCertain = !undecidedAt(this.#site, call.guards);
+    if (isCertain && !(namespace instanceof Unknown || name instanceof Unknown)) {
+      const object = address(apiVersion, kind, namespace, name);
+      if (this.#site.run.world.renders(object)) reportUndeleted(definition, object, this.#site);
+    }
+    return generated(EMPTY_MAP, definition.origin, "a deleted object");
   }
 
   #read(object: ManagedObject): Traced {

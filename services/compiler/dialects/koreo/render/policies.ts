@@ -1,9 +1,12 @@
 import type { Diagnostics } from "../../../model/diagnostic.ts";
+import { describeIdentity, type Identity } from "../../../model/identity.ts";
 import { placeOf } from "../../../model/origin.ts";
 import { formatPath } from "../../../model/path.ts";
 import { placeIn, type Resource } from "../../../model/resource.ts";
 import type { ResourceFunction } from "../definitions/resource-function.ts";
 import { targetDifferences } from "../evaluate/compare.ts";
+import { contextOf } from "./failures.ts";
+import type { Site } from "./site.ts";
 
 /** A manifest is applied on every sync, so what Koreo does only once, or only on a change, has no equal. */
 export function notePolicies(
@@ -36,4 +39,15 @@ export function notePolicies(
       hint: "Set the field in one place only.",
     });
   }
+}
+
+/** Koreo would delete the object each time that it came back. A render cannot, so the other source wins. */
+export function reportUndeleted({ origin }: ResourceFunction, object: Identity, site: Site): void {
+  site.run.diagnostics.warning({
+    code: "koreo-not-deleted",
+    message: `${describeIdentity(object)} is not deleted, because another step or source still renders it.`,
+    at: placeOf(origin, ["apiConfig", "deleteIfExists"], "key"),
+    hint: "Remove that source, or skip one of the two steps.",
+    context: contextOf(site),
+  });
 }
