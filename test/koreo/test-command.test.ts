@@ -353,3 +353,10 @@ it("gives each golden test the library of its own project", async () => {
   const { suites } = await testIn(cwd);
   expect(suites.find(({ name }) => name === "koreo/tests/small-team")).toMatchObject({ passed: 1 });
 });
+
+it("does not take the expected objects for sources when a golden folder is rendered", async () => {
+  const configMap = (name) => object("v1", "ConfigMap", name);
+  const cwd = temporaryFolder({ "case/in.yaml": configMap("new"), "case/expected.yaml": configMap("stale") });
+  const { stdout } = await preapply(["render", "case", "--format", "json"], { cwd });
+  expect(JSON.parse(stdout).objects).toMatchObject([{ metadata: { name: "new" } }]);
+});

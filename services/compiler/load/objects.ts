@@ -9,6 +9,7 @@ import { closestName } from "../model/suggest.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
 import { itemsOfList } from "./lists.ts";
+import { KUSTOMIZATION_FILES } from "./plan.ts";
 import { checkEncryptedFile, isEncrypted } from "./sops.ts";
 
 export interface ObjectsFile {
@@ -39,6 +40,15 @@ function parseObjects(input: InputFile, limits: Limits): ObjectsFile {
 }
 
 function objectsAt(document: SourceDocument, path: Path, value: Value, diagnostics: Diagnostics): Resource[] {
+  if (isToolFile(document, value)) {
+    diagnostics.error({
+      code: "nested-tool-file",
+      message: "A chart or a kustomization is built only when it is at the top of an app's folder.",
+      at: { document, path },
+      hint: "List its folder under `apps` (on the command line, give the folder alone), or `exclude` it.",
+    });
+    return [];
+  }
   if (!isMap(value) || !(value.has("apiVersion") || value.has("kind"))) {
     reportNonObject(value, document, path, diagnostics);
     return [];
@@ -54,6 +64,14 @@ function objectsAt(document: SourceDocument, path: Path, value: Value, diagnosti
   }
   const origin = documentOrigin(document);
   return [{ value, origin: path.length === 0 ? origin : originAt(origin, path) }];
+}
+
+/** A kustomization need not state its type. Skipping one would publish its bases and patches as they are. */
+function isToolFile({ file }: SourceDocument, value: Value): boolean {
+  const name = posix.basename(file.path);
+  const apiVersion = stringAt(value, "apiVersion");
+  if (name === "Chart.yaml") return true;
+  return apiVersion ? apiVersion.startsWith("kustomize.config.k8s.io/") : KUSTOMIZATION_FILES.includes(name);
 }
 
 function reportNonObject(value: Value, document: SourceDocument, path: Path, diagnostics: Diagnostics): void {
@@ -104,18 +122,6 @@ function checkTypeFields(
   path: Path,
   diagnostics: Diagnostics,
 ): boolean {
-  const isToolFile =
-    posix.basename(document.file.path) === "Chart.yaml" ||
-    stringAt(value, "apiVersion")?.startsWith("kustomize.config.k8s.io/");
-  if (isToolFile) {
-    diagnostics.error({
-      code: "nested-tool-file",
-      message: "A chart or a kustomization is built only when it is at the top of an app's folder.",
-      at: { document, path },
-      hint: "List its folder under `apps` (on the command line, give the folder alone), or `exclude` it.",
-    });
-    return false;
-  }
   const lacking = ["apiVersion", "kind"].find((key) => !stringAt(value, key));
   if (lacking === undefined) return true;
   const near = value.has(lacking) ? undefined : closestName(lacking, value.keys());

@@ -185,9 +185,10 @@ function toolOf({ folder, roots }: FoundApp, listing: Listing): AppPlan["tool"] 
 function entriesToRead(root: string, listing: Listing, boundaries: ReadonlySet<string>): TreeEntry[] {
   const named = listing.entry(root);
   if (named) return [named];
+  const expected = posix.join(root, GOLDEN_FILE);
   return listing.below(root).filter(({ path, type }) => {
-    if (boundaries.has(path) || path === PROJECT_FILE || PASSED_OVER.test(path.slice(root.length)))
-      return false;
+    if (boundaries.has(path) || path === PROJECT_FILE || path === expected) return false;
+    if (PASSED_OVER.test(path.slice(root.length))) return false;
     const folders = foldersAbove(path);
     const isFenced = folders
       .slice(0, folders.indexOf(root))
