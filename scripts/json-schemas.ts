@@ -19,13 +19,12 @@ const SETTINGS_FILES = [
 export function jsonSchemas(): Map<string, JsonSchema> {
   return new Map(
     SETTINGS_FILES.map(({ file, title, schema, page }) => {
-      const meanings = meaningsIn(page);
       const generated = z.toJSONSchema(schema, {
         io: "input",
         target: "draft-7",
-        override: ({ jsonSchema, path }) => adapt(jsonSchema, path, meanings),
+        override: ({ jsonSchema, path }) => allowScalars(jsonSchema, path),
       });
-      return [file, { ...generated, title }];
+      return [file, { ...(described(generated, [], meaningsIn(page)) as JsonSchema), title }];
     }),
   );
 }
@@ -51,14 +50,24 @@ function settingName(path: readonly (string | number)[]): string | undefined {
   return names.join("").replace(/^\.(?:environments\.)?/, "");
 }
 
-function adapt(
-  schema: JsonSchema,
-  path: readonly (string | number)[],
-  meanings: ReadonlyMap<string, string>,
-): void {
+function allowScalars(schema: JsonSchema, path: readonly (string | number)[]): void {
   // Every scalar is read as the text that was written, so `pin: 42` and `forks: true` are fine.
   const isFreeText = schema.type === "string" && !schema.enum && path.at(-1) !== "propertyNames";
   if (isFreeText) Object.assign(schema, { type: ["string", "number", "boolean"] });
+}
+
+/** Works on a copy of the finished schema: while zod builds it, settings of one type share a node. */
+function described(
+  node: unknown,
+  path: readonly (string | number)[],
+  meanings: ReadonlyMap<string, string>,
+): unknown {
+  if (Array.isArray(node)) return node.map((item, index) => described(item, [...path, index], meanings));
+  if (typeof node !== "object" || node === null) return node;
+  const entries = Object.entries(node).map(([key, child]) => [
+    key,
+    described(child, [...path, key], meanings),
+  ]);
   const description = meanings.get(settingName(path) ?? "");
-  if (description) schema.description = description;
+  return { ...Object.fromEntries(entries), ...(description && { description }) };
 }

@@ -100,7 +100,7 @@ async function build(
   const placeholders = { env: environment.name, app: app.folder, name: app.name };
   const namespace = environment.namespace && fillPlaceholders(environment.namespace, placeholders);
   const release = app.setting.helm?.release && fillPlaceholders(app.setting.helm.release, placeholders);
-  const helm = { release, values: app.helmValues };
+  const helm = { ...app.setting.helm, release, values: app.helmValues };
   const output = await buildApp({ tree, app, tool, namespace, helm, variables }, diagnostics);
   return output ? [output] : [];
 }

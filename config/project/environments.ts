@@ -89,7 +89,7 @@ function appSetting(app: ProjectFile["apps"][number], place: Place): AppSetting 
     name: app.name,
     paths: [{ pattern: normalisePattern(app.path), place: within(place, "path") }],
     helm: app.helm && {
-      release: app.helm.release,
+      ...app.helm,
       values: pathSettings(app.helm.values, within(place, "helm", "values")) ?? [],
     },
   };

@@ -12,7 +12,14 @@ const texts = z.array(text);
 const app = z.strictObject({
   name: z.optional(text),
   path: text,
-  helm: z.optional(z.strictObject({ release: z.optional(text), values: z.optional(texts) })),
+  helm: z.optional(
+    z.strictObject({
+      release: z.optional(text),
+      values: z.optional(texts),
+      kubeVersion: z.optional(text),
+      apiVersions: z.optional(texts),
+    }),
+  ),
 });
 
 const apps = z.array(z.union([text, app]));

@@ -14,6 +14,8 @@ export async function planHelm(request: BuildRequest, diagnostics: Diagnostics):
   const chart = await gatherChart(tree, app.folder, [], diagnostics);
   const files = new Map([...chart].map(([path, bytes]) => [posix.join(app.folder, path), bytes]));
   const flags = [`--namespace=${namespace}`, "--include-crds", "--skip-tests"];
+  if (helm?.kubeVersion) flags.push(`--kube-version=${helm.kubeVersion}`);
+  for (const version of helm?.apiVersions ?? []) flags.push(`--api-versions=${version}`);
 
   const unsafeSchema = findUnsafeSchema(files);
   if (unsafeSchema) {

@@ -1,4 +1,5 @@
 import type { SourceTree } from "../../worker/source-tree.ts";
+import type { HelmSettings } from "../compiler/model/settings.ts";
 
 export type Tool = "helm" | "kustomize";
 
@@ -9,7 +10,7 @@ export interface BuildRequest {
   /** The `namespace` setting, filled in. */
   readonly namespace?: string;
   /** `values` are the paths of files that exist, from weakest to strongest. */
-  readonly helm?: { readonly release?: string; readonly values: readonly string[] };
+  readonly helm?: HelmSettings & { readonly values: readonly string[] };
   /** The caller's environment variables. Only PATH is used. */
   readonly variables: Readonly<Record<string, string | undefined>>;
   readonly timeLimitMs?: number;

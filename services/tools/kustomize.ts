@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import type { SourceTree } from "../../worker/source-tree.ts";
+import { KUSTOMIZATION_FILES } from "../compiler/load/plan.ts";
 import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import { stringAt } from "../compiler/model/path.ts";
 import type { Place, SourceDocument } from "../compiler/model/source.ts";
@@ -9,7 +10,6 @@ import type { BuildRequest, Job } from "./job.ts";
 import { foldKey, type Mention, mentionsInKustomization, mentionsInPlugin } from "./kustomize-paths.ts";
 import { readFiles, resolveRelative } from "./project-files.ts";
 
-const KUSTOMIZATION_FILES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 const REMOTE = /^\s*(?:[a-z][a-z\d+.-]*:\/\/|git::|gh:|[\w.-]+@[\w.-]+[:/]|github\.com[:/])/i;
 const HOST_AND_PATH = /^[a-z\d-]+(?:\.[a-z\d-]+)+\/.+(?:\/\/|\.git\b|\?(?:ref|version)=)/i;
 const INLINE_DOCUMENT = /\n|^\s*\{/;

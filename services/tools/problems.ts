@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { KUSTOMIZATION_FILES } from "../compiler/load/plan.ts";
 import type { Problem } from "../compiler/model/diagnostic.ts";
 import type { Span } from "../compiler/model/source.ts";
 import type { BuildRequest, Job } from "./job.ts";
@@ -27,15 +28,31 @@ export function overLimit(request: BuildRequest, job: Job, limit: string): Probl
 
 export function toolFailure(request: BuildRequest, job: Job, complaint: string): Problem {
   const { tool, app } = request;
-  const command = tool === "helm" ? "helm template" : "kustomize build";
   return {
     code: "tool-failed",
     message: `${tool} could not build app ${app.name}: ${summarize(complaint)}`,
     at: templateLine(request, job, complaint) ?? mainFile(request, job),
-    hint: /missing in charts\//.test(complaint)
-      ? "A render uses no network. Run `helm dependency build` and commit the charts/ folder."
-      : `Run \`${command} ./${app.folder}\` to see the whole message.`,
+    hint: hintFor(request, job, complaint),
   };
+}
+
+/** Complaints of helm that our own way of running it brings about. */
+const REMEDIES: readonly (readonly [RegExp, string])[] = [
+  [
+    /missing in charts\//,
+    "A render uses no network. Run `helm dependency build` and commit the charts/ folder.",
+  ],
+  [/invalid release name/, "The release is named after the app. Give it another name in `helm.release`."],
+  [/requires kubeVersion|invalid kube version/, "State your cluster's version in `helm.kubeVersion`."],
+];
+
+function hintFor({ tool }: BuildRequest, { args }: Job, complaint: string): string {
+  const [, remedy] = REMEDIES.find(([pattern]) => pattern.test(complaint)) ?? [];
+  return remedy ?? `Run \`${[tool, ...args.map(quoteForShell)].join(" ")}\` to see the whole message.`;
+}
+
+function quoteForShell(argument: string): string {
+  return /^[\w./=-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
 }
 
 function summarize(complaint: string): string {
@@ -84,8 +101,7 @@ export function encryptedOutput(request: BuildRequest, job: Job): Problem {
 }
 
 function mainFile({ app, tool }: BuildRequest, job: Job): Span {
-  const names =
-    tool === "helm" ? ["Chart.yaml"] : ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+  const names = tool === "helm" ? ["Chart.yaml"] : KUSTOMIZATION_FILES;
   const paths = names.map((name) => posix.join(app.folder, name));
   return wholeFile(paths.find((path) => job.files.has(path)) ?? app.folder);
 }

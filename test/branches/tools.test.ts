@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
@@ -42,6 +43,34 @@ const chart = (name, more = "") => `{ apiVersion: v2, name: ${name}, version: 1.
 describeWith(["helm"], "a Helm chart as an app", () => {
   const renderChart = (files) =>
     renderWith(["helm"], project("cache", { "cache/Chart.yaml": chart("cache"), ...files }));
+
+  it("sees the cluster's version and APIs if they are stated, and otherwise asks for them", async () => {
+    const files = {
+      "cache/Chart.yaml": chart("cache", "kubeVersion: '<1.30.0'"),
+      "cache/templates/main.yaml": configMap(
+        "seen",
+        `{ version: {{ .Capabilities.KubeVersion.Version }}, has: "{{ .Capabilities.APIVersions.Has "example.com/v1" }}" }`,
+      ),
+    };
+    const stated = "{ path: cache, helm: { kubeVersion: 1.29.3, apiVersions: [example.com/v1] } }";
+    expect((await renderWith(["helm"], project(stated, files))).objects).toMatchObject([
+      { data: { version: "v1.29.3", has: "true" } },
+    ]);
+    expect((await renderChart(files)).diagnostics).toMatchObject([
+      { code: "tool-failed", hint: expect.stringContaining("helm.kubeVersion") },
+    ]);
+  });
+
+  it("fails with a command that repeats the failure", async () => {
+    const cwd = project("{ path: cache, helm: { values: [prod.yaml] } }", {
+      "prod.yaml": "size: huge",
+      "cache/Chart.yaml": chart("cache"),
+      "cache/templates/main.yaml": "{{ fail .Values.size }}",
+    });
+    const [{ hint }] = (await renderWith(["helm"], cwd)).diagnostics;
+    const env = { HOME: cwd, PATH: dirname(programPath("helm")) };
+    expect(spawnSync(hint.split("`")[1], { shell: true, cwd, env }).stderr.toString()).toContain("huge");
+  });
 
   it("is built with its release, namespace, values, CRDs and local dependencies, and then gets fields", async () => {
     const cwd = project(
@@ -278,4 +307,12 @@ describe("running a tool", () => {
     ).build();
     expect(diagnostics[0].message).toBe('kustomize could not build app web: bad patch {"kind":"Secret","...');
   });
+});
+
+it("refuses a kustomization below the top of an app, even one that states no type", async () => {
+  const cwd = project("web", {
+    "web/base/settings.yaml": configMap("settings"),
+    "web/base/kustomization.yaml": "resources: [settings.yaml]",
+  });
+  expect(await renderWith([], cwd)).toMatchObject({ status: 1, diagnostics: [{ code: "nested-tool-file" }] });
 });

@@ -24,7 +24,7 @@ export interface AppSetting {
   readonly name?: string;
   /** One in preapply.yaml. The command line may give several. */
   readonly paths: readonly PathSetting[];
-  readonly helm?: { readonly release?: string; readonly values: readonly PathSetting[] };
+  readonly helm?: HelmSettings & { readonly values: readonly PathSetting[] };
 }
 
 /** What Operations may do in an environment, and what its cluster has for running them. */
@@ -112,3 +112,10 @@ export const DEFAULT_ENVIRONMENT: EnvironmentSettings = {
   secrets: "warn",
   protect: [],
 };
+
+export interface HelmSettings {
+  readonly release?: string;
+  /** What a chart finds in `.Capabilities`, since there is no cluster to ask. */
+  readonly kubeVersion?: string;
+  readonly apiVersions?: readonly string[];
+}
