@@ -117,6 +117,7 @@ th, td { padding: 9px 16px; text-align: left; vertical-align: baseline; }
 thead th { background: var(--sunken); color: var(--quiet); font-size: 0.75rem; font-weight: 600; white-space: nowrap; }
 tbody tr, .runs li + li, .findings li + li { border-top: 1px solid var(--line); }
 tbody th { font-weight: 600; }
+td strong { font-weight: 400; }
 .runs li { display: grid; grid-template-columns: 80px 1fr auto; align-items: baseline; justify-items: start; gap: 0 12px; padding: 10px 16px; }
 .runs a { color: var(--text); font-weight: 600; text-decoration: none; }
 .runs a:hover { text-decoration: underline; }

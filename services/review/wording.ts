@@ -4,6 +4,7 @@ import type {
   Cause,
   EnvironmentReview,
   HazardLevel,
+  ImageChange,
   ObjectChange,
   Review,
   Revision,
@@ -94,4 +95,24 @@ export function describeAction({ action, app, from }: ObjectChange, mark: Mark):
 export function notesOf({ type, wave }: GraphNode): string[] {
   const isWaiting = type === "held" || type === "withheld" || type === "deferred";
   return [...(wave === undefined ? [] : [`wave ${wave}`]), ...(isWaiting ? [type] : [])];
+}
+
+/** The repository once, and the two versions. The old image is given whole if it is from another repository. */
+export function describeImages({
+  before,
+  after,
+}: ImageChange): [repository: string, from: string, to: string] {
+  const [old, next] = [splitImage(before), splitImage(after)];
+  return [next.repository, old.repository === next.repository ? old.version : before, next.version];
+}
+
+function splitImage(image: string): { repository: string; version: string } {
+  const start = image.slice(image.lastIndexOf("/") + 1).search(/[:@]/);
+  if (start < 0) return { repository: image, version: "latest" };
+  const cut = image.lastIndexOf("/") + 1 + start;
+  // The diff has the whole digest.
+  return {
+    repository: image.slice(0, cut),
+    version: image.slice(cut + 1).replace(/(?<=sha256:\w{12})\w+/, "…"),
+  };
 }

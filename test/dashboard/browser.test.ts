@@ -103,7 +103,7 @@ describeWith(["chromium"], "the dashboard in Chromium", () => {
     const deployment = page.locator(".change", { hasText: "Deployment web" });
     expect(await deployment.locator("ins").innerText()).toContain("image: registry.example.com/web:1.1");
     expect(await deployment.locator(".reasons").innerText()).toMatch(
-      /image: .* value tag at values\.yaml:1$/,
+      /image: .* value tag at values\.yaml:1\nin the namespaces shop-staging and shop-prod$/,
     );
     const { sha } = site.repository.pulls[0].head;
     expect(await deployment.getByRole("link").getAttribute("href")).toBe(

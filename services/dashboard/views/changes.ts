@@ -1,4 +1,4 @@
-import { type Group, groupChanges, type Reason, reasonsOf } from "../../review/groups.ts";
+import { type Group, groupChanges, type Reason, reasonsOf, unnamedNamespaces } from "../../review/groups.ts";
 import type { Action, ObjectChange, Review } from "../../review/model.ts";
 import { describeObject, formatCount, visible } from "../../review/text.ts";
 import { describeAction, describeCause } from "../../review/wording.ts";
@@ -91,12 +91,14 @@ function filtered(visit: Visit, review: Review): Review {
 function changeEntry(view: RunView, group: Group<ObjectChange>): Html {
   const { item } = group[0];
   const { action, from, source, diff } = item;
+  const namespaces = unnamedNamespaces(group).map(code);
   const notes = [
     ...(from ? [worded((mark) => describeAction(item, mark))] : []),
     ...(source
       ? [html`${action === "added" ? "written" : "was written"} at ${sourceLink(view, source)}`]
       : []),
     ...reasonsOf(group).map((reason) => describeReason(view, reason)),
+    ...(namespaces.length > 0 ? [html`in the namespaces ${series(namespaces)}`] : []),
   ];
   return html`<details class="card change"${action !== "reordered" && " open"}>
     <summary class="heading">

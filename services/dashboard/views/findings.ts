@@ -7,7 +7,7 @@ import {
   sharedSource,
 } from "../../review/groups.ts";
 import type { Hazard, HazardLevel, ImageChange, Review, ReviewDiagnostic } from "../../review/model.ts";
-import { LEVEL_NAMES } from "../../review/wording.ts";
+import { describeImages, LEVEL_NAMES } from "../../review/wording.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { pageOf } from "./paging.ts";
 import { badge, code, prose, section, type Tone, table } from "./parts.ts";
@@ -44,14 +44,13 @@ export function warningSection(view: RunView): Content {
 export function imageSection({ visit }: RunView, review: Review): Content {
   const { shown, pager } = pageOf(visit, groupImages(review), { name: "images", room: FINDINGS_PER_PAGE });
   const row = (group: Group<ImageChange>): Content[] => [
+    ...describeImages(group[0].item).map(code),
     [subjectOf(group), objectList(group)],
-    code(group[0].item.before),
-    code(group[0].item.after),
     environmentTags(group),
   ];
   if (shown.length === 0) return undefined;
   return section("images", "Images", [
-    table(["Used by", "From", "To", "Environment"], shown.map(row)),
+    table(["Image", "From", "To", "Used by", "Environment"], shown.map(row)),
     pager,
   ]);
 }

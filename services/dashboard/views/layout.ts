@@ -22,7 +22,7 @@ export function layout(visit: Visit, title: string, body: Content): Html {
   <a class="skip" href="#content">Skip to the content</a>
   <header class="masthead"><div><span class="brand">${LOGO} preapply</span>${navigation(visit)}</div></header>
   <main id="content" tabindex="-1">${body}</main>
-  <footer>preapply ${VERSION}</footer>
+  <footer>${visit.visitor.type !== "stranger" && `preapply ${VERSION}`}</footer>
 </body>
 </html>
 `;
