@@ -14,6 +14,7 @@ import { asServed } from "../../services/compiler/schema/served.ts";
 import { KUBE_PROGRAMS, type Kube, startKube } from "../support/kube.ts";
 import { describeWith } from "../support/needs.ts";
 import { APP_SIMPLE_SCHEMA, APPS, WIDGET_SPEC, WIDGETS } from "./custom-samples.ts";
+import { SERVER_RULES } from "./server-rules.ts";
 import {
   builtInSamples,
   catalogOf,
@@ -72,6 +73,16 @@ describeWith(KUBE_PROGRAMS, "compared with a real API server", () => {
 
     expect(refused.length).toBeGreaterThan(400);
     expect(refused.filter((_, index) => verdicts[index] === ACCEPTED).map(({ label }) => label)).toEqual([]);
+  });
+
+  it.each(SERVER_RULES)("repeats the server's own check %#: %s", async (finding, manifest) => {
+    const reply = await kube.dryRun(manifest);
+    const findings = validate(resourceOf(manifest)).map(
+      ({ severity, message }) => `${severity} ${message.split(" ")[0].split(".").at(-1)}`,
+    );
+
+    expect(findings).toEqual(finding === "none" ? [] : [finding]);
+    expect(reply.ok, reply.message).toBe(finding === "none");
   });
 
   it("agrees on the names that each kind takes", async () => {

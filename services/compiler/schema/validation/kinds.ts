@@ -2,6 +2,8 @@ import { Buffer } from "node:buffer";
 import { mapAt } from "../../model/path.ts";
 import { EMPTY_MAP, type ValueMap } from "../../model/value.ts";
 import { checkLabels, invalidKey, tooLarge } from "./metadata.ts";
+import { SPEC_CHECKS } from "./server/kinds.ts";
+import { Section } from "./server/section.ts";
 import { DATA_KEY } from "./syntax.ts";
 import type { Violation } from "./violation.ts";
 import { checkSelector, podTemplateCheck } from "./workloads.ts";
@@ -24,13 +26,26 @@ export const KIND_CHECKS: ReadonlyMap<string, Check> = new Map([
   ["StatefulSet", checkPodTemplate],
 ]);
 
+const SELECTING_KINDS = ["DaemonSet", "Deployment", "ReplicaSet", "StatefulSet"];
+/** The server takes one of these with no `spec` at all. */
+const SPEC_OPTIONAL = ["PodDisruptionBudget"];
+
 /** Checks that relate fields to each other, and so need a whole object that is otherwise sound. */
-export const WHOLE_KIND_CHECKS: ReadonlyMap<string, Check> = new Map([
-  ["DaemonSet", checkSelector],
-  ["Deployment", checkSelector],
-  ["ReplicaSet", checkSelector],
-  ["StatefulSet", checkSelector],
-]);
+export const WHOLE_KIND_CHECKS: ReadonlyMap<string, Check> = new Map(
+  [...SPEC_CHECKS].map(([kind, checkSpec]) => [kind, wholeCheck(kind, checkSpec)]),
+);
+
+function wholeCheck(kind: string, checkSpec: (spec: Section) => void): Check {
+  const selectsPods = SELECTING_KINDS.includes(kind);
+  const needsSpec = !SPEC_OPTIONAL.includes(kind);
+  return (manifest, violations) => {
+    if (selectsPods) checkSelector(manifest, violations);
+    const object = new Section(manifest, violations);
+    if (needsSpec) object.require("spec", "Add it, or check its indentation.");
+    const spec = object.section("spec");
+    if (spec) checkSpec(spec);
+  };
+}
 
 function checkConfigMap(manifest: ValueMap, violations: Violation[]): void {
   checkData(manifest, "data", "binaryData", violations);
