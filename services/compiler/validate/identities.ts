@@ -14,15 +14,32 @@ export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics)
     // Two that each depend on a cluster's answer may well exclude each other.
     const [first, ...others] = entries.filter((entry) => !entry.undecided);
     for (const other of others) {
-      const span = spanOf(placeIn(first as Entry, NAME));
+      const { how, hint } = describeClash(first as Entry, other);
       diagnostics.error({
         code: "duplicate-object",
-        message: `${describeIdentity(other.address)} is produced twice: here ${producerOf(other)}, and at ${span.file.path}:${positionOf(span).line} ${producerOf(first as Entry)}.`,
+        message: `${describeIdentity(other.address)} is produced twice: ${how}.`,
         at: placeIn(other, NAME),
-        hint: "Give one of them another name or namespace, or remove one.",
+        hint,
       });
     }
   }
+}
+
+function describeClash(first: Entry, other: Entry): { how: string; hint: string } {
+  const producer = producerOf(other);
+  const span = spanOf(placeIn(first, NAME));
+  const here = spanOf(placeIn(other, NAME));
+  const isSamePlace = span.file.path === here.file.path && span.start === here.start;
+  const hint = "Give one of them another name or namespace, or remove one.";
+  if (!isSamePlace) {
+    const there = `${span.file.path}:${positionOf(span).line}`;
+    return { how: `here ${producer}, and at ${there} ${producerOf(first)}`, hint };
+  }
+  if (producer !== producerOf(first)) return { how: `${producer}, and ${producerOf(first)}`, hint };
+  return {
+    how: `both times here, ${producer}`,
+    hint: "Make the name differ for each item, or remove the repeats from the list.",
+  };
 }
 
 function producerOf(entry: Entry): string {

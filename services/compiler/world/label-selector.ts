@@ -4,6 +4,7 @@ import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import type { LabelRequirement } from "../model/selection.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { isList, isMap, type Path, type Value } from "../model/value.ts";
+import { LABEL_VALUE, QUALIFIED_NAME } from "../schema/validation/syntax.ts";
 
 const SELECTOR_KEYS = ["matchLabels", "matchExpressions"];
 const EXPRESSION_KEYS = ["key", "operator", "values"];
@@ -54,12 +55,9 @@ function faultsOf(selector: Value): Fault[] {
     });
   }
   for (const [key, value] of isMap(labels) ? labels : []) {
-    if (typeof value === "string") continue;
-    faults.push({
-      path: ["matchLabels", key],
-      message: "A label's value must be a string.",
-      hint: "Quote it.",
-    });
+    const path = ["matchLabels", key];
+    if (typeof value === "string") faults.push(...syntaxFaults(key, [value], path));
+    else faults.push({ path, message: "A label's value must be a string.", hint: "Quote it." });
   }
   const expressions = selector.get("matchExpressions") ?? [];
   if (isList(expressions)) return [...faults, ...expressions.flatMap(expressionFaults)];
@@ -87,7 +85,19 @@ function expressionFaults(expression: Value, index: number): Fault[] {
     const message = `${operator} takes ${takesValues ? "at least one value" : "no values"}.`;
     return [{ path: [...path, "values"], message, hint: "Change the operator or its values." }];
   }
-  return unknownKeys(expression, path, EXPRESSION_KEYS, shape);
+  return [
+    ...syntaxFaults(stringAt(expression, "key") as string, values as readonly string[], path),
+    ...unknownKeys(expression, path, EXPRESSION_KEYS, shape),
+  ];
+}
+
+/** No object can have such a label, so the selector would quietly match nothing, or everything. */
+function syntaxFaults(key: string, values: readonly string[], path: Path): Fault[] {
+  if (!QUALIFIED_NAME.test(key)) {
+    return [{ path, message: "This is not a valid label key.", hint: QUALIFIED_NAME.advice }];
+  }
+  if (values.every((value) => LABEL_VALUE.test(value))) return [];
+  return [{ path, message: "This is not a valid label value.", hint: LABEL_VALUE.advice }];
 }
 
 function unknownKeys(value: Value, path: Path, known: readonly string[], otherwise: string): Fault[] {

@@ -6,6 +6,30 @@ import { formatType } from "./types.ts";
 
 const MOST_FORMS_SHOWN = 6;
 
+export const OBJECT_AS_MAP = "An object with declared fields is no map. Wrap it in dyn() to use it as one.";
+
+/** What other languages call a function, and what CEL does. */
+const FAMILIAR_NAMES: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    b64dec: "base64.decode",
+    b64enc: "base64.encode",
+    default: "orValue",
+    len: "size",
+    length: "size",
+    lower: "lowerAscii",
+    printf: "format",
+    sprintf: "format",
+    str: "string",
+    toJson: "json.marshal",
+    toLower: "lowerAscii",
+    toLowerCase: "lowerAscii",
+    toString: "string",
+    toUpper: "upperAscii",
+    toUpperCase: "upperAscii",
+    upper: "upperAscii",
+  }),
+);
+
 /** For a call that no overload could match, whatever the types of its arguments. */
 export function unknownFunction(call: CallNode, profile: Profile): CelError {
   if (profile.declares(call.name)) {
@@ -20,8 +44,10 @@ export function unknownFunction(call: CallNode, profile: Profile): CelError {
   return new CelError("undeclared", `There is no function named "${name}".`, {
     range: call.nameRange,
     get hint(): string {
-      const qualified = names.find((candidate) => candidate.endsWith(`.${call.name}`));
-      if (qualified) return `Did you mean "${qualified}"?`;
+      const meant =
+        names.find((candidate) => candidate.endsWith(`.${call.name}`)) ??
+        names.find((candidate) => candidate === FAMILIAR_NAMES.get(call.name));
+      if (meant) return `Did you mean "${meant}"?`;
       return didYouMean(name, names, "See docs/cel.md for the functions that exist.");
     },
   });
@@ -42,7 +68,7 @@ export function noOverload(
   return new CelError(kind, `There is no ${formatCall(call.name, call.member, types)}.`, {
     range: { start: call.start, end: call.end },
     get hint(): string | undefined {
-      return optionalHint(types) ?? usage(call.name, profile);
+      return optionalHint(types) ?? callHint(call.name, types) ?? usage(call.name, profile);
     },
   });
 }
@@ -51,13 +77,30 @@ function operatorHint(symbol: string, types: readonly string[]): string | undefi
   if (types.includes("omit")) return "omit() can only be the whole value of a field or an item.";
   const optional = optionalHint(types);
   if (optional) return optional;
-  if (symbol === "[]")
-    return types[0] === "object" ? "Read a declared field with a dot: object.field." : undefined;
+  if (symbol === "[]") {
+    if (types[0] !== "object") return undefined;
+    return "Read a declared field with a dot, or wrap the object in dyn() to use it as a map.";
+  }
+  if (symbol === "in" && types[1] === "object") return OBJECT_AS_MAP;
+  const asMap = objectAsMapHint(types);
+  if (asMap) return asMap;
   if (symbol === "+" && types.includes("string")) return "Convert the other side with string().";
   if (types.length === 2 && types.every((type) => ["int", "uint", "double"].includes(type))) {
     return "CEL does not mix numeric types. Convert one side with int() or double().";
   }
   return types.includes("null") ? "Test whether a field is set with has()." : undefined;
+}
+
+function callHint(name: string, types: readonly string[]): string | undefined {
+  if (name === "contains" && /^(list|map)/.test(types[0] ?? "")) return "Write it with in: item in list.";
+  return types.includes("object") && (name === "size" || name === "merge") ? OBJECT_AS_MAP : undefined;
+}
+
+/** For two types that differ in that one has an object where the other has a map or another object. */
+export function objectAsMapHint(types: readonly string[]): string | undefined {
+  const [left = "", right] = types.map((type) => type.replace(/(object|map\().*/, "*"));
+  const differsOnlyThere = left.endsWith("*") && left === right;
+  return differsOnlyThere && types.some((type) => type.includes("object")) ? OBJECT_AS_MAP : undefined;
 }
 
 function optionalHint(types: readonly string[]): string | undefined {

@@ -9,6 +9,7 @@ import {
   type IdentifierNode,
   type IndexNode,
   indexAsCall,
+  type LogicNode,
   type MacroNode,
   type Node,
   type SelectNode,
@@ -16,7 +17,7 @@ import {
 import { CelError, type Range } from "../values/error.ts";
 import { kindOf, typeNamed } from "../values/value.ts";
 import { applySignature, commonType, joinTypes } from "./assign.ts";
-import { noOverload, unknownFunction } from "./call-errors.ts";
+import { noOverload, OBJECT_AS_MAP, objectAsMapHint, unknownFunction } from "./call-errors.ts";
 import {
   formatType,
   listOf,
@@ -83,8 +84,7 @@ class Checker {
         return mapOf(joinTypes(keys), joinTypes(node.entries.map((entry) => this.#item(entry, locals))));
       }
       case "logic":
-        for (const operand of node.operands) this.#expect(this.check(operand, locals), Types.bool, operand);
-        return Types.bool;
+        return this.#logic(node, locals);
       case "conditional":
         return this.#conditional(node, locals);
     }
@@ -126,7 +126,7 @@ class Checker {
     if (holder.kind === "struct")
       return holder.field(node.field) ?? this.#report(undeclaredField(holder, node));
     const message = `Cannot read the field "${node.field}" of a value of type ${formatType(holder)}.`;
-    return this.#reject(message, node.fieldRange, noFieldsHint(holder.kind));
+    return this.#reject(message, node.fieldRange, noFieldsHint(holder.kind, node.field));
   }
 
   #index(node: IndexNode, locals: Locals): Type {
@@ -174,7 +174,8 @@ class Checker {
       argument,
       expect: (actual, expected, position = -1) =>
         this.#expect(actual, expected, node.args[position]?.node ?? targetRange),
-      reject: (message) => this.#reject(message, targetRange),
+      reject: (message) =>
+        this.#reject(message, targetRange, target.kind === "struct" ? OBJECT_AS_MAP : undefined),
     });
   }
 
@@ -185,20 +186,37 @@ class Checker {
     return type.kind === "optional" ? type.value : Types.dyn;
   }
 
+  #logic(node: LogicNode, locals: Locals): Type {
+    const types = node.operands.map((operand) => this.check(operand, locals));
+    if (node.operator === "||" && types.every((type) => !commonType(type, Types.bool))) {
+      const hint = "For a default, write object.?field.orValue(default).";
+      return this.#reject("The operator || takes only bools, and does not pick a value.", node, hint);
+    }
+    for (const [index, operand] of node.operands.entries()) {
+      this.#expect(types[index] as Type, Types.bool, operand);
+    }
+    return Types.bool;
+  }
+
   #conditional(node: ConditionalNode, locals: Locals): Type {
     this.#expect(this.check(node.condition, locals), Types.bool, node.condition);
     const whenTrue = this.check(node.whenTrue, locals);
     const whenFalse = this.check(node.whenFalse, locals);
     const common = commonType(whenTrue, whenFalse);
     if (common) return common;
-    const message = `The two branches have different types: ${formatType(whenTrue)} and ${formatType(whenFalse)}.`;
-    return this.#reject(message, node, "Convert one of them, or wrap one in dyn().");
+    const types = [formatType(whenTrue), formatType(whenFalse)];
+    const hint =
+      types.includes("null") && this.#profile.declares("omit")
+        ? "To leave the field out, write omit() for null. To keep a null, write dyn(null)."
+        : "Convert one of them, or wrap one in dyn().";
+    return this.#reject(`The two branches have different types: ${types.join(" and ")}.`, node, hint);
   }
 
   #expect(actual: Type, expected: Type, range: Range): void {
     if (commonType(actual, expected)) return;
-    const hint = expected.kind === "bool" ? conditionHint(actual.kind) : undefined;
-    this.#reject(`Expected ${formatType(expected)}, but this has type ${formatType(actual)}.`, range, hint);
+    const [wanted, found] = [formatType(expected), formatType(actual)];
+    const hint = expected.kind === "bool" ? conditionHint(actual.kind) : objectAsMapHint([wanted, found]);
+    this.#reject(`Expected ${wanted}, but this has type ${found}.`, range, hint);
   }
 
   #reject(message: string, range: Range, hint?: string): Type {

@@ -93,12 +93,14 @@ function keysOf(map: MapLike): string[] {
 
 function noFields(operand: CelValue, field: string, range: Range): CelError {
   const kind = kindOf(operand);
-  return failure(`Cannot read the field "${field}" of a value of type ${kind}.`, noFieldsHint(kind)).at(
-    range,
-  );
+  return failure(
+    `Cannot read the field "${field}" of a value of type ${kind}.`,
+    noFieldsHint(kind, field),
+  ).at(range);
 }
 
-export function noFieldsHint(kind: string): string | undefined {
+export function noFieldsHint(kind: string, field: string): string | undefined {
   if (kind === "null") return "Test for the field with has() first.";
+  if (field === "length" || field === "size") return "Call size() instead.";
   return kind === "list" ? "Pick an item first, as in list[0], or use map()." : undefined;
 }

@@ -38,6 +38,12 @@ function malformedType(apiVersion: string, kind: string): Violation | undefined 
 }
 
 function mistakenBuiltIn(apiVersion: string, kind: string): Violation | undefined {
+  if (apiVersion === "v1" && kind === "List") {
+    return noSuchKind(
+      "A List is only a file format, and no API server stores one.",
+      "Produce each of its items on its own.",
+    );
+  }
   const group = groupOf(apiVersion);
   const inGroup = builtInKinds().filter((known) => groupOf(known.apiVersion) === group);
   // A CRD's group must hold a dot, so only Kubernetes itself can own one without.

@@ -3,8 +3,9 @@ import type { SchemaCatalog } from "../../../schema/catalog.ts";
 import type { Schema } from "../../../schema/schema.ts";
 import { celProblem, interpolationProblem } from "../cel-problem.ts";
 import { EACH, INSTANCE } from "../graph.ts";
-import { type Expression, type Part, rangeIn } from "../read/expression.ts";
+import { type Expression, escapeHint, type Part, rangeIn } from "../read/expression.ts";
 import type { Source } from "../read/source.ts";
+import { findDashedName } from "./dashes.ts";
 import { checkMerges } from "./merge.ts";
 import { checkReferences, type Site } from "./references.ts";
 import type { Scope } from "./scope.ts";
@@ -30,6 +31,7 @@ export interface Setting {
 /** Checks an expression's names, calls and types, and gives the type of its result. */
 export function checkExpression(expression: Expression, setting: Setting): Type {
   const { site, scope, context } = setting;
+  const { source } = context;
   const variables = new Set<string>();
   const declarations: Declarations = {
     get(name) {
@@ -40,20 +42,30 @@ export function checkExpression(expression: Expression, setting: Setting): Type 
   let result = Types.string;
   for (const part of expression.pieces) {
     if (typeof part === "string") continue;
+    const dashed = findDashedName(part, expression, (name) => isVariable(name, setting), { scope, source });
+    if (dashed) {
+      source.diagnostics.error(dashed);
+      result = Types.dyn;
+      continue;
+    }
     const checked = part.program.check(declarations);
     for (const error of checked.errors) reportTypeError(error, part, expression, context);
 
     if (expression.calls.some(({ name }) => name === "merge")) {
-      checkMerges(part, expression, (name) => schemaOfName(name, setting), context.source);
+      checkMerges(part, expression, (name) => schemaOfName(name, setting), source);
     }
     if (expression.whole) result = checked.type;
-    else checkInterpolated(checked.type, part, expression, context.source);
+    else if (!checkInterpolated(checked.type, part, expression, source)) result = Types.dyn;
   }
   // The prefix and the arguments of a function that does not exist only look like variables.
   const references = expression.references.filter(({ name }) => variables.has(name));
-  checkReferences({ ...expression, references }, site, scope, context.source);
-  checkCalls(expression, site, context.source);
+  checkReferences({ ...expression, references }, site, scope, source);
+  checkCalls(expression, site, source);
   return result;
+}
+
+function isVariable(name: string, { scope, iterators }: Setting): boolean {
+  return name === INSTANCE || name === EACH || Boolean(iterators?.has(name) || scope.find(name));
 }
 
 /** A name that may not be used here is dyn, so that the check of references is the only one to report it. */
@@ -67,8 +79,8 @@ function typeOfName(name: string, { references }: Expression, setting: Setting):
   if (declared?.scope === scope && declared.node.payload.type !== "patch") {
     return nodeType(declared.node, context.schemas);
   }
-  const isVariable = references.some((reference) => reference.name === name && !reference.isTypeName);
-  return declared || isVariable ? Types.dyn : undefined;
+  const isNamed = references.some((reference) => reference.name === name && !reference.isTypeName);
+  return declared || isNamed ? Types.dyn : undefined;
 }
 
 function schemaOfName(name: string, { scope, context, iterators }: Setting): Schema | undefined {
@@ -101,9 +113,20 @@ function reportTypeError(
   source.diagnostics.error({ ...problem, code: "undeclared-field", hint });
 }
 
-function checkInterpolated(type: Type, part: Part, { path }: Expression, source: Source): void {
-  if (type.kind === "string" || type.kind === "dyn") return;
-  source.diagnostics.error(interpolationProblem(formatType(type), source.at(path, part.range)));
+/** Gives false if it has reported that the part cannot be joined with text. */
+function checkInterpolated(type: Type, part: Part, expression: Expression, source: Source): boolean {
+  if (type.kind === "string" || type.kind === "dyn") return true;
+  const problem = interpolationProblem(formatType(type), source.at(expression.path, part.range));
+  source.diagnostics.error({ ...problem, hint: strayTextHint(part, expression) ?? problem.hint });
+  return false;
+}
+
+/** For when the author did not mean to join anything, so that string() would be no cure. */
+function strayTextHint({ range }: Part, { text, pieces }: Expression): string | undefined {
+  const content = text.slice(range.start, range.end);
+  if (/^\d+$/.test(content)) return escapeHint(content);
+  if (pieces.length !== 2 || pieces[1] !== "\n") return undefined;
+  return 'The block keeps its last line break, which is text. Start it with "|-" or ">-".';
 }
 
 function checkCalls({ calls, path }: Expression, { role }: Site, source: Source): void {

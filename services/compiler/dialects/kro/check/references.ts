@@ -1,16 +1,14 @@
 import type { Place } from "../../../model/source.ts";
-import { closestName } from "../../../model/suggest.ts";
 import { EACH, INSTANCE, isCollection, type Node } from "../graph.ts";
-import { type Expression, escapeHint, type Reference } from "../read/expression.ts";
+import type { Expression, Reference } from "../read/expression.ts";
 import type { Source } from "../read/source.ts";
 import type { Declaration, Scope, Use } from "./scope.ts";
+import { unknownNameHint } from "./unknown-name.ts";
 
 /** Where an expression stands, which decides what it may name. */
 export type Site =
   | { readonly role: "payload" | "includeWhen" | "forEach" | "readyWhen"; readonly node: Node }
   | { readonly role: "status" | "conditions"; readonly node?: undefined };
-
-const SHELL_VARIABLE = /^[A-Z][A-Z0-9_]*$/;
 
 /** Reports names that an expression may not use, and records the dependencies that the others make. */
 export function checkReferences(expression: Expression, site: Site, scope: Scope, source: Source): void {
@@ -45,7 +43,7 @@ function resolve(use: Use, site: Site, scope: Scope, source: Source): Declaratio
   const declaration = scope.find(name, site.node);
   if (!declaration) {
     if (isIterator) reportEarlyIterator(use, site, source);
-    else reportUnknownName(use, site, scope, source);
+    else if (!hasUnreadableLoops(site, source)) reportUnknownName(use, site, scope, source);
   } else if (declaration.node.payload.type === "patch") {
     source.diagnostics.error({
       code: "patch-referenced",
@@ -59,6 +57,11 @@ function resolve(use: Use, site: Site, scope: Scope, source: Source): Declaratio
     return declaration;
   }
   return undefined;
+}
+
+/** Then any name may be the iterator that was meant. */
+function hasUnreadableLoops({ role, node }: Site, source: Source): boolean {
+  return role === "payload" && node.isFaulty && !isCollection(node) && source.has([...node.path, "forEach"]);
 }
 
 function checkReadinessReference(use: Use, node: Node, source: Source): void {
@@ -79,24 +82,12 @@ function readinessVariables(node: Node, source: Source): string[] {
 
 function reportUnknownName(use: Use, site: Site, scope: Scope, source: Source): void {
   const { name } = use.reference;
-  const iterators = site.role === "payload" ? site.node.forEach.map((loop) => loop.iterator) : [];
-  const instance = source.api === "Graph" ? [] : [INSTANCE];
   source.diagnostics.error({
     code: "unknown-identifier",
     message: `No ${source.api === "Graph" ? "node" : "resource"} or variable is named "${name}".`,
     at: placeOfName(use, source),
-    hint: unknownNameHint(use.reference, [...instance, ...iterators, ...scope.visibleIds()]),
+    hint: unknownNameHint(use.reference, site, scope, source),
   });
-}
-
-function unknownNameHint({ name, path }: Reference, candidates: readonly string[]): string {
-  if (SHELL_VARIABLE.test(name) && path.length === 0) return escapeHint(name);
-  if (name === INSTANCE) return 'A Graph has no "schema". Put its inputs in a def node.';
-  if (name === EACH) return '"each" exists only in the readyWhen of a collection. Use the iterator.';
-  const closest = closestName(name, candidates);
-  if (closest !== undefined) return `Did you mean "${closest}"?`;
-  if (path.length === 0) return escapeHint(name);
-  return `The names here are ${candidates.join(", ")}.`;
 }
 
 function reportEarlyIterator(use: Use, { role }: Site, source: Source): void {

@@ -54,7 +54,10 @@ export function readExpressionList(path: Path, source: Source): Expression[] {
       code: "invalid-graph",
       message: `${field} must be a list of expressions, but it is a string.`,
       at: source.at(path),
-      hint: `Put the expression on a line of its own, after "- ".`,
+      hint:
+        field === "conditions"
+          ? "These are the instance's own conditions. To pass on a resource's, give the field another name."
+          : `Put the expression on a line of its own, after "- ".`,
     });
     return [];
   }
@@ -62,6 +65,10 @@ export function readExpressionList(path: Path, source: Source): Expression[] {
 }
 
 function readLoops(path: Path, id: string, source: Source): Loop[] {
+  if (typeof source.get(path) === "string") {
+    reportLoopShape(path, source);
+    return [];
+  }
   const isMapForm = isMap(source.get(path));
   const entries = isMapForm ? [path] : source.items(path);
   if (entries.length > MAX_ITERATORS) {
@@ -75,15 +82,9 @@ function readLoops(path: Path, id: string, source: Source): Loop[] {
 
   const loops: Loop[] = [];
   for (const entry of entries) {
-    const iterators = source.map(entry);
-    if (iterators && (isMapForm || iterators.size !== 1)) {
-      source.diagnostics.error({
-        code: "invalid-for-each",
-        message: "forEach must be a list of maps that each hold one iterator.",
-        at: source.at(entry),
-        hint: 'Start each iterator with a dash of its own: "- region: ${regions}".',
-      });
-    }
+    const isUnnamed = typeof source.get(entry) === "string";
+    const iterators = isUnnamed ? undefined : source.map(entry);
+    if (isUnnamed || (iterators && (isMapForm || iterators.size !== 1))) reportLoopShape(entry, source);
     for (const iterator of iterators?.keys() ?? []) {
       const listPath = [...entry, iterator];
       checkName(iterator, "iterator", listPath, source);
@@ -94,6 +95,15 @@ function readLoops(path: Path, id: string, source: Source): Loop[] {
     }
   }
   return loops;
+}
+
+function reportLoopShape(path: Path, source: Source): void {
+  source.diagnostics.error({
+    code: "invalid-for-each",
+    message: "forEach must be a list of maps that each hold one iterator.",
+    at: source.at(path),
+    hint: 'Start each iterator with a dash of its own: "- region: ${regions}".',
+  });
 }
 
 export function reportIteratorConflict(path: Path, other: string, source: Source): void {

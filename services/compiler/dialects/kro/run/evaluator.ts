@@ -26,7 +26,7 @@ import { celProblem, interpolationProblem, modifierProblem } from "../cel-proble
 import type { Node } from "../graph.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";
 import type { Frame } from "./frame.ts";
-import { serverMetadataProblem, unsetInputProblem } from "./instance-problems.ts";
+import { serverMetadataProblem, unaddedMetadataHint, unsetInputProblem } from "./instance-problems.ts";
 import { describeItem } from "./item-name.ts";
 import { asJson } from "./json.ts";
 import type { Run } from "./run.ts";
@@ -163,10 +163,11 @@ export class Evaluator {
 
   #failWith(error: CelError, expression: Expression): Unknown {
     const at = this.#at(expression, error.range);
-    return this.#fail(
-      expression,
-      unsetInputProblem(error, expression, this.run, at) ?? celProblem(error, at),
-    );
+    const problem = unsetInputProblem(error, expression, this.run, at) ?? celProblem(error, at);
+    return this.#fail(expression, {
+      ...problem,
+      hint: unaddedMetadataHint(error, expression) ?? problem.hint,
+    });
   }
 
   #fail(expression: Expression, problem: Problem): Unknown {

@@ -10,6 +10,8 @@ import { INSTANCE } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
 import type { Run } from "./run.ts";
 
+const KRO_KEY = /^(internal\.)?kro\.run\//;
+
 /** A plain read of a field that the instance may set and does not. kro would wait for it for ever. */
 export function unsetInputProblem(
   error: CelError,
@@ -30,8 +32,25 @@ export function unsetInputProblem(
     code: "unset-input",
     message: `The instance does not set ${field}, and the field has no default.`,
     at,
-    hint: `Set it in the instance,${byDefault} or test for it with has(${INSTANCE}.${field}).`,
+    hint:
+      field === "spec"
+        ? 'Give the instance a spec, even if only "spec: {}".'
+        : `Set it in the instance,${byDefault} or test for it with has(${INSTANCE}.${field}).`,
   };
+}
+
+/** A hint for a read of labels or annotations that fails only because kro has not added its own. */
+export function unaddedMetadataHint(
+  { kind, key, range }: CelError,
+  { references }: Expression,
+): string | undefined {
+  if (kind !== "missing-key") return undefined;
+  const read = references.find((found) => found.range.start <= range.start && range.start < found.range.end);
+  const [field, name] = read?.path.slice(read.path.indexOf("metadata") + 1) ?? [];
+  if (!read?.path.includes("metadata") || (field !== "labels" && field !== "annotations")) return undefined;
+  const fact = `kro's own ${field} are not added here`;
+  if (KRO_KEY.test(String(name))) return `${fact}. Take the value from where kro would have.`;
+  return key === field ? `${fact}, so there may be none. Write metadata.?${field}.orValue({}).` : undefined;
 }
 
 /** A use of the instance's `uid` or its kin. An owner reference may have one, since the world drops it. */

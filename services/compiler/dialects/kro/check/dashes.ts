@@ -1,0 +1,39 @@
+import type { Problem } from "../../../model/diagnostic.ts";
+import type { Expression, Part } from "../read/expression.ts";
+import type { Source } from "../read/source.ts";
+import type { Scope } from "./scope.ts";
+
+const DASHED_WORD = /[A-Za-z_]\w*(?:-\w+)+/g;
+
+/**
+ * A field or an id with "-" in it. CEL reads `data.log-level` as a subtraction, and would find fault
+ * with each side. `isVariable` tells a true subtraction by its right side.
+ */
+export function findDashedName(
+  { range }: Part,
+  { text, path, references }: Expression,
+  isVariable: (name: string) => boolean,
+  { scope, source }: { scope: Scope; source: Source },
+): Problem | undefined {
+  for (const { 0: word, index } of text.slice(range.start, range.end).matchAll(DASHED_WORD)) {
+    const start = range.start + index;
+    const end = start + word.length;
+    const isField = /[.?]/.test(text.charAt(start - 1));
+    const isSplit = references.some(
+      ({ name, nameRange }) => nameRange.start > start && nameRange.end <= end && !isVariable(name),
+    );
+    if (!isSplit || !(isField || scope.find(word))) continue;
+    return {
+      code: "unknown-identifier",
+      message: `CEL reads "${word}" as a subtraction.`,
+      at: source.at(path, { start, end }),
+      hint: isField ? fieldHint(word) : 'Give the node an id without "-".',
+    };
+  }
+  return undefined;
+}
+
+function fieldHint(word: string): string {
+  const escaped = word.replaceAll("-", "__dash__");
+  return `For a map's key, write ["${word}"] in place of the dot. For a field of a schema, write ${escaped}.`;
+}
