@@ -3,6 +3,7 @@ import { delimiter, join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { COMMENT_MARKER } from "../../services/review/comment/comment.ts";
 import { DIVERGENCE_MARKER } from "../../services/review/comment/divergence.ts";
+import { approved, documents, instance, KEY, operation } from "../operations/support.ts";
 import { FakeGitHub, type FakeRepository } from "../support/fake-github.ts";
 import { readFiles, temporaryFolder, yaml } from "../support/files.ts";
 import { programPath } from "../support/needs.ts";
@@ -67,7 +68,7 @@ describe("with a personal token", () => {
 
   beforeAll(async () => {
     repository = github.addRepository("acme/token", smallProject({ more }));
-    await harness.start(repository, { GITHUB_TOKEN: github.token });
+    await harness.start(repository, { GITHUB_TOKEN: github.token, ...KEY });
   });
   afterEach(() => harness.closeAll());
   afterAll(() => harness.service?.stop());
@@ -174,6 +175,21 @@ describe("with a personal token", () => {
       DIVERGENCE_MARKER,
     ]);
     expect(harness.bodies(number)[1]).toContain("late");
+  });
+
+  it("verifies an approval when it publishes, but never for a pull request", async () => {
+    const { number } = await harness.propose("restore", {
+      "preapply.yaml": projectFile({ more: `${more}\noperations: materialize` }),
+      "apps/web/restore.yaml": documents(instance(), await approved(operation("Restore"))),
+    });
+    expect(harness.bodies(number)[0]).toContain("unverified");
+
+    repository.checkout.git("merge", "--no-ff", "--no-edit", "restore");
+    repository.close(number, repository.checkout.resolve("main"));
+    await harness.push({});
+    await harness.announce(number, "closed");
+    expect(repository.remote.git("grep", "-h", "^kind:", "deploy/prod")).toContain("kind: Restore");
+    expect(harness.bodies(number)[1]).toContain("Restore");
   });
 
   it.each(["primary", "secondary"] as const)(
