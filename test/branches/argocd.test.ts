@@ -71,6 +71,18 @@ describe("sync waves", () => {
     expect(ordered(objects).waves()).toMatchObject({ "StatefulSet/db": 1, "Deployment/web": 1 });
   });
 
+  it("take a long list of addresses for no sign of a need", () => {
+    const others = Array.from({ length: 12 }, (_, index) => [`S${index}_HOST`, `s${index}`]);
+    const directory = manifest("ConfigMap", "all", {
+      data: { DB_HOST: "db", ...Object.fromEntries(others) },
+    });
+    const objects = [
+      ...chain(manifest("Secret", "root"), workload("StatefulSet", "db")),
+      ...plain(service("db"), directory, workload("Deployment", "web", { configMaps: ["all"] })),
+    ];
+    expect(ordered(objects).waves()).toMatchObject({ "StatefulSet/db": 1, "Deployment/web": 0 });
+  });
+
   it("follow no guess that goes against an edge", () => {
     const settings = manifest("ConfigMap", "settings", { data: { SELF: "http://web" } });
     const web = workload("Deployment", "web", { secrets: ["web-keys"], configMaps: ["settings"] });

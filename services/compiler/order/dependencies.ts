@@ -84,6 +84,9 @@ function memberOf(object: RenderedObject, position: number, manifest: ValueMap, 
 /** The API server calls the Services that these name. */
 const CALLERS = new Set(["APIService", "ValidatingWebhookConfiguration", "MutatingWebhookConfiguration"]);
 
+/** A longer list of addresses is a directory. It says little about one pod, and would tie every pod to every other. */
+const MOST_CONFIGURED_HOSTS = 12;
+
 class Linker {
   readonly links: Link[] = [];
   readonly #members: readonly Member[];
@@ -182,7 +185,9 @@ class Linker {
       this.#guess(this.#makers.find(target), user);
       return;
     }
-    for (const { name, namespace = user.address.namespace } of hostsConfiguredIn(configuration.manifest)) {
+    const hosts = hostsConfiguredIn(configuration.manifest);
+    if (hosts.length > MOST_CONFIGURED_HOSTS) return;
+    for (const { name, namespace = user.address.namespace } of hosts) {
       const service = this.#find({ ...SERVICE, namespace, name });
       const needed = service
         ? [service, ...this.#serversOf(service)]
