@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { layOut } from "../../services/compiler/layout/lay-out.ts";
+import { planUpdate } from "../../services/compiler/layout/plan-update.ts";
+import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import { preapply, renderIn } from "../support/cli.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
 import { describeWith, programPath } from "../support/needs.ts";
 import { FLUX_PROJECT } from "./flux-project.ts";
-import { manifest, ordered, rendered, service, workload } from "./objects.ts";
+import { asBytes, manifest, ordered, rendered, service, workload } from "./objects.ts";
 
 function forFlux(objects, settings = {}) {
   const render = ordered(objects, { ordering: "flux", ...settings });
@@ -253,4 +255,16 @@ describeWith(["flux", "kustomize"], "the real flux and kustomize, reading a bran
     );
     expect(readFiles(branch)["web/secret_shop_db.yaml"]).toBe(FLUX_PROJECT["apps/web/secret.yaml"]);
   });
+});
+
+it("warns that Flux will not read a manifest that adoption keeps in an app's folder", () => {
+  const existing = asBytes(new Map([["web/old.yaml", JSON.stringify(manifest("ConfigMap", "old"))]]));
+  function codesFor(ordering) {
+    const diagnostics = new Diagnostics();
+    const next = layOut(ordered([rendered(service("web"))], { ordering }));
+    planUpdate({ existing, previous: undefined, next, adopt: true }, diagnostics);
+    return diagnostics.all.map(({ code }) => code);
+  }
+  expect(codesFor("flux")).toEqual(["unowned-manifests", "unlisted-manifests"]);
+  expect(codesFor("argocd")).toEqual(["unowned-manifests"]);
 });

@@ -147,7 +147,10 @@ describeWith(["helm"], "a Helm chart as an app", () => {
       [{ code: "tool-failed", hint: expect.stringContaining("helm dependency build") }],
     );
     expect(
-      await renderChart({ "cache/values.schema.json": JSON.stringify({ $ref: `${server}/schema.json` }) }),
+      await renderChart({
+        "cache/templates/main.yaml": configMap("a"),
+        "cache/values.schema.json": JSON.stringify({ $ref: `${server}/schema.json` }),
+      }),
     ).toMatchObject({
       status: 0,
       diagnostics: [{ code: "chart-schema-skipped" }],

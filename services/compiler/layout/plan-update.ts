@@ -3,7 +3,7 @@ import { identityKey } from "../model/identity.ts";
 import type { BranchFiles } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
 import { listSome } from "../order/wording.ts";
-import { LOCK_FILE } from "./names.ts";
+import { KUSTOMIZATION_FILE, LOCK_FILE } from "./names.ts";
 import { type BranchPublication, manifestsIn } from "./read-publication.ts";
 
 export interface BranchUpdate {
@@ -96,7 +96,19 @@ function findSuperseded(
       hint: "Move their objects into the sources, then delete the files from the branch.",
     });
   }
+  warnIfUnlisted(kept, next, diagnostics);
   return superseded;
+}
+
+/** Flux reads only what a folder's kustomization file lists, and ours lists only what we render. */
+function warnIfUnlisted(kept: readonly string[], next: BranchFiles, diagnostics: Diagnostics): void {
+  const unlisted = kept.filter((path) => next.has(`${topFolder(path)}/${KUSTOMIZATION_FILE}`));
+  if (unlisted.length === 0) return;
+  diagnostics.warning({
+    code: "unlisted-manifests",
+    message: `Flux will no longer read these manifests, so a Kustomization that applied them will prune their objects: ${listSome(unlisted)}.`,
+    hint: "Suspend that Kustomization, or turn its pruning off, until the objects are in the sources.",
+  });
 }
 
 function topFolder(path: string): string {
