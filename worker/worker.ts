@@ -15,7 +15,7 @@ const SHORTEST_POSTPONEMENT_MS = 20;
 const LONGEST_POSTPONEMENT_MS = 2000;
 const SWEEP_RETRY_MS = 1000;
 
-export interface RunningWorker {
+interface RunningWorker {
   stopSweeping(): void;
   /** Ends the render processes, so call it once the queue has drained. */
   close(): void;

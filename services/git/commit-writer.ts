@@ -8,7 +8,7 @@ export const AUTHOR = { name: "preapply", email: "preapply@noreply.invalid" };
 /** fast-import wants a branch. This one is reset before the end, so it is never written. */
 const SCRATCH_REF = "refs/preapply/scratch";
 
-export interface TreeChanges {
+interface TreeChanges {
   readonly written: readonly (ListedFile & { readonly bytes: Uint8Array })[];
   readonly removed: readonly string[];
 }

@@ -86,7 +86,7 @@ export async function startGitea() {
   };
 }
 
-export class GiteaUser {
+class GiteaUser {
   readonly site: string;
   readonly name: string;
   readonly token: string;

@@ -7,7 +7,7 @@ import type { Site } from "./site.ts";
 import { type StateRecord, writeState } from "./state.ts";
 import { recordOf, type Survey, survey, type Target } from "./survey.ts";
 
-export interface PublishOptions {
+interface PublishOptions {
   /** The names of the environments to publish. Default: all. */
   readonly only?: readonly string[];
   readonly adopt?: boolean;
