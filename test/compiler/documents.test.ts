@@ -55,6 +55,12 @@ it.each([
   expect(codes(await renderAll({ apiVersion, kind, metadata: { name: "a" } }))).toEqual([code]);
 });
 
+it("renders a golden test's own folder without its expected output", async () => {
+  const object = documents(configMap("a"));
+
+  expect(names(await render({ "input.yaml": object, "expected.yaml": object }))).toEqual(["a"]);
+});
+
 it("gives the items of a typed list its type", async () => {
   const { objects } = await renderAll(list({ items: [{ metadata: { name: "a" } }] }, "ConfigMapList"));
 

@@ -316,6 +316,19 @@ describe("secrets", () => {
     expect((await preapply(["render"], { cwd })).stdout).toBe(SOPS_FILE);
   });
 
+  it("refuses a SOPS file whose objects are for different environments, since it is published whole", async () => {
+    const limited = SOPS_FILE.replace(
+      "name: db",
+      "name: other, annotations: { preapply.dev/environments: prod }",
+    );
+    const files = {
+      ...project("", "{ staging: {}, prod: {} }"),
+      "apps/a/s.yaml": `${SOPS_FILE}---\n${limited}`,
+    };
+
+    expect(codes(await render(files, "--env", "staging"))).toEqual(["mixed-sops-file"]);
+  });
+
   it("refuses a SOPS file that hides which object it is", async () => {
     const result = await render({
       "db.yaml": SOPS_FILE.replace("name: db", 'name: "ENC[AES256_GCM,data:eA==]"'),

@@ -2,7 +2,9 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { getIn, stringAt } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import type { Value, ValueMap } from "../model/value.ts";
+import { ENVIRONMENTS } from "./steering.ts";
 
+const ENVIRONMENTS_PATH = ["metadata", "annotations", ENVIRONMENTS];
 const IDENTITY_PATHS = [["apiVersion"], ["kind"], ["metadata", "name"], ["metadata", "namespace"]];
 
 export function isEncrypted(manifest: ValueMap): boolean {
@@ -37,5 +39,20 @@ export function checkEncryptedFile(objects: readonly Resource[], diagnostics: Di
       return false;
     }
   }
-  return true;
+  return checkSameEnvironments(objects, diagnostics);
+}
+
+function checkSameEnvironments([first, ...others]: readonly Resource[], diagnostics: Diagnostics): boolean {
+  const odd = others.find(
+    ({ value }) => getIn(value, ENVIRONMENTS_PATH) !== getIn(first?.value, ENVIRONMENTS_PATH),
+  );
+  if (!odd) return true;
+  diagnostics.error({
+    code: "mixed-sops-file",
+    message:
+      "This object is for other environments than the first in its file, and a SOPS file is published whole.",
+    at: placeIn(odd, ["kind"]),
+    hint: `Move it to a file of its own, or give each object the same ${ENVIRONMENTS} annotation.`,
+  });
+  return false;
 }

@@ -8,7 +8,7 @@ import type { Value, ValueMap } from "../model/value.ts";
 import { VALIDATE_ANNOTATION } from "../schema/validation/escape.ts";
 
 const PREFIX = "preapply.dev/";
-const ENVIRONMENTS = `${PREFIX}environments`;
+export const ENVIRONMENTS = `${PREFIX}environments`;
 const LIVE = `${PREFIX}live`;
 const RENDER = `${PREFIX}render`;
 const STEERING_KEYS = [ENVIRONMENTS, LIVE, RENDER, VALIDATE_ANNOTATION];
