@@ -11,6 +11,7 @@ export class Needs {
   readonly #before: (draft: Draft) => readonly Draft[];
   readonly #suppliers: ReadonlyMap<string, readonly { readonly draft: Draft }[]>;
   readonly #awaited: ReadonlyMap<Draft, readonly string[]>;
+  readonly #links = new Map<Draft, readonly (readonly Draft[])[]>();
   readonly #prerequisites = new Map<Draft, ReadonlySet<Draft>>();
 
   constructor(
@@ -42,14 +43,29 @@ export class Needs {
     return (this.#suppliers.get(key) ?? []).map(({ draft }) => draft);
   }
 
+  #linksOf(draft: Draft): readonly (readonly Draft[])[] {
+    const known = this.#links.get(draft);
+    if (known) return known;
+    const keys = [...neededBy(draft), ...(this.#awaited.get(draft) ?? [])];
+    const links = [this.#before(draft), keys.flatMap((key) => this.#suppliersOf(key))].filter(
+      (list) => list.length > 0,
+    );
+    this.#links.set(draft, links);
+    return links;
+  }
+
   #prerequisitesOf(start: Draft): ReadonlySet<Draft> {
     const known = this.#prerequisites.get(start);
     if (known) return known;
     const reached = new Set([start]);
+    // The objects of one node share their list, which may be long.
+    const followed = new Set<readonly Draft[]>();
     for (const draft of reached) {
-      const keys = [...neededBy(draft), ...(this.#awaited.get(draft) ?? [])];
-      for (const next of [...this.#before(draft), ...keys.flatMap((key) => this.#suppliersOf(key))])
-        reached.add(next);
+      for (const list of this.#linksOf(draft)) {
+        if (followed.has(list)) continue;
+        followed.add(list);
+        for (const next of list) reached.add(next);
+      }
     }
     this.#prerequisites.set(start, reached);
     return reached;
