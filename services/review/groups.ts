@@ -48,15 +48,6 @@ export function groupHazards(review: Review): Group<Hazard>[] {
   return [...groups.values()].sort(([left], [right]) => compareHazards(left.item, right.item));
 }
 
-/** The line that all of a group's hazards come from, if they agree on one. */
-export function sharedSource(group: Group<Hazard>): Hazard["source"] {
-  const { source } = group[0].item;
-  const agree = group.every(
-    ({ item }) => item.source?.file === source?.file && item.source?.line === source?.line,
-  );
-  return agree ? source : undefined;
-}
-
 export function groupImages(review: Review): Group<ImageChange>[] {
   const all = occurrences(review, (environment) => environment.images);
   return [...groupBy(all, ({ item }) => `${item.before}\n${item.after}`).values()];
