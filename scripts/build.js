@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { build } from "esbuild";
+import { build, transform } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
@@ -43,11 +43,15 @@ async function bundle() {
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     supported: { "dynamic-import": false },
     define: { "import.meta.filename": "__filename" },
-    plugins: [{ name: "load-on-use", setup: loadOnUse }],
+    plugins: [
+      { name: "load-on-use", setup: loadOnUse },
+      { name: "steady-yaml-parser", setup: steadyYamlParser },
+    ],
     logLevel: "warning",
   });
   writeFileSync(`${root}dist/main.js`, asFunction(readFileSync(`${root}dist/main.js`, "utf8")));
   writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
+  chmodSync(`${root}dist/preapply.js`, 0o755);
 }
 
 /** Puts a module of getters in each such package's place. */
@@ -60,6 +64,17 @@ function loadOnUse(bundler) {
     const names = Object.keys(await import(path)).filter((name) => name !== "default");
     const getters = names.map((name) => `get ${name}() { return require("${path}").${name}; }`);
     return { contents: `module.exports = { ${getters.join(",\n")} };` };
+  });
+}
+
+/**
+ * js-yaml makes its parser's state by spreading. On Node 20 each such object has a shape of its own, so
+ * after a few files every read of the state is slow. Written without the spread, they all share one.
+ */
+function steadyYamlParser(bundler) {
+  bundler.onLoad({ filter: /js-yaml\.mjs$/ }, async ({ path }) => {
+    const { code } = await transform(readFileSync(path), { supported: { "object-rest-spread": false } });
+    return { contents: code };
   });
 }
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
-import { manifestText } from "../../../services/compiler/layout/lay-out.ts";
 import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
 import type { Render, RenderedObject } from "../../../services/compiler/model/render.ts";
+import { YamlWriter } from "../../../services/compiler/yaml/write.ts";
 import { failure, usageError } from "../../exit.ts";
 import { chosenEnvironment } from "../../local-project.ts";
 import { renderLocal } from "../../local-render.ts";
@@ -65,13 +65,14 @@ function onlyApps(
 
 function printStream(objects: readonly RenderedObject[], terminal: Terminal): void {
   const printedFiles = new Set<string>();
+  const writer = new YamlWriter();
   let piece = "";
   let separator = "";
   for (const { manifest, encryptedFile } of objects) {
     if (encryptedFile && printedFiles.has(encryptedFile.path)) continue;
     if (encryptedFile) printedFiles.add(encryptedFile.path);
     // SOPS signs values in their order, so an encrypted file is printed as it is.
-    piece += separator + (encryptedFile ? asDocuments(encryptedFile.bytes) : manifestText(manifest));
+    piece += separator + (encryptedFile ? asDocuments(encryptedFile.bytes) : writer.write(manifest));
     separator = "---\n";
     if (piece.length < PIECE_LENGTH) continue;
     terminal.out(piece);

@@ -2,7 +2,6 @@ import { lstatSync, readFileSync, writeFileSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { exactDifferences } from "../../../services/compiler/dialects/koreo/evaluate/compare.ts";
 import { withSecretsHidden } from "../../../services/compiler/dialects/koreo/testing/hide-secrets.ts";
-import { manifestText } from "../../../services/compiler/layout/lay-out.ts";
 import { readObjects } from "../../../services/compiler/load/objects.ts";
 import { GOLDEN_FILE } from "../../../services/compiler/load/plan.ts";
 import { hasErrors, type ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
@@ -11,6 +10,7 @@ import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
 import { addressOf } from "../../../services/compiler/model/resource.ts";
 import type { ValueMap } from "../../../services/compiler/model/value.ts";
 import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
+import { writeYaml } from "../../../services/compiler/yaml/write.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 import { renderGolden } from "./render-golden.ts";
@@ -47,7 +47,7 @@ export async function runGolden(
   );
   if (unreadable.length === 0 && differences.length === 0) return results({ status: "passed" }, diagnostics);
   if (isUpdating) {
-    writeFileSync(onDisk, manifests.map((manifest) => manifestText(manifest)).join("---\n"));
+    writeFileSync(onDisk, manifests.map((manifest) => writeYaml(manifest)).join("---\n"));
     return results({ status: "passed", message: `Updated ${file}.` }, diagnostics);
   }
   if (unreadable.length > 0) {

@@ -7,7 +7,7 @@ import { addressOf, placeIn } from "../model/resource.ts";
 import { containsUnknown, findUnknowns, type Path } from "../model/value.ts";
 import { listSome } from "../order/wording.ts";
 import { doubtsOf } from "../world/keys.ts";
-import type { Entry } from "../world/outcome.ts";
+import { type Entry, entriesOf } from "../world/outcome.ts";
 import type { Settled } from "../world/settle.ts";
 
 const HINT =
@@ -29,11 +29,7 @@ export function reportCycles({ outcomes, restless }: Settled, diagnostics: Diagn
     return;
   }
 
-  const entries = outcomes.flatMap(({ components, drafts, patches }) => [
-    ...components,
-    ...drafts,
-    ...patches,
-  ]);
+  const entries = outcomes.filter(({ hasUnknowns }) => hasUnknowns).flatMap(entriesOf);
   const waiting = entries.flatMap(pendingFields);
   const cycles = findCycles(waiting);
   // Where origins do not show the links, as through a condition or a selector, all that waits is listed.

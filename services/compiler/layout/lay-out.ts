@@ -4,7 +4,7 @@ import type { BranchFiles } from "../model/publication.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { InputFile } from "../model/source.ts";
 import type { ValueMap } from "../model/value.ts";
-import { writeYaml } from "../yaml/write.ts";
+import { YamlWriter } from "../yaml/write.ts";
 import { fluxFiles, writeKustomization } from "./flux.ts";
 import { isSafeSegment, KUSTOMIZATION_FILE, LOCK_FILE, objectFileName } from "./names.ts";
 import { type PlacedObject, writeAppLock, writeRootLock } from "./write-lock.ts";
@@ -14,12 +14,13 @@ export function layOut(render: Render): BranchFiles {
   const isForFlux = render.environment.ordering === "flux";
   const shared = isForFlux ? fluxFiles(render) : new Map<string, string>();
   const files = new Map<string, string | Uint8Array>(shared);
+  const writer = new YamlWriter();
   const objectsByApp = groupBy(render.objects, ({ app }) => app);
   for (const app of render.apps) {
     if (!isSafeSegment(app)) throw new Error(`An app named ${JSON.stringify(app)} reached the layout.`);
     const placed = placeObjects(objectsByApp.get(app) ?? []);
     for (const { object, file } of placed) {
-      files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest));
+      files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest, writer));
     }
     if (isForFlux)
       files.set(`${app}/${KUSTOMIZATION_FILE}`, writeKustomization(placed.map(({ file }) => file)));
@@ -62,11 +63,10 @@ function shareEncryptedFiles(objects: readonly PlacedObject[]): PlacedObject[] {
 
 const texts = new WeakMap<ValueMap, string>();
 
-/** A manifest as it is published. */
-export function manifestText(manifest: ValueMap): string {
+function manifestText(manifest: ValueMap, writer: YamlWriter): string {
   let text = texts.get(manifest);
   if (text === undefined) {
-    text = writeYaml(manifest);
+    text = writer.write(manifest);
     texts.set(manifest, text);
   }
   return text;

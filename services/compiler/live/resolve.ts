@@ -9,7 +9,7 @@ import type { Draft, NodeGroup } from "../world/outcome.ts";
 import { defer } from "./defer/defer.ts";
 import { hold } from "./hold.ts";
 import { refuseUnfinished } from "./refuse.ts";
-import { asUnfinished, describeDraft, type Unfinished } from "./unfinished.ts";
+import { describeDraft, findUnfinished, type Unfinished } from "./unfinished.ts";
 
 export interface Resolved {
   readonly objects: readonly RenderedObject[];
@@ -26,7 +26,7 @@ export function resolveLive(
   input: CompileInput,
   diagnostics: Diagnostics,
 ): Resolved {
-  const all = drafts.map(asUnfinished).filter((one) => one !== undefined);
+  const all = findUnfinished(drafts, expanded.outcomes);
   const unfinished = all.filter(({ cause }) => !cause.failed && !cause.pending);
   const unexplained = all.find((one) => !unfinished.includes(one));
   if (unexplained && !hasErrors(diagnostics.all)) {

@@ -4,7 +4,7 @@ import { describeSelection } from "../model/selection.ts";
 import { Unknown, type Wait } from "../model/unknown.ts";
 import { containsUnknown, findUnknowns, type UnknownField } from "../model/value.ts";
 import { doubtsOf } from "../world/keys.ts";
-import type { Draft } from "../world/outcome.ts";
+import { type Draft, entriesOf, type Outcome } from "../world/outcome.ts";
 import { isStatusPatch } from "../world/patches.ts";
 
 /** A draft that cannot be published as it is. */
@@ -17,7 +17,15 @@ export interface Unfinished {
   readonly cause: Unknown;
 }
 
-export function asUnfinished(draft: Draft): Unfinished | undefined {
+/** `drafts` are those of the outcomes, with patches folded in. */
+export function findUnfinished(drafts: readonly Draft[], outcomes: readonly Outcome[]): Unfinished[] {
+  const doubtful = new Set(outcomes.filter(({ hasUnknowns }) => hasUnknowns).flatMap(entriesOf));
+  return drafts
+    .filter((draft) => draft.amends || draft.form === "partial" || doubtful.has(draft))
+    .flatMap((draft) => asUnfinished(draft) ?? []);
+}
+
+function asUnfinished(draft: Draft): Unfinished | undefined {
   const needsController = draft.form === "partial" && isStatusPatch(draft);
   if (!draft.undecided && !needsController && !containsUnknown(draft.value)) return undefined;
   const fields = findUnknowns(draft.value);

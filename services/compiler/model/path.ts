@@ -1,4 +1,4 @@
-import { isList, isMap, type Path, type Value, type ValueList, type ValueMap } from "./value.ts";
+import { copyMap, isList, isMap, type Path, type Value, type ValueList, type ValueMap } from "./value.ts";
 
 export function getIn(root: Value | undefined, path: Path): Value | undefined {
   let value = root;
@@ -38,7 +38,7 @@ function replaceAt(parent: Value | undefined, path: Path, depth: number, value: 
     items[step] = replaceAt(items[step], path, depth + 1, value);
     return items;
   }
-  const entries = new Map(isMap(parent) ? parent : undefined);
+  const entries = copyMap(isMap(parent) ? parent : undefined);
   return entries.set(step, replaceAt(entries.get(step), path, depth + 1, value));
 }
 
@@ -49,7 +49,7 @@ export function deleteIn(root: ValueMap, path: Path): ValueMap {
   const parentPath = path.slice(0, -1);
   const parent = getIn(root, parentPath);
   if (typeof last === "number") return setIn(root, parentPath, (parent as ValueList).toSpliced(last, 1));
-  const entries = new Map(parent as ValueMap);
+  const entries = copyMap(parent as ValueMap);
   entries.delete(last);
   return setIn(root, parentPath, entries);
 }

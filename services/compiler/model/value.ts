@@ -26,6 +26,15 @@ export function isScalar(value: Value | undefined): value is Scalar {
   return value === null || (value !== undefined && typeof value !== "object");
 }
 
+/** A copy to change. It is several times as fast as `new Map(map)`, which goes through an iterator. */
+export function copyMap<Key, Item>(map: ReadonlyMap<Key, Item> | undefined): Map<Key, Item> {
+  const copy = new Map<Key, Item>();
+  map?.forEach((item, key) => {
+    copy.set(key, item);
+  });
+  return copy;
+}
+
 /** The name of a value's type as a message would use it: "a string", "a list". */
 export function describeType(value: Value): string {
   if (value === null) return "null";

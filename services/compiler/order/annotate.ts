@@ -1,7 +1,7 @@
 import type { Origin, Trace } from "../model/origin.ts";
 import { mapAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
-import type { Path, Value, ValueMap } from "../model/value.ts";
+import { copyMap, type Path, type ValueMap } from "../model/value.ts";
 
 export type Annotation = readonly [key: string, value: string];
 
@@ -45,19 +45,10 @@ function areSame(left: readonly Annotation[], right: readonly Annotation[]): boo
 }
 
 function withAnnotations(manifest: ValueMap, annotations: readonly Annotation[]): ValueMap {
-  const metadata = copyOf(mapAt(manifest, "metadata"));
-  const merged = copyOf(mapAt(metadata, "annotations"));
+  const metadata = copyMap(mapAt(manifest, "metadata"));
+  const merged = copyMap(mapAt(metadata, "annotations"));
   for (const [key, value] of annotations) merged.set(key, value);
-  return copyOf(manifest).set("metadata", metadata.set("annotations", merged));
-}
-
-/** About twice as fast as `new Map(map)`, which goes through an iterator. */
-function copyOf(map: ValueMap | undefined): Map<string, Value> {
-  const copy = new Map<string, Value>();
-  map?.forEach((value, key) => {
-    copy.set(key, value);
-  });
-  return copy;
+  return copyMap(manifest).set("metadata", metadata.set("annotations", merged));
 }
 
 class AnnotatedOrigin implements Origin {

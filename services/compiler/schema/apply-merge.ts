@@ -1,5 +1,13 @@
 import { Unknown } from "../model/unknown.ts";
-import { findUnknowns, isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
+import {
+  copyMap,
+  findUnknowns,
+  isList,
+  isMap,
+  type Value,
+  type ValueList,
+  type ValueMap,
+} from "../model/value.ts";
 import { isKeyed, listItemKey } from "./list-keys.ts";
 import { childSchema, type Schema } from "./schema.ts";
 
@@ -8,7 +16,7 @@ import { childSchema, type Schema } from "./schema.ts";
  * by field, lists with keys by key, and other lists are replaced. A null in the patch unsets a field.
  */
 export function applyMerge(target: ValueMap, patch: ValueMap, schema: Schema | undefined): ValueMap {
-  const merged = new Map(target);
+  const merged = copyMap(target);
   for (const [key, value] of patch) {
     const field = childSchema(schema, key);
     if (value === null && !field?.nullable) merged.delete(key);

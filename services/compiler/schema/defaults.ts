@@ -1,4 +1,4 @@
-import { isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
+import { copyMap, isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
 import { childSchema, type Schema } from "./schema.ts";
 
 /**
@@ -15,13 +15,13 @@ export function withDefaults(value: ValueMap, schema: Schema): ValueMap {
     if (!field) continue;
     const settled = settle(child, field);
     if (settled === child) continue;
-    fields ??= new Map(value);
+    fields ??= copyMap(value);
     if (settled === undefined) fields.delete(key);
     else fields.set(key, settled);
   }
   for (const [key, initial] of defaultsOf(schema)) {
     if (value.has(key)) continue;
-    fields ??= new Map(value);
+    fields ??= copyMap(value);
     fields.set(key, initial);
   }
   return fields ?? value;

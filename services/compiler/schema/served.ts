@@ -20,8 +20,13 @@ export const SERVER_SET_METADATA = [
 export function asServed(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
   const object = new Draft(defaulted(manifest, kind, live), [], live);
   object.edit("metadata", (metadata) => metadata.setLive(...SERVER_SET_METADATA));
-  if (!kind?.builtIn || kind.schema.properties?.has("status")) object.setLive("status");
+  if (hasStatus(kind)) object.setLive("status");
   return object.fields;
+}
+
+/** Any custom resource may have one. */
+export function hasStatus(kind: KindSchema | undefined): boolean {
+  return !kind?.builtIn || kind.schema.properties?.has("status") === true;
 }
 
 function defaulted(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {

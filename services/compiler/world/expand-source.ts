@@ -7,13 +7,14 @@ import { type Trace, withFieldOrigin } from "../model/origin.ts";
 import { getIn, mapAt, setIn } from "../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { fillPlaceholders } from "../model/settings.ts";
+import { containsUnknown } from "../model/value.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
 import type { Inventory } from "./inventory.ts";
 import { inCluster } from "./keys.ts";
 import { isDefinition, type LinkedDialect } from "./library.ts";
 import { draftOf, type Lineage, lineageBelow, lineageOfProduct } from "./lineage.ts";
 import { NodeGroups } from "./node-groups.ts";
-import { type Draft, emptyOutcome, type Outcome, type Source } from "./outcome.ts";
+import { type Draft, emptyOutcome, entriesOf, type Outcome, type Source } from "./outcome.ts";
 import { withPatches } from "./patches.ts";
 import { Reader } from "./reader.ts";
 import { reportUndecidedRef, withSecretKeysFitted } from "./ref-values.ts";
@@ -51,6 +52,9 @@ export function expandSource(source: Source, setting: Setting, inventory: Invent
     // A value may have changed an annotation. Whatever is wrong with one twice is reported once.
     take(object === source.object ? steering : steer(object, context), lineage, context);
   }
+  outcome.hasUnknowns = entriesOf(outcome).some(
+    ({ undecided, value }) => undecided || containsUnknown(value),
+  );
   return outcome;
 }
 

@@ -50,7 +50,8 @@ export function lineageBelow(lineage: Lineage, component: Draft, id: string, exp
   const isInRootNamespace =
     (component.address.namespace || "default") === (component.root.namespace || "default");
   const serviceAccount = lineage.serviceAccount ?? (isInRootNamespace ? expansion.serviceAccount : undefined);
-  return { ...lineage, depth: lineage.depth + 1, component: id, root: component.root, serviceAccount };
+  const { app, depth, live, undecided } = lineage;
+  return { app, depth: depth + 1, live, component: id, root: component.root, serviceAccount, undecided };
 }
 
 export function lineageOfProduct(

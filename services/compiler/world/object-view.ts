@@ -19,6 +19,8 @@ export interface Subject {
   isOpen(path: Path): boolean;
   /** True if `desired` is only some fields, so that no map of it is known whole. */
   readonly isPartial: boolean;
+  /** True if `desired` is sure to have `LIVE` as its status, so that reading the status need not compute it. */
+  readonly hasLiveStatus: boolean;
   waitsFor(path: Path): readonly Wait[];
   /** The object in a residual expression. */
   readonly residual: Residual;
@@ -42,6 +44,7 @@ export class ObjectView extends MapView {
   }
 
   override field(key: string): Readable | undefined {
+    if (key === "status" && this.#path.length === 0 && this.#subject.hasLiveStatus) return this.#live([key]);
     return this.#identityField(key) ?? this.#otherField(key);
   }
 

@@ -34,6 +34,8 @@ export interface Outcome {
   usesCircumstances: boolean;
   /** True once a limit has stopped its expansion. */
   isOverLimit: boolean;
+  /** False if all that it gave is fully known, as it nearly always is. Later stages then need not search it. */
+  hasUnknowns: boolean;
 }
 
 /** Something that others can read. It may hold unknowns. */
@@ -94,6 +96,10 @@ export interface Lookup {
   readonly answer: readonly Entry[] | undefined;
 }
 
+export function entriesOf({ components, drafts, patches }: Outcome): Entry[] {
+  return [...components, ...drafts, ...patches];
+}
+
 export function emptyOutcome(): Outcome {
   return {
     drafts: [],
@@ -107,5 +113,6 @@ export function emptyOutcome(): Outcome {
     lookups: [],
     usesCircumstances: false,
     isOverLimit: false,
+    hasUnknowns: false,
   };
 }

@@ -6,9 +6,17 @@ import type { Origin } from "../model/origin.ts";
 import { deleteIn, getIn, mapAt, setIn, stringAt } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
-import { findUnknowns, isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
+import {
+  copyMap,
+  findUnknowns,
+  isList,
+  isMap,
+  type Path,
+  type Value,
+  type ValueMap,
+} from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
-import { asServed, SERVER_SET_METADATA } from "../schema/served.ts";
+import { asServed, hasStatus, SERVER_SET_METADATA } from "../schema/served.ts";
 import { LIVE, ObjectView, type Subject } from "./object-view.ts";
 import type { Observation } from "./observed.ts";
 import type { Entry } from "./outcome.ts";
@@ -66,6 +74,7 @@ function objectSubject({ address, desired, form, observation }: Knowledge, schem
     address,
     observation,
     isPartial,
+    hasLiveStatus: manifest !== undefined && !isPartial && hasStatus(kind),
     isOpen: (path) => isPartial || (!kind?.builtIn && path[0] !== "metadata"),
     waitsFor: (path) => (address ? [{ reason: "live", object: address, path }] : identityWaits(manifest)),
     residual,
@@ -76,14 +85,17 @@ function objectSubject({ address, desired, form, observation }: Knowledge, schem
 function consumedSubject({ address, desired, observation }: Knowledge): Subject {
   const object = address as Address;
   let stored = withoutFieldAnnotations(withNamespace((desired as Resource).value, object));
-  const metadata = new Map(mapAt(stored, "metadata"));
+  const metadata = copyMap(mapAt(stored, "metadata"));
   for (const key of SERVER_SET_METADATA) metadata.set(key, metadata.get(key) ?? LIVE);
-  stored = new Map(stored).set("metadata", metadata).set("status", stored.get("status") ?? LIVE);
+  stored = copyMap(stored)
+    .set("metadata", metadata)
+    .set("status", stored.get("status") ?? LIVE);
   return {
     desired: () => stored,
     address,
     observation,
     isPartial: false,
+    hasLiveStatus: false,
     isOpen: (path) => path.length === 1 && path[0] === "status",
     waitsFor: (path) => [{ reason: "live", object, path }],
     residual: {

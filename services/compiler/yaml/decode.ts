@@ -5,7 +5,7 @@ import type { InputFile, SourceFile } from "../model/source.ts";
 export function decodeFile({ path, bytes }: InputFile, diagnostics: Diagnostics): SourceFile | undefined {
   const encoding = encodingOf(bytes);
   try {
-    return { path, text: new TextDecoder(encoding, { fatal: true }).decode(bytes) };
+    return { path, text: strictDecoder(encoding).decode(bytes) };
   } catch {
     const text = new TextDecoder(encoding).decode(bytes);
     const start = Math.max(0, text.indexOf("\uFFFD"));
@@ -17,6 +17,12 @@ export function decodeFile({ path, bytes }: InputFile, diagnostics: Diagnostics)
     });
     return undefined;
   }
+}
+
+const UTF_8 = new TextDecoder("utf-8", { fatal: true });
+
+function strictDecoder(encoding: string): typeof UTF_8 {
+  return encoding === "utf-8" ? UTF_8 : new TextDecoder(encoding, { fatal: true });
 }
 
 function encodingOf(bytes: Uint8Array): string {

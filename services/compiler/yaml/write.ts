@@ -11,37 +11,83 @@ const LONGEST_SIMPLE_KEY = 340;
  * values give equal bytes and reordering a source changes nothing.
  */
 export function writeYaml(value: Value): string {
-  if (!isMap(value) || value.size === 0) return writeItem(value, "");
-  const leading = LEADING_KEYS.filter((key) => value.has(key));
-  const others = [...value.keys()].filter((key) => !LEADING_KEYS.includes(key)).sort();
-  return writeEntries(value, [...leading, ...others], "");
+  return new YamlWriter().write(value);
 }
 
-/** Each of these starts where the cursor is, indents later lines by `indent`, and ends its last line. */
-function writeItem(value: Value, indent: string): string {
-  if (isMap(value) && value.size > 0) return writeEntries(value, [...value.keys()].sort(), indent);
-  if (isList(value) && value.length > 0) return writeItems(value, indent);
-  if (typeof value === "string" && isSafeBlock(value)) return writeBlock(value, indent || "  ");
-  return `${writeInline(value)}\n`;
-}
+/**
+ * Writes many documents, each as `writeYaml` would. Manifests repeat their keys, and those of one template
+ * share most of their values, so it remembers how it last wrote each field.
+ */
+export class YamlWriter {
+  readonly #root = new Slot("", "");
 
-function writeEntries(map: ValueMap, keys: readonly string[], indent: string): string {
-  const inner = `${indent}  `;
-  let text = "";
-  for (const key of keys) {
-    const value = map.get(key) as Value;
-    const name = inlineString(key);
-    if (text !== "") text += indent;
-    text += name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${indent}:` : `${name}:`;
-    const isNested = isMap(value) ? value.size > 0 : isList(value) && value.length > 0;
-    text += (isNested ? `\n${inner}` : " ") + writeItem(value, inner);
+  write(value: Value): string {
+    if (!isMap(value) || value.size === 0) return this.#root.write(value);
+    const leading = LEADING_KEYS.filter((key) => value.has(key));
+    const others = [...value.keys()].filter((key) => !LEADING_KEYS.includes(key)).sort();
+    return this.#root.writeEntries(value, leading.concat(others));
   }
-  return text;
 }
 
-function writeItems(items: ValueList, indent: string): string {
-  const inner = `${indent}  `;
-  return items.map((item) => `- ${writeItem(item, inner)}`).join(indent);
+/** A place in a document. Its text starts where the cursor is, indents later lines, and ends its last line. */
+class Slot {
+  /** A key with its colon, or the dash of a list's item. */
+  readonly #label: string;
+  readonly #indent: string;
+  #fields: Map<string, Slot> | undefined;
+  #item: Slot | undefined;
+  #lastValue: Value | undefined;
+  #lastText = "";
+
+  constructor(label: string, indent: string) {
+    this.#label = label;
+    this.#indent = indent;
+  }
+
+  write(value: Value): string {
+    if (typeof value === "string") {
+      return isSafeBlock(value) ? writeBlock(value, this.#indent || "  ") : `${inlineString(value)}\n`;
+    }
+    if (!isNested(value)) return `${writeInline(value)}\n`;
+    if (!isMap(value)) return this.#writeItems(value);
+    const keys = [...value.keys()];
+    return this.writeEntries(value, keys.length > 1 ? keys.sort() : keys);
+  }
+
+  writeEntries(map: ValueMap, keys: readonly string[]): string {
+    return keys.map((key) => this.#field(key).#writeLabelled(map.get(key) as Value)).join(this.#indent);
+  }
+
+  #writeItems(items: ValueList): string {
+    this.#item ??= new Slot("-", `${this.#indent}  `);
+    const slot = this.#item;
+    return items.map((item) => slot.#writeLabelled(item)).join(this.#indent);
+  }
+
+  #writeLabelled(value: Value): string {
+    if (value !== this.#lastValue) {
+      const gap = this.#label !== "-" && isNested(value) ? `\n${this.#indent}` : " ";
+      this.#lastText = this.#label + gap + this.write(value);
+      this.#lastValue = value;
+    }
+    return this.#lastText;
+  }
+
+  #field(key: string): Slot {
+    this.#fields ??= new Map();
+    let slot = this.#fields.get(key);
+    if (!slot) {
+      const name = inlineString(key);
+      const label = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${this.#indent}:` : `${name}:`;
+      slot = new Slot(label, `${this.#indent}  `);
+      this.#fields.set(key, slot);
+    }
+    return slot;
+  }
+}
+
+function isNested(value: Value): value is ValueMap | ValueList {
+  return isMap(value) ? value.size > 0 : isList(value) && value.length > 0;
 }
 
 function writeBlock(text: string, indent: string): string {
@@ -52,7 +98,6 @@ function writeBlock(text: string, indent: string): string {
 }
 
 function writeInline(value: Value): string {
-  if (typeof value === "string") return inlineString(value);
   if (isMap(value)) return "{}";
   if (isList(value)) return "[]";
   if (value instanceof Unknown) throw new Error("An unknown value reached the YAML writer.");

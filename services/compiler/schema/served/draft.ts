@@ -1,7 +1,15 @@
 import { fromPlain } from "../../model/json.ts";
 import { getIn } from "../../model/path.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { EMPTY_MAP, isList, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
+import {
+  copyMap,
+  EMPTY_MAP,
+  isList,
+  isMap,
+  type Path,
+  type Value,
+  type ValueMap,
+} from "../../model/value.ts";
 
 /** Gives the value of a field that only a cluster knows. */
 export type Live = (path: Path) => Value;
@@ -116,7 +124,7 @@ export class Draft {
   }
 
   #writable(): Map<string, Value> {
-    this.#copy ??= new Map(this.#fields);
+    this.#copy ??= copyMap(this.#fields);
     this.#fields = this.#copy;
     return this.#copy;
   }

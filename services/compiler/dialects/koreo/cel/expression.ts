@@ -16,7 +16,7 @@ import type { Limits } from "../../../model/limits.ts";
 import { formatPath } from "../../../model/path.ts";
 import type { Place } from "../../../model/source.ts";
 import { didYouMean } from "../../../model/suggest.ts";
-import { isList, isMap, type Value } from "../../../model/value.ts";
+import { copyMap, isList, isMap, type Value } from "../../../model/value.ts";
 import { MapView, type Readable } from "../../../model/view.ts";
 import { koreoProfile } from "./profile.ts";
 import { findUses, type Use } from "./uses.ts";
@@ -88,7 +88,7 @@ export function settle(value: Readable): Value {
   for (const [key, child] of value) {
     const settled = typeof child === "object" ? settle(child) : child;
     if (settled === child) continue;
-    copy ??= new Map(value);
+    copy ??= copyMap(value);
     copy.set(key, settled);
   }
   return copy ?? value;

@@ -1,10 +1,10 @@
 import { derive, residual, residualOf } from "../../../cel/index.ts";
 import { Unknown } from "../../../model/unknown.ts";
-import { isMap, type Value, type ValueMap } from "../../../model/value.ts";
+import { copyMap, isMap, type Value, type ValueMap } from "../../../model/value.ts";
 
 /** Recurses where both sides hold a map, and otherwise takes the overlay's value. Null is a value like any other. */
 export function mergeMaps(base: ValueMap, overlay: ValueMap): ValueMap {
-  const merged = new Map(base);
+  const merged = copyMap(base);
   for (const [key, value] of overlay) merged.set(key, mergeValues(base.get(key), value));
   return merged;
 }

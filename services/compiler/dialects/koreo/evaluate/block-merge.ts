@@ -2,7 +2,7 @@ import type { Origin, Trace } from "../../../model/origin.ts";
 import { formatPath, getIn } from "../../../model/path.ts";
 import type { Resource } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
-import { isMap, type Path, type Value, type ValueMap } from "../../../model/value.ts";
+import { copyMap, isMap, type Path, type Value, type ValueMap } from "../../../model/value.ts";
 import { type Setting, settle } from "../cel/expression.ts";
 import { inexpressible } from "../cel/undecided.ts";
 import { type Block, type BlockNode, childOf } from "../definitions/block.ts";
@@ -26,7 +26,7 @@ function merge(base: Value | undefined, node: BlockNode | undefined, overlay: Va
   if (!isMapping(node) || !isMap(overlay)) return overlay;
   if (base instanceof Unknown) return inexpressible([base], "it is an overlay on a map that is not known");
   if (!isMap(base)) return overlay;
-  const merged = new Map(base);
+  const merged = copyMap(base);
   for (const [key, value] of overlay) merged.set(key, merge(base.get(key), childOf(node, key), value));
   return merged;
 }

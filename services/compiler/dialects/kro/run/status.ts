@@ -1,6 +1,6 @@
 import { withFieldOrigin } from "../../../model/origin.ts";
 import type { Resource } from "../../../model/resource.ts";
-import { EMPTY_MAP, type Value } from "../../../model/value.ts";
+import { copyMap, EMPTY_MAP, type Value } from "../../../model/value.ts";
 import { isCollection, type Node } from "../graph.ts";
 import { SCHEMA_PATH } from "../read/definition.ts";
 import type { Status } from "../read/status.ts";
@@ -35,7 +35,7 @@ export function withStatus(
   const status = renderStatus(template, new Evaluator(run, frame)) ?? EMPTY_MAP;
   const origin = templateOrigin(template, { source: run.source.origin, frame, omitted: undefined });
   return {
-    value: new Map(instance.value).set("status", status),
+    value: copyMap(instance.value).set("status", status),
     origin: withFieldOrigin(instance.origin, ["status"], origin),
   };
 }
