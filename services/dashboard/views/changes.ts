@@ -6,7 +6,7 @@ import { type Content, type Html, html } from "../html.ts";
 import type { Visit } from "../visit.ts";
 import { choice, filterForm, isChosen } from "./filters.ts";
 import { pageOf } from "./paging.ts";
-import { badge, code, emptyState, section, series, type Tone, worded } from "./parts.ts";
+import { badge, code, emptyState, folded, section, series, type Tone, worded } from "./parts.ts";
 import { environmentTags, objectList, subjectOf } from "./places.ts";
 import { type RunView, sourceLink } from "./run-frame.ts";
 
@@ -22,8 +22,6 @@ const ACTION_TONES: Readonly<Record<Action, Tone>> = {
 const LINES_PER_PAGE = 2000;
 /** What a change's heading and reasons take, counted as lines of diff. */
 const FRAME_LINES = 30;
-/** More than this of a reason's fields or lines are folded away. */
-const UNFOLDED_ITEMS = 6;
 
 export function changeSection(view: RunView, review: Review): Content {
   const { visit } = view;
@@ -121,9 +119,4 @@ function describeReason(view: RunView, { fields, causes }: Reason): Html {
   const why = worded((mark) => describeCause(causes[0], mark));
   const lines = causes.map((cause) => sourceLink(view, cause));
   return html`${folded(fields.map(code), "fields")}: ${why} ${folded(lines, "lines")}`;
-}
-
-function folded(items: readonly Html[], noun: string): Html {
-  if (items.length <= UNFOLDED_ITEMS) return series(items);
-  return html`<details class="fold"><summary>${formatCount(items.length)} ${noun}</summary>${series(items)}</details>`;
 }

@@ -1,16 +1,10 @@
 import { groupBy } from "../../compiler/model/group-by.ts";
-import {
-  type Group,
-  groupDiagnostics,
-  groupHazards,
-  groupImages,
-  sharedSource,
-} from "../../review/groups.ts";
+import { type Group, groupDiagnostics, groupHazards, groupImages } from "../../review/groups.ts";
 import type { Hazard, HazardLevel, ImageChange, Review, ReviewDiagnostic } from "../../review/model.ts";
 import { describeImages, LEVEL_NAMES } from "../../review/wording.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { pageOf } from "./paging.ts";
-import { badge, code, prose, section, type Tone, table } from "./parts.ts";
+import { badge, code, folded, prose, section, type Tone, table } from "./parts.ts";
 import { environmentTags, objectList, subjectOf } from "./places.ts";
 import { type RunView, sourceLink } from "./run-frame.ts";
 
@@ -78,12 +72,14 @@ function findingSection<Item extends { readonly code: string }>(
 
 function hazardEntry(view: RunView, group: Group<Hazard>): Html {
   const { level, code: kind, message, hint } = group[0].item;
-  const source = sharedSource(group);
+  const sources = group.flatMap(({ item }) => item.source ?? []);
+  const lines = [...groupBy(sources, ({ file, line }) => `${file}:${line}`).values()];
+  const links = lines.map(([source]) => sourceLink(view, source));
   return html`<li class="${LEVEL_TONES[level]}">
-    <p class="heading">
+    <div class="heading">
       ${badge(LEVEL_TONES[level], LEVEL_NAMES[level])} ${subjectOf(group)} ${environmentTags(group)}
-      <span class="end quiet">${source ? sourceLink(view, source) : code(kind)}</span>
-    </p>
+      <span class="end quiet">${links.length > 0 ? folded(links, "lines") : code(kind)}</span>
+    </div>
     <p>${prose(message)} <span class="quiet">${hint && prose(hint)}</span></p>
     ${objectList(group)}
   </li>`;
@@ -108,11 +104,11 @@ function diagnosticEntry(view: RunView, group: Group<ReviewDiagnostic>): Html {
     ({ name }) => name === environment,
   )?.pin;
   return html`<li class="${tone}">
-    <p class="heading">
+    <div class="heading">
       ${badge(tone, severity)} <strong>${item.code}</strong> ${environmentTags(group)}
       ${group.every((each) => !each.item.isNew) && html`<span class="quiet">also in the base</span>`}
       <span class="end">${file !== null && sourceLink(view, { file, line: line ?? 1, side: "head", pin })}</span>
-    </p>
+    </div>
     <p>${prose(message)} <span class="quiet">${prose(hint)}</span></p>
     ${excerptOf(item)}
   </li>`;

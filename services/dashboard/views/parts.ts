@@ -1,5 +1,5 @@
 import type { ForgePages } from "../../forge/pages.ts";
-import { countOf, listOf, splitQuoted, visible } from "../../review/text.ts";
+import { countOf, formatCount, listOf, splitQuoted, visible } from "../../review/text.ts";
 import { type Content, type Html, html, phrase } from "../html.ts";
 
 // The small pieces that every page is made of.
@@ -23,6 +23,14 @@ export function worded(write: (mark: (text: string) => string) => string): Html 
 /** `a, b and c`. It leaves nothing out. */
 export function series(items: readonly Html[]): Html {
   return phrase((embed) => listOf(items.map(embed), Number.POSITIVE_INFINITY));
+}
+
+const UNFOLDED_ITEMS = 6;
+
+/** A series, behind a count if it is long. */
+export function folded(items: readonly Html[], noun: string): Html {
+  if (items.length <= UNFOLDED_ITEMS) return series(items);
+  return html`<details class="fold"><summary>${formatCount(items.length)} ${noun}</summary>${series(items)}</details>`;
 }
 
 export function badge(tone: Tone, label: string): Html {
