@@ -89,7 +89,7 @@ function validate(
   expanded.values.reportUnused(declared, diagnostics);
   reportDuplicates(expanded.inventory, diagnostics);
   const components = expanded.outcomes.flatMap((outcome) => outcome.components);
-  validateObjects(drafts, expanded.library.schemas, components, diagnostics);
+  validateObjects(drafts, expanded.library.schemas, components, input.environment.ordering, diagnostics);
   checkSecrets(drafts, input.environment, diagnostics);
   warnOfStaleRecords(drafts, expanded.observed, expanded.library.schemas, diagnostics);
 }

@@ -288,6 +288,35 @@ describe("annotations that steer a document", () => {
   });
 });
 
+describe("an Argo CD hook with generateName", () => {
+  const hook = (generateName: string, annotations: object = { "argocd.argoproj.io/hook": "PreSync" }) =>
+    documents({ apiVersion: "v1", kind: "ConfigMap", metadata: { generateName, annotations } });
+  const files = { ...project(), "apps/web/a.yaml": hook("migrate-"), "apps/web/b.yaml": hook("seed-") };
+
+  it("is published without a name, and the next render finds its file again", async () => {
+    const cwd = temporaryFolder(files);
+    await renderIn(cwd, "--out", "out");
+    writeFiles(cwd, { "apps/web/b.yaml": "" });
+
+    const { objects, diagnostics } = await renderIn(cwd, "--out", "out");
+
+    expect(diagnostics).toEqual([]);
+    expect(objects.map(({ metadata }) => [metadata.generateName, metadata.name])).toEqual([
+      ["migrate-", undefined],
+    ]);
+    expect(Object.keys(readFiles(join(cwd, "out/web")))).toEqual([
+      expect.stringMatching(/^configmap_migrate.*yaml$/),
+      "preapply.lock",
+    ]);
+  });
+
+  it("is refused for Flux, as is any other object without a name", async () => {
+    expect(codes(await render(files, "--ordering", "flux"))).toEqual(["missing-name", "missing-name"]);
+    expect(codes(await render({ "a.yaml": hook("migrate-", {}) }))).toEqual(["missing-name"]);
+    expect(codes(await render({ "a.yaml": hook("Migrate_") }))).toEqual(["invalid-name"]);
+  });
+});
+
 describe("secrets", () => {
   const secret = documents({
     apiVersion: "v1",

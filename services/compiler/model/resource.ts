@@ -17,8 +17,21 @@ export function addressOf(manifest: ValueMap): Address {
     stringAt(manifest, "apiVersion") ?? "",
     stringAt(manifest, "kind") ?? "",
     stringAt(metadata, "namespace") ?? "",
-    stringAt(metadata, "name") ?? "",
+    stringAt(metadata, "name") ?? hookName(manifest),
   );
+}
+
+/** Argo CD creates a hook anew on each sync, so one may leave its name to the server. It then goes by `prefix*`. */
+export function hookPrefix(manifest: ValueMap): string | undefined {
+  const isUnnamedHook =
+    stringAt(manifest, "metadata", "name") === undefined &&
+    annotationOf(manifest, "argocd.argoproj.io/hook") !== undefined;
+  return isUnnamedHook ? stringAt(manifest, "metadata", "generateName") : undefined;
+}
+
+function hookName(manifest: ValueMap): string {
+  const prefix = hookPrefix(manifest);
+  return prefix ? `${prefix}*` : "";
 }
 
 export function annotationOf(manifest: ValueMap, key: string): string | undefined {

@@ -1,13 +1,18 @@
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
-import { deleteIn } from "../model/path.ts";
-import { placeIn } from "../model/resource.ts";
+import { originAt, withFieldOrigin } from "../model/origin.ts";
+import { deleteIn, setIn } from "../model/path.ts";
+import { hookPrefix, placeIn } from "../model/resource.ts";
+import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import { validateMetadata, validateObject } from "../schema/validate-object.ts";
 import type { Component, Draft } from "../world/outcome.ts";
 
 const OUR_GROUP = /(?:^|\.)preapply\.dev$/;
+
+/** The server cuts `generateName` to this, and adds five characters. */
+const LONGEST_PREFIX = 58;
 
 const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
 
@@ -16,13 +21,15 @@ export function validateObjects(
   drafts: readonly Draft[],
   schemas: SchemaCatalog,
   components: readonly Component[],
+  ordering: Ordering,
   diagnostics: Diagnostics,
 ): void {
   const valid = knownValid.get(schemas) ?? new WeakSet();
   knownValid.set(schemas, valid);
   const checked = components.filter(({ stays }) => stays).map(({ address }) => address);
   const noted = new Set(checked.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
-  for (const draft of drafts) {
+  for (const written of drafts) {
+    const draft = ordering === "flux" || ordering === "kpt" ? written : withGeneratedName(written);
     const { apiVersion, kind: name } = draft.address;
     if (!apiVersion || !name || valid.has(draft.value)) continue;
     const kind = schemas.find(apiVersion, name);
@@ -61,6 +68,15 @@ function reportNoSchema(draft: Draft, schemas: SchemaCatalog, diagnostics: Diagn
     at: placeIn(draft, [meant?.kind === kind ? "apiVersion" : "kind"]),
     hint: meant ? `Did you mean ${meant.kind} of ${meant.apiVersion}? ${otherwise}` : otherwise,
   });
+}
+
+/** A hook with no name, as the server would name it. Only Argo CD can apply one. */
+function withGeneratedName(draft: Draft): Draft {
+  const prefix = hookPrefix(draft.value);
+  if (!prefix) return draft;
+  const path = ["metadata", "name"];
+  const origin = withFieldOrigin(draft.origin, path, originAt(draft.origin, ["metadata", "generateName"]));
+  return { ...draft, origin, value: setIn(draft.value, path, `${prefix.slice(0, LONGEST_PREFIX)}xxxxx`) };
 }
 
 /** SOPS may have turned any other field into ciphertext. */

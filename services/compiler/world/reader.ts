@@ -2,7 +2,7 @@ import type { ObjectQuery, Product, Reading, SelectorQuery } from "../dialects/d
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Address, address, compareText, groupOf, identityKey } from "../model/identity.ts";
 import { getIn, stringAt } from "../model/path.ts";
-import { addressOf } from "../model/resource.ts";
+import { addressOf, hookPrefix } from "../model/resource.ts";
 import { describeSelection, type Selection, satisfies } from "../model/selection.ts";
 import type { Place } from "../model/source.ts";
 import { type Residual, Unknown } from "../model/unknown.ts";
@@ -154,6 +154,8 @@ export class Reader {
   #matches(entry: Entry, selection: Selection): boolean | Unknown {
     const { schemas } = this.#library;
     const { value } = withPatches(entry, this.patchesOn(entry.key), schemas);
+    // A hook comes and goes under names that the server chooses.
+    if (hookPrefix(value)) return false;
     const doubts = doubtsOf(entry.undecided);
     if (entry.key === undefined) doubts.push(...unknownsIn(getIn(value, ["metadata", "name"]) ?? null));
 

@@ -66,7 +66,7 @@ const ANNOTATIONS: Path = ["metadata", "annotations"];
 
 function missingName(hasGenerateName: boolean): Violation {
   const hint = hasGenerateName
-    ? "Replace generateName with a name: apply cannot use it."
+    ? "Replace generateName with a name: only an Argo CD hook can use it."
     : "Give the object a name.";
   return violationAt(["metadata", "name"], { code: "missing-name", complaint: "is required", hint });
 }
