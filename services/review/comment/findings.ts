@@ -9,7 +9,7 @@ import {
 } from "../groups.ts";
 import type { Hazard, ImageChange, ReviewDiagnostic } from "../model.ts";
 import { clip, countOf, formatCount, listOf, visible } from "../text.ts";
-import { LEVEL_NAMES } from "../wording.ts";
+import { describeImages, LEVEL_NAMES } from "../wording.ts";
 import { code, details, fenced, prose, table } from "./markdown.ts";
 import { environmentList, type Page, placeList, pointToRest, sourceLink } from "./page.ts";
 
@@ -127,25 +127,10 @@ export function imageSection(page: Page): string[] {
 }
 
 function imageRow(page: Page, group: Group<ImageChange>): string[] {
-  const [before, after] = [splitImage(group[0].item.before), splitImage(group[0].item.after)];
   const users = new Set(group.map(({ item }) => item.object.name));
-  const isSameRepository = before.repository === after.repository;
   return [
-    code(after.repository),
-    code(isSameRepository ? before.version : group[0].item.before),
-    code(after.version),
+    ...describeImages(group[0].item).map(code),
     listOf([...users].map(code), Math.min(page.names, 2)),
     environmentList(page, environmentsOf(group)),
   ];
-}
-
-function splitImage(image: string): { repository: string; version: string } {
-  const start = image.slice(image.lastIndexOf("/") + 1).search(/[:@]/);
-  if (start < 0) return { repository: image, version: "latest" };
-  const cut = image.lastIndexOf("/") + 1 + start;
-  // The diff has the whole digest.
-  return {
-    repository: image.slice(0, cut),
-    version: image.slice(cut + 1).replace(/(?<=sha256:\w{12})\w+/, "…"),
-  };
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../../compiler/model/group-by.ts";
 import { visible } from "../text.ts";
+import { notesOf } from "../wording.ts";
 import type { DependencyGraph, GraphEdge, GraphNode } from "./graph.ts";
 
 const MERMAID_SHAPES: Readonly<Record<GraphNode["type"], readonly [string, string]>> = {
@@ -59,11 +60,10 @@ export function formatDot({ environment, nodes, edges }: DependencyGraph): strin
   return `${[`digraph "${dotText(environment)}" {`, "  rankdir=LR;", ...apps, ...arrows, "}"].join("\n")}\n`;
 }
 
-function labelOf({ type, object, wave }: GraphNode): string[] {
-  const isWaiting = type === "held" || type === "withheld" || type === "deferred";
-  const notes = [...(wave === undefined ? [] : [`wave ${wave}`]), ...(isWaiting ? [type] : [])];
+function labelOf(node: GraphNode): string[] {
+  const { object } = node;
   const name = object.namespace ? `${object.namespace}/${object.name}` : object.name;
-  return [object.kind, name, notes.join(", ")].filter((line) => line !== "");
+  return [object.kind, name, notesOf(node).join(", ")].filter((line) => line !== "");
 }
 
 function mermaidText(text: string): string {
