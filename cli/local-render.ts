@@ -1,4 +1,4 @@
-import { compile } from "../services/compiler/compile.ts";
+import { type CompileCache, compile } from "../services/compiler/compile.ts";
 import type { Plan } from "../services/compiler/load/plan.ts";
 import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
 import type { CompileInput } from "../services/compiler/model/input.ts";
@@ -7,6 +7,8 @@ import type { EnvironmentSettings } from "../services/compiler/model/settings.ts
 import { gatherInput, planEnvironment } from "../worker/render-input.ts";
 import { pinnedTree, previousPublication } from "./local-git.ts";
 import type { LocalProject } from "./local-project.ts";
+import { withProgress } from "./progress.ts";
+import type { Terminal } from "./terminal.ts";
 
 /** Which file plays which part in the project's own tree, whatever the environment's `pin`. */
 export function planOf({ tree, settings }: LocalProject, environment: EnvironmentSettings): Promise<Plan> {
@@ -33,5 +35,9 @@ export async function inputOf(
 }
 
 export async function renderLocal(project: LocalProject, environment: EnvironmentSettings): Promise<Render> {
-  return compile(await inputOf(project, environment));
+  return compileLocal(await inputOf(project, environment), project.terminal);
+}
+
+export function compileLocal(input: CompileInput, terminal: Terminal, cache?: CompileCache): Render {
+  return withProgress(terminal, input.environment.name, (onProgress) => compile(input, cache, onProgress));
 }

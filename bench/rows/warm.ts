@@ -33,7 +33,7 @@ interface Stage {
 
 type Round = Readonly<Record<"review" | "publish" | "floor", number>>;
 
-/** Each round changes one image: it is reviewed as a pull request, then merged and published. */
+/** Each round changes one image in a pull request, and then on the source branch. */
 export function warmWorker({ where, workload, fileOf }: Change): Row {
   return async (runs = 11) => {
     const instances = instancesFor(OBJECTS);
@@ -59,17 +59,20 @@ export function warmWorker({ where, workload, fileOf }: Change): Row {
 
 async function changeImage(stage: Stage, file: string, from: string, to: string): Promise<Round> {
   const { service, forge, checkout } = stage;
-  const head = commit(checkout, { [file]: readFileSync(join(checkout, file), "utf8").replace(from, to) });
+  const text = readFileSync(join(checkout, file), "utf8");
+  const proposed = `${to}-proposed`;
+  const head = commit(checkout, { [file]: text.replace(from, proposed) });
   git(checkout, ["push", "origin", "HEAD:refs/heads/change"]);
   const review = await millisecondsOf(async () => {
     const comment = forge.propose(head);
     await service.deliver("pull_request", { action: "opened", pull_request: { number: 1 } });
-    ok((await comment).includes(to), "The comment does not show the change.");
+    ok((await comment).includes(proposed), "The comment does not show the change.");
   });
   await service.idle();
 
-  // The merge is a commit of its own, so that publishing has to fetch, as the floor does.
-  git(checkout, ["commit", "--amend", "--message", `Merge ${to}`]);
+  // Another value is pushed than was reviewed, so that the review has done none of the work.
+  git(checkout, ["reset", "--hard", "HEAD^"]);
+  commit(checkout, { [file]: text.replace(from, to) });
   git(checkout, ["push", "origin", "main", ":refs/heads/change"]);
   const published = await millisecondsOf(() => publish(service));
   await service.idle();

@@ -1,3 +1,4 @@
+import { type Given, isSameGiven } from "./fields/given.ts";
 import type { CompileInput } from "./model/input.ts";
 import type { Limits } from "./model/limits.ts";
 import type { Resource } from "./model/resource.ts";
@@ -37,8 +38,8 @@ interface Kept<Result> {
 }
 
 interface KeptOutcome extends Kept<Outcome> {
-  /** Only an outcome that declares fields depends on the values. */
-  readonly valuesBasis: Basis;
+  /** The value of each field that it declares. */
+  readonly givens: readonly (readonly [field: string, given: Given | undefined])[];
 }
 
 export class EnvironmentCache {
@@ -64,20 +65,22 @@ export class EnvironmentCache {
   }
 
   expander(setting: Setting): (source: Source, inventory: Inventory) => Outcome {
-    const bases = new Map(setting.input.apps.map(({ name }) => [name, basesOf(name, setting)]));
+    const bases = new Map(setting.input.apps.map(({ name }) => [name, basisOf(name, setting)]));
     return (source, inventory) => {
-      const { basis, valuesBasis } = bases.get(source.app) as ReturnType<typeof basesOf>;
+      const basis = bases.get(source.app) as Basis;
+      const values = setting.values.forApp(source.app);
       const candidates = this.#outcomes.get(source.object) ?? [];
       let kept = candidates.find(
-        ({ result, ...made }) =>
+        (made) =>
           isSame(made.basis, basis) &&
-          (result.fields.size === 0 || isSame(made.valuesBasis, valuesBasis)) &&
-          result.lookups.every((lookup) => isIdentical(lookup, inventory)),
+          made.givens.every(([field, given]) => isSameGiven(given, values.given(field))) &&
+          made.result.lookups.every((lookup) => isIdentical(lookup, inventory)),
       );
       if (!kept) {
-        kept = { result: expandSource(source, setting, inventory), basis, valuesBasis, lastUsed: 0 };
-        if (!kept.result.usesCircumstances)
-          this.#outcomes.set(source.object, [...this.#recent(candidates), kept]);
+        const result = expandSource(source, setting, inventory);
+        const givens = [...result.fields].map((field) => [field, values.given(field)] as const);
+        kept = { result, basis, givens, lastUsed: 0 };
+        if (!result.usesCircumstances) this.#outcomes.set(source.object, [...this.#recent(candidates), kept]);
       }
       kept.lastUsed = this.#render;
       return kept.result;
@@ -89,15 +92,12 @@ export class EnvironmentCache {
   }
 }
 
-function basesOf(app: string, { input, library }: Setting): { basis: Basis; valuesBasis: Basis } {
+function basisOf(app: string, { input, library }: Setting): Basis {
   const { namespace, namespacePlace, live } = input.environment;
   const knot8File = input.apps.find(({ name }) => name === app)?.knot8File;
   const settings = JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]);
   const observed = input.observed.flatMap(({ path, bytes }) => [path, bytes]);
-  return {
-    basis: [library, settings, namespacePlace?.document.file.text, knot8File?.bytes, ...observed],
-    valuesBasis: valuesBasisOf(app, input),
-  };
+  return [library, settings, namespacePlace?.document.file.text, knot8File?.bytes, ...observed];
 }
 
 /** All that the values of one app come from. */

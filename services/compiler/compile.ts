@@ -8,6 +8,7 @@ import { resolveLive } from "./live/resolve.ts";
 import { warnOfStaleRecords } from "./live/stale.ts";
 import { Diagnostics, hasErrors } from "./model/diagnostic.ts";
 import type { ChartRequest, CompileInput } from "./model/input.ts";
+import { ignoreProgress, type OnProgress } from "./model/progress.ts";
 import type { Render } from "./model/render.ts";
 import type { Resource } from "./model/resource.ts";
 import { checkNativeReferences } from "./native/check-references.ts";
@@ -22,9 +23,14 @@ import type { Draft } from "./world/outcome.ts";
 export { CompileCache };
 
 /** Compiles one environment. It is pure: the same input gives the same render, with or without a cache. */
-export function compile(input: CompileInput, cache = new CompileCache()): Render {
+export function compile(
+  input: CompileInput,
+  cache = new CompileCache(),
+  onProgress: OnProgress = ignoreProgress,
+): Render {
   const diagnostics = new Diagnostics([...(input.diagnostics ?? [])]);
-  const { expanded, conclusions } = expandAndConclude(input, cache.open(input), diagnostics);
+  const { expanded, conclusions } = expandAndConclude(input, cache.open(input), diagnostics, onProgress);
+  onProgress("validating");
   const drafts = assemble(expanded, input, diagnostics);
   validate(drafts, expanded, input, diagnostics);
 
@@ -34,10 +40,12 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
     diagnostics,
     withheld.map(({ draft }) => draft.value),
   );
+  onProgress("ordering");
   const ordered = orderObjects(withConcludedOrder(objects, conclusions), input.environment, diagnostics);
 
   const failed = hasErrors(diagnostics.all);
   const { outcomes, library } = expanded;
+  const records = recordsOf(conclusions);
   return {
     environment: input.environment,
     apps: input.apps.map(({ name }) => name),
@@ -48,7 +56,11 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
     fields: fieldUsesByApp(expanded),
     schemas: library.schemas,
     selections: outcomes.flatMap(({ selections }) => selections),
-    records: recordsOf(conclusions),
+    records,
+    usesCircumstances:
+      outcomes.some(({ usesCircumstances }) => usesCircumstances) ||
+      withheld.length > 0 ||
+      records.size + (input.previous?.records.size ?? 0) > 0,
     diagnostics:
       diagnostics.all.length > 0 ? reportDiagnostics(diagnostics.all, everyResource(expanded, drafts)) : [],
   };
@@ -56,7 +68,12 @@ export function compile(input: CompileInput, cache = new CompileCache()): Render
 
 /** The charts that this input needs built. Which they are, and with what values, shows only once it is expanded. */
 export function chartsWanted(input: CompileInput): ChartRequest[] {
-  const { conclusions } = expandAndConclude(input, new CompileCache().open(input), new Diagnostics());
+  const { conclusions } = expandAndConclude(
+    input,
+    new CompileCache().open(input),
+    new Diagnostics(),
+    ignoreProgress,
+  );
   return [...conclusions.values()].flatMap(({ charts }) => charts ?? []);
 }
 

@@ -4,6 +4,7 @@ import { DIALECTS } from "./dialects/list.ts";
 import { Diagnostics } from "./model/diagnostic.ts";
 import { type Identity, identityKey } from "./model/identity.ts";
 import type { CompileInput } from "./model/input.ts";
+import type { OnProgress } from "./model/progress.ts";
 import type { RenderedObject } from "./model/render.ts";
 import { addressOf } from "./model/resource.ts";
 import { type Value, type ValueMap, valuesEqual } from "./model/value.ts";
@@ -23,12 +24,13 @@ export function expandAndConclude(
   input: CompileInput,
   cache: EnvironmentCache,
   diagnostics: Diagnostics,
+  onProgress: OnProgress,
 ): { expanded: ExpandedEnvironment; conclusions: Conclusions } {
   let concluded = new Map<string, Expansion>();
   for (let pass = 1; ; pass++) {
     const found = new Diagnostics();
     const informed: CompileInput & Circumstances = { ...input, concluded };
-    const expanded = expandEnvironment(informed, cache, found);
+    const expanded = expandEnvironment(informed, cache, found, onProgress);
     const conclusions = conclude(input, expanded, found);
 
     const next = new Map([...conclusions.values()].flatMap(({ expansions }) => [...expansions]));

@@ -35,8 +35,8 @@ async function renderPair(
   ): Promise<Render | undefined> {
     const settings = sources && (await workspace.environment(sources.project, name));
     if (!sources || !settings) return undefined;
-    const staged = isPullRequest ? undefined : workspace.staged(name, sources);
-    if (staged) return staged;
+    const staged = policy ? undefined : workspace.staged(name, sources);
+    if (staged && !(isPullRequest && staged.usesCircumstances)) return staged;
     return workspace.render({
       project: settings.project,
       environment: underPolicy(settings.environment, policy),

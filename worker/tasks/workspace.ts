@@ -78,7 +78,7 @@ export class Workspace {
     });
   }
 
-  /** Keeps an environment's last two renders, so that describing a publication need not repeat them. */
+  /** Keeps an environment's last two renders, so that describing a publication or reviewing against it need not repeat them. */
   keepStaged({ project, source }: Sources, render: Render): void {
     const { name } = render.environment;
     const earlier = this.#staged.get(name)?.slice(0, 1) ?? [];

@@ -1,4 +1,3 @@
-import { compile } from "../../../services/compiler/compile.ts";
 import {
   type AppField,
   type AppFields,
@@ -10,7 +9,7 @@ import type { EnvironmentSettings } from "../../../services/compiler/model/setti
 import { didYouMean } from "../../../services/compiler/model/suggest.ts";
 import { type Exit, failure } from "../../exit.ts";
 import type { LocalProject } from "../../local-project.ts";
-import { inputOf } from "../../local-render.ts";
+import { compileLocal, inputOf } from "../../local-render.ts";
 import { printDiagnostics } from "../../print-diagnostics.ts";
 
 /** An environment, rendered to learn its fields. */
@@ -23,7 +22,7 @@ export interface Surveyed {
 
 export async function survey(project: LocalProject, settings: EnvironmentSettings): Promise<Surveyed> {
   const input = await inputOf(project, settings);
-  const render = compile(input);
+  const render = compileLocal(input, project.terminal);
   return { project, settings, render, fields: appFieldsOf(input, render) };
 }
 

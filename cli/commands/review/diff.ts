@@ -1,4 +1,4 @@
-import { CompileCache, compile } from "../../../services/compiler/compile.ts";
+import { CompileCache } from "../../../services/compiler/compile.ts";
 import type { ReportedDiagnostic } from "../../../services/compiler/model/diagnostic.ts";
 import { PROJECT_FILE } from "../../../services/compiler/model/settings.ts";
 import { type Checkout, openCheckout } from "../../../services/git/repository.ts";
@@ -10,7 +10,7 @@ import { folderTree } from "../../../worker/folder-tree.ts";
 import type { SourceTree } from "../../../worker/source-tree.ts";
 import { failure, usageError } from "../../exit.ts";
 import { chosenEnvironment, findProjectRoot, type LocalProject, openProjectAt } from "../../local-project.ts";
-import { inputOf } from "../../local-render.ts";
+import { compileLocal, inputOf } from "../../local-render.ts";
 import { DiagnosticsFailure } from "../../print-diagnostics.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
@@ -84,7 +84,7 @@ async function reviewRevisions(
   const allowDelete = await consentsBetween(checkout, revisions);
   const pairs: RenderPair[] = [];
   for (const name of options.env === undefined ? new Set(names) : [options.env]) {
-    pairs.push({ ...(await renderBoth(name, base, head)), allowDelete });
+    pairs.push({ ...(await renderBoth(name, base, head, terminal)), allowDelete });
   }
   return createReview({ ...revisions, environments: reviewEnvironments(pairs) });
 }
@@ -103,14 +103,14 @@ async function open(
   }
 }
 
-async function renderBoth(name: string, base: Opened, head: Opened): Promise<RenderPair> {
+async function renderBoth(name: string, base: Opened, head: Opened, terminal: Terminal): Promise<RenderPair> {
   const cache = new CompileCache();
   const inputs = [];
   for (const { project } of [base, head]) {
     const environment = project?.settings.environments.find((each) => each.name === name);
     inputs.push(project && environment && (await inputOf(project, environment)));
   }
-  const [before, after] = inputs.map((input) => input && compile(input, cache));
+  const [before, after] = inputs.map((input) => input && compileLocal(input, terminal, cache));
   return {
     base: before,
     head: after,

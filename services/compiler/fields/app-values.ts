@@ -11,7 +11,7 @@ import { attempt, encryptedError, FieldError, pointerProblem } from "./field-err
 import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.ts";
 import type { ValuesContext } from "./fit.ts";
 import type { Given } from "./given.ts";
-import { type AppLayers, loadLayers } from "./layers.ts";
+import { type AppLayers, loadLayers, strongestValue } from "./layers.ts";
 import { type Pointer, parsePointer } from "./pointer.ts";
 import { type Assignment, setFields } from "./set-fields.ts";
 import { type DeclaredFields, reportUnusedValues } from "./unused.ts";
@@ -58,6 +58,11 @@ export class AppValues {
     this.#layers = layers;
   }
 
+  /** The value that wins. */
+  given(field: string): Given | undefined {
+    return strongestValue(this.#layers, field);
+  }
+
   declaredBy(object: Resource): readonly string[] {
     return this.#declarationsOf(object).map(({ name }) => name);
   }
@@ -69,14 +74,14 @@ export class AppValues {
 
     const declared = declarations.map(({ name }) => name);
     if (isEncrypted(object.value)) {
-      for (const name of declared) reportEncrypted(object, this.#layers.merged.get(name), diagnostics);
+      for (const name of declared) reportEncrypted(object, this.given(name), diagnostics);
       return { object, declared, uses: NOTHING };
     }
 
     const targets: (Target & { readonly name: string })[] = [];
     const assignments: Assignment[] = [];
     for (const declaration of declarations) {
-      const given = this.#layers.merged.get(declaration.name);
+      const given = this.given(declaration.name);
       const target = attempt(() => this.#follow(object, declaration));
       if (target instanceof FieldError) {
         const problem = pointerProblem(

@@ -1,6 +1,7 @@
-import type { Place } from "../model/source.ts";
-import type { Path, Value } from "../model/value.ts";
-import { syntaxAt } from "../yaml/locate.ts";
+import { formatPath } from "../model/path.ts";
+import { type Place, positionOf } from "../model/source.ts";
+import { type Path, type Value, valuesEqual } from "../model/value.ts";
+import { spanOf, syntaxAt } from "../yaml/locate.ts";
 
 /** A value as a layer gives it, before it has the type of the place that it goes to. */
 export interface Given {
@@ -16,4 +17,37 @@ export interface Given {
 export function spellingIn(place: Place, path: Path): string | undefined {
   const syntax = syntaxAt(place.document, [...place.path, ...path]);
   return syntax?.type === "scalar" ? syntax.text : undefined;
+}
+
+/**
+ * Whether one can stand for the other, in a result and in every message about it. That holds across
+ * versions of a values file for a value whose line is untouched.
+ */
+export function isSameGiven(left: Given | undefined, right: Given | undefined): boolean {
+  if (left === right) return true;
+  if (!left || !right || left.text !== right.text || !valuesEqual(left.value, right.value)) return false;
+  if (!left.place || !right.place) return left.place === right.place;
+
+  const [leftFile, rightFile] = [left.place.document.file, right.place.document.file];
+  if (leftFile.path !== rightFile.path) return false;
+  const line = lineOf(left.place);
+  if (line !== undefined) return line === lineOf(right.place);
+  return leftFile.text === rightFile.text && formatPath(left.place.path) === formatPath(right.place.path);
+}
+
+const lines = new WeakMap<Place, string | undefined>();
+
+/** The number and text of a line that holds all of a top-level `field: scalar`. */
+function lineOf(place: Place): string | undefined {
+  if (!lines.has(place)) lines.set(place, findLine(place));
+  return lines.get(place);
+}
+
+function findLine({ document, path }: Place): string | undefined {
+  const node = path.length === 1 ? syntaxAt(document, path) : undefined;
+  if (node?.type !== "scalar") return undefined;
+  const key = spanOf({ document, path, focus: "key" });
+  const { line, lineText } = positionOf(key);
+  const isOnLine = node.start >= key.end && !document.file.text.slice(key.start, node.end).includes("\n");
+  return isOnLine ? `${line} ${lineText}` : undefined;
 }

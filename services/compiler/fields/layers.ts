@@ -1,4 +1,5 @@
-import type { Diagnostics } from "../model/diagnostic.ts";
+import { oncePerFile } from "../load/per-file.ts";
+import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
 import type { AppInput, CompileInput, Override } from "../model/input.ts";
 import { fillPlaceholders, type Placeholders } from "../model/settings.ts";
 import type { InputFile } from "../model/source.ts";
@@ -9,7 +10,8 @@ import type { Given } from "./given.ts";
 import { readValuesFile, type ValuesFile, valuesAt } from "./values-file.ts";
 
 export interface Layer {
-  readonly values: readonly Given[];
+  /** By field. */
+  readonly values: ReadonlyMap<string, Given>;
   /** True if it is offered to every app, so that only one of them need declare each field. */
   readonly shared: boolean;
 }
@@ -17,31 +19,49 @@ export interface Layer {
 export interface AppLayers {
   /** From weakest to strongest. */
   readonly layers: readonly Layer[];
-  /** The value that wins, by field. */
-  readonly merged: ReadonlyMap<string, Given>;
   readonly stubs: Stubs;
 }
 
+interface LayerFile {
+  readonly values: Layer["values"];
+  readonly manifests: ValuesFile["manifests"];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+const readLayerFile = oncePerFile((file, limits): LayerFile => {
+  const diagnostics = new Diagnostics();
+  const { values, manifests } = readValuesFile(file, limits, diagnostics);
+  return { values: byField(values), manifests, diagnostics: diagnostics.all };
+});
+
 export function loadLayers(input: CompileInput, diagnostics: Diagnostics): ReadonlyMap<string, AppLayers> {
-  const files = new Map<string, ValuesFile>();
-  function read(file: InputFile): ValuesFile {
-    const content = files.get(file.path) ?? readValuesFile(file, input.limits, diagnostics);
-    files.set(file.path, content);
+  const reported = new Set<string>();
+  function read(file: InputFile): LayerFile {
+    const content = readLayerFile(file, input.limits);
+    if (!reported.has(file.path)) diagnostics.addAll(content.diagnostics);
+    reported.add(file.path);
     return content;
   }
 
   function layersOf(app: AppInput): AppLayers {
     const knot8File = app.knot8File && read(app.knot8File);
     const layers: Layer[] = [
-      { values: knot8File?.values ?? [], shared: false },
+      { values: knot8File?.values ?? new Map(), shared: false },
       ...app.values.map(({ file, shared }) => ({ values: read(file).values, shared })),
-      { values: inlineValues(input, app), shared: true },
+      { values: byField(inlineValues(input, app)), shared: true },
       ...input.overrides.filter((override) => (override.app ?? app.name) === app.name).map(overrideLayer),
     ];
-    const merged = new Map(layers.flatMap(({ values }) => values.map((given) => [given.field, given])));
-    return { layers, merged, stubs: new Stubs(knot8File?.manifests ?? []) };
+    return { layers, stubs: new Stubs(knot8File?.manifests ?? []) };
   }
   return new Map(input.apps.map((app) => [app.name, layersOf(app)]));
+}
+
+export function strongestValue({ layers }: AppLayers, field: string): Given | undefined {
+  return layers.findLast(({ values }) => values.has(field))?.values.get(field);
+}
+
+function byField(values: readonly Given[]): Layer["values"] {
+  return new Map(values.map((given) => [given.field, given]));
 }
 
 function inlineValues({ environment }: CompileInput, app: AppInput): Given[] {
@@ -61,5 +81,5 @@ function filled(value: Value, placeholders: Placeholders): Value {
 function overrideLayer({ app, field, value: text }: Override): Layer {
   const meaning = resolvePlainScalar(text);
   const isText = meaning === null || (typeof meaning === "number" && !Number.isFinite(meaning));
-  return { values: [{ field, value: isText ? text : meaning, text }], shared: app === undefined };
+  return { values: byField([{ field, value: isText ? text : meaning, text }]), shared: app === undefined };
 }

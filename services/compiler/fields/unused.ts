@@ -11,7 +11,7 @@ import { FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
 import { declarationsOn } from "./declarations.ts";
 import { expressionFinderFor } from "./expressions.ts";
 import type { Given } from "./given.ts";
-import type { AppLayers } from "./layers.ts";
+import type { AppLayers, Layer } from "./layers.ts";
 
 /** The names of the fields that each app declares. */
 export type DeclaredFields = ReadonlyMap<string, ReadonlySet<string>>;
@@ -26,14 +26,17 @@ export function reportUnusedValues(
   reportUnknownApps(input, diagnostics);
   const everywhere = new Set([...declared.values()].flatMap((names) => [...names]));
   const reported = new Set<string>();
+  const checked = new Set<Layer["values"]>();
   let templates: TemplateFields | undefined;
   let elsewhere: ReadonlySet<string> | undefined;
 
   for (const [app, { layers, stubs }] of apps) {
     const own = declared.get(app) ?? new Set<string>();
     for (const { values, shared } of layers) {
+      if (shared && checked.has(values)) continue;
+      if (shared) checked.add(values);
       const known = shared ? everywhere : own;
-      for (const given of values.filter(({ field }) => !known.has(field))) {
+      for (const given of [...values.values()].filter(({ field }) => !known.has(field))) {
         const key = JSON.stringify([shared || app, given.place?.document.file.path, given.field]);
         if (reported.has(key)) continue;
         reported.add(key);

@@ -9,6 +9,7 @@ import { closestName } from "../model/suggest.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
 import { itemsOfList } from "./lists.ts";
+import { oncePerFile } from "./per-file.ts";
 import { KUSTOMIZATION_FILES } from "./plan.ts";
 import { checkEncryptedFile, isEncrypted } from "./sops.ts";
 
@@ -19,16 +20,8 @@ export interface ObjectsFile {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-const parsed = new WeakMap<Uint8Array, Map<string, ObjectsFile>>();
-
 /** The Kubernetes objects of one file, with Lists unpacked. The same bytes give the very same objects. */
-export function readObjects(input: InputFile, limits: Limits): ObjectsFile {
-  const versions = parsed.get(input.bytes) ?? new Map<string, ObjectsFile>();
-  const key = `${limits.yamlDepth} ${limits.yamlAliasValues} ${input.path}`;
-  const file = versions.get(key) ?? parseObjects(input, limits);
-  parsed.set(input.bytes, versions.set(key, file));
-  return file;
-}
+export const readObjects = oncePerFile(parseObjects);
 
 function parseObjects(input: InputFile, limits: Limits): ObjectsFile {
   const diagnostics = new Diagnostics();

@@ -3,6 +3,7 @@ import type { EnvironmentValues } from "../fields/app-values.ts";
 import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
+import type { OnProgress } from "../model/progress.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import type { InputFile, Place } from "../model/source.ts";
 import { Unknown } from "../model/unknown.ts";
@@ -27,8 +28,12 @@ export function loadSources(
   values: EnvironmentValues,
   environments: EnvironmentNames,
   diagnostics: Diagnostics,
+  onProgress: OnProgress,
 ): LoadedSources {
+  const total = input.apps.reduce((sum, { sources }) => sum + sources.length, input.library.length);
+  let done = 0;
   function read(file: InputFile): ObjectsFile {
+    onProgress("reading file", ++done, total);
     const result = readObjects(file, input.limits);
     diagnostics.addAll(result.diagnostics);
     return result;

@@ -29,6 +29,8 @@ export interface Render {
   readonly selections: readonly Selection[];
   /** What to remember in the lock file, by dialect. */
   readonly records: ValueMap;
+  /** False if the sources alone decide it: not the time, an approval's key or the previous publication. */
+  readonly usesCircumstances: boolean;
   /** Sorted by file and position. */
   readonly diagnostics: readonly ReportedDiagnostic[];
 }

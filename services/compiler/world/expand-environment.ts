@@ -4,6 +4,7 @@ import { loadSources } from "../load/sources.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
+import type { OnProgress } from "../model/progress.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { containsUnknown, valuesEqual } from "../model/value.ts";
 import { isCrd, type Library } from "./library.ts";
@@ -27,6 +28,7 @@ export function expandEnvironment(
   input: CompileInput,
   cache: EnvironmentCache,
   diagnostics: Diagnostics,
+  onProgress: OnProgress,
 ): ExpandedEnvironment {
   const environments = { current: input.environment.name, all: input.environmentNames };
   const values = loadValues(input, diagnostics);
@@ -34,7 +36,7 @@ export function expandEnvironment(
     sources,
     definitions: written,
     definitionsBasis,
-  } = loadSources(input, values, environments, diagnostics);
+  } = loadSources(input, values, environments, diagnostics, onProgress);
 
   let generated: readonly Resource[] = [];
   for (let pass = 1; ; pass++) {
@@ -43,7 +45,11 @@ export function expandEnvironment(
     const library = cache.library(definitions, basis, input.limits);
     const observedDiagnostics = new Diagnostics();
     const observed = new Observed(input.observed, library.schemas, input.limits, observedDiagnostics);
-    const settled = settle(sources, cache.expander({ input, environments, library, observed, values }));
+    const settled = settle(
+      sources,
+      cache.expander({ input, environments, library, observed, values }),
+      onProgress,
+    );
 
     const produced = generatedDefinitions(settled);
     const changed = [...produced, ...generated].find(

@@ -1,3 +1,4 @@
+import type { OnProgress } from "../model/progress.ts";
 import { Inventory } from "./inventory.ts";
 import { isUnchanged } from "./lookups.ts";
 import type { Outcome, Source } from "./outcome.ts";
@@ -21,14 +22,13 @@ const ROUNDS_PER_ENTRY_READ = 3;
 export function settle(
   sources: readonly Source[],
   expand: (source: Source, inventory: Inventory) => Outcome,
+  onProgress: OnProgress,
 ): Settled {
   let inventory = new Inventory([], false);
-  const runs = sources.map((source) => ({
-    source,
-    outcome: expand(source, inventory),
-    rounds: 1,
-    allowed: 0,
-  }));
+  const runs = sources.map((source, index) => {
+    onProgress("expanding document", index + 1, sources.length);
+    return { source, outcome: expand(source, inventory), rounds: 1, allowed: 0 };
+  });
 
   for (;;) {
     const outcomes = runs.map((run) => run.outcome);
@@ -45,7 +45,8 @@ export function settle(
     const restless = stale.filter((run) => run.rounds > run.allowed).map((run) => run.source);
     if (stale.length === 0 || restless.length > 0) return { outcomes, inventory, restless };
 
-    for (const run of stale) {
+    for (const [index, run] of stale.entries()) {
+      onProgress("settling document", index + 1, stale.length);
       run.outcome = expand(run.source, inventory);
       run.rounds++;
     }

@@ -61,18 +61,19 @@ function addObjects(builder: Builder, { objects, withheld, environment }: Render
   const held = new Set(
     withheld.filter(({ state }) => state === "held").map(({ address }) => identityKey(address)),
   );
-  for (const object of objects) {
+  const ids = objects.map((object) => {
     const wave =
       environment.ordering === "argocd" ? Number(annotationOf(object.manifest, SYNC_WAVE)) || 0 : undefined;
-    builder.node(object, held.has(identityKey(object.address)) ? "held" : "object", wave);
-  }
-  const { links, at } = findDependencies(objects);
+    const isHeld = held.size > 0 && held.has(identityKey(object.address));
+    return builder.node(object, isHeld ? "held" : "object", wave);
+  });
+  const { links } = findDependencies(objects);
   const drawn = links.filter(({ reason }) => !UNDRAWN.includes(reason));
   // Where a link is both, the author's word is the one to show.
   for (const { before, after, reason } of drawn.sort(
     (a, b) => Number(b.reason === "edge") - Number(a.reason === "edge"),
   )) {
-    builder.edge(at(before), at(after), reason === "edge" ? "declared" : "implied");
+    builder.link(ids[before], ids[after], reason === "edge" ? "declared" : "implied");
   }
 
   for (const object of withheld) builder.node(object, object.state);
@@ -120,16 +121,24 @@ class Builder {
   readonly #ids = new Map<string, string>();
   readonly #linked = new Set<string>();
 
-  node({ app, address }: Subject & { readonly app: string }, type: GraphNode["type"], wave?: number): void {
-    if (this.#ids.has(identityKey(address))) return;
+  /** Gives the node's id. Only the first node of an identity is kept. */
+  node({ app, address }: Subject & { readonly app: string }, type: GraphNode["type"], wave?: number): string {
+    const key = identityKey(address);
+    const known = this.#ids.get(key);
+    if (known) return known;
     const id = `n${this.nodes.length + 1}`;
-    this.#ids.set(identityKey(address), id);
+    this.#ids.set(key, id);
     this.nodes.push({ id, type, app, object: objectName(address), ...(wave !== undefined && { wave }) });
+    return id;
+  }
+
+  edge(source: Subject, target: Subject, type: GraphEdge["type"]): void {
+    const [from, to] = [source, target].map(({ address }) => this.#ids.get(identityKey(address)));
+    this.link(from, to, type);
   }
 
   /** Does nothing unless both ends are nodes, and keeps only the first edge between two. */
-  edge(source: Subject, target: Subject, type: GraphEdge["type"]): void {
-    const [from, to] = [source, target].map(({ address }) => this.#ids.get(identityKey(address)));
+  link(from: string | undefined, to: string | undefined, type: GraphEdge["type"]): void {
     if (!from || !to || from === to || this.#linked.has(`${from} ${to}`)) return;
     this.#linked.add(`${from} ${to}`);
     this.edges.push({ from, to, type });

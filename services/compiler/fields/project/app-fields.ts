@@ -8,7 +8,7 @@ import { spanOf } from "../../yaml/locate.ts";
 import { attempt, FieldError } from "../field-error.ts";
 import { type FieldUse, readTarget } from "../field-use.ts";
 import type { Given } from "../given.ts";
-import { loadLayers } from "../layers.ts";
+import { loadLayers, strongestValue } from "../layers.ts";
 
 /** One field of one app, as an environment has it. */
 export interface AppField {
@@ -21,10 +21,10 @@ export interface AppField {
 export type AppFields = ReadonlyMap<string, ReadonlyMap<string, AppField>>;
 
 export function appFieldsOf(input: CompileInput, render: Render): AppFields {
-  const apps = [...loadLayers(input, new Diagnostics())].map(([app, { merged }]) => {
+  const apps = [...loadLayers(input, new Diagnostics())].map(([app, layers]) => {
     const fields = new Map<string, AppField>();
     for (const [name, uses] of groupBy(render.fields.get(app) ?? [], (use) => use.name)) {
-      fields.set(name, { uses, given: merged.get(name) });
+      fields.set(name, { uses, given: strongestValue(layers, name) });
     }
     return [app, fields] as const;
   });

@@ -1,0 +1,34 @@
+import { ignoreProgress, type OnProgress } from "../services/compiler/model/progress.ts";
+import { printable } from "./print-diagnostics.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Quick work shows nothing, so that it does not flicker. */
+const QUIET_MS = 400;
+const REDRAW_MS = 100;
+
+const ERASE_LINE = "\r\x1b[K";
+/** A line that wraps cannot be erased, and hardly any terminal is narrower. */
+const LONGEST_LINE = 70;
+
+/** Runs work that may be long. On a terminal, one line of stderr shows how far it is, and is then erased. */
+export function withProgress<Result>(
+  terminal: Terminal,
+  subject: string,
+  work: (onProgress: OnProgress) => Result,
+): Result {
+  if (!terminal.isInteractive.stderr || terminal.env.TERM === "dumb") return work(ignoreProgress);
+  let nextDraw = performance.now() + QUIET_MS;
+  let isShown = false;
+  try {
+    return work((activity, done, total) => {
+      // A step that is not counted reports only once, so it must not be skipped.
+      if (performance.now() < nextDraw && !(isShown && done === undefined)) return;
+      const count = done === undefined ? "" : ` ${done} of ${total}`;
+      terminal.err(ERASE_LINE + printable(`${subject}: ${activity}${count}`).slice(0, LONGEST_LINE));
+      nextDraw = performance.now() + REDRAW_MS;
+      isShown = true;
+    });
+  } finally {
+    if (isShown) terminal.err(ERASE_LINE);
+  }
+}
