@@ -305,3 +305,36 @@ describe("the documentation", () => {
     });
   });
 });
+
+it("gives an instance labels and annotations to read, as kro always does", async () => {
+  const spec = {
+    labels: "${schema.metadata.labels.merge({'app': 'web'})}",
+    team: "${schema.metadata.annotations.?team.orValue('none')}",
+  };
+  const result = await renderAll(definition({}, { id: "out", template: widget("out", spec) }), instance());
+  expect(result.object("Widget").spec).toEqual({ labels: { app: "web" }, team: "none" });
+});
+
+it("reads a whole number as an int wherever no schema says otherwise, even if it is written 2.0", async () => {
+  const text = documents(
+    definition(
+      { spec: { free: "object", ratio: "float" } },
+      { id: "first", template: widget("first", { size: "2.0" }) },
+      {
+        id: "out",
+        template: widget(
+          "out",
+          "${[schema.spec.free.size / 4, first.spec.size / 4, schema.spec.ratio / 4.0]}",
+        ),
+      },
+    ),
+    instance({ free: { size: "2.0" }, ratio: "2.0" }),
+    graph(
+      { id: "sizes", def: { size: "2.0" } },
+      configNode("sized", { text: "${string(sizes.size * 1000000)}" }),
+    ),
+  );
+  const result = await render({ "app.yaml": text.replaceAll('"2.0"', "2.0") });
+  expect(result.object("Widget", "out").spec).toEqual([0, 0, 0.5]);
+  expect(result.object("ConfigMap").data.text).toBe("2000000");
+});

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { render } from "../support/cli.ts";
 import { configMap, configNode, definition, graph, instance, refTo, renderAll, widget } from "./support.ts";
 
 const SCHEMA = {
@@ -37,7 +38,6 @@ describe("a common mistake gets one message, whose advice works", () => {
     ["schema.spec.tags.length", "size()", "schema.spec.tags.size()", 1],
     ["schema.spec.tags.contains('a')", "item in list", "'a' in schema.spec.tags", true],
     ["spec.name", '"schema.spec"', "schema.spec.name", "web"],
-    ["schema.metadata.labels", "?labels.orValue({})", "schema.metadata.?labels.orValue({})", {}],
     ["schema.metadata.labels['kro.run/owned']", "kro's own labels are not added", "'true'", "true"],
   ])("%s", async (mistake, advice, repaired, value) => {
     expect(hints(await evaluate(`\${${mistake}}`))).toEqual([expect.stringContaining(advice)]);
@@ -48,6 +48,11 @@ describe("a common mistake gets one message, whose advice works", () => {
     const result = await evaluate("${[1].map(n, schema.spec.count-n-schema.spec.limits.cpu-1)}");
     expect(result.object("Widget").spec.text).toEqual([0]);
   });
+});
+
+it("says that a list type needs quotes", async () => {
+  const result = await render({ "app.yaml": "spec:\n  tags: []string | required=true\n" });
+  expect(hints(result)).toEqual([expect.stringContaining('"[]string"')]);
 });
 
 describe("one mistake in a Graph gets one message", () => {
@@ -65,6 +70,7 @@ describe("one mistake in a Graph gets one message", () => {
     ["The names here are a.", [configNode("a"), configNode("reader", { a: "${b.data.a}" })]],
     ["?labels.orValue({})", [configNode("a"), configNode("reader", "${a.metadata.labels}")]],
     ["at most 63", [{ id: "a", ref: refTo("ConfigMap", { selector: { matchLabels: { app: "a b" } } }) }]],
+    ["template, ref, def", [{ id: "a", externalRef: refTo("ConfigMap", { name: "a" }) }]],
     ["each of its items", [{ id: "a", template: { ...refTo("List", { name: "a" }), items: [] } }]],
   ])("%s", async (advice, nodes) => {
     expect(hints(await renderAll(graph(...nodes)))).toEqual([expect.stringContaining(advice)]);

@@ -349,7 +349,7 @@ const DEFINITION_RULES = {
   },
   "unsupported-version": { "an instance": [definition({}), { ...instance(), apiVersion: "kro.run/v1" }] },
   "unset-input": {
-    labels: [definition({}, configNode("a", "${schema.metadata.labels}")), instance()],
+    metadata: [definition({}, configNode("a", { v: "${schema.metadata.generateName}" })), instance()],
     "a plain read": [definition(spec, configNode("a", { v: "${schema.spec.name}" })), instance({})],
   },
   "instance-metadata": {

@@ -36,6 +36,7 @@ function likelyFix(file: SourceFile, offset: number, line: string): string {
   if (/(?:^|:)\u00A0/m.test(file.text.slice(0, offset) + line)) {
     return "This line or an earlier one holds a no-break space. Use ordinary spaces.";
   }
+  if (/: +\[\]\w/.test(line)) return 'Put quotes round a type that starts with [], as in "[]string".';
   if (line.includes("${"))
     return 'Quote the whole value if its expression holds ": " or stands in [ ] or { }.';
   if (line.includes("{{"))

@@ -4,13 +4,14 @@ import type { Address } from "../../model/identity.ts";
 import { deleteIn, getIn, setIn } from "../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { containsUnknown, type Value, type ValueMap } from "../../model/value.ts";
+import { containsUnknown, EMPTY_MAP, isMap, type Value, type ValueMap } from "../../model/value.ts";
 import { MapView } from "../../model/view.ts";
 import { admit } from "../../schema/admit.ts";
 import type { KindSchema } from "../../schema/catalog.ts";
 import type { Expansion, World } from "../dialect.ts";
 import type { CheckedDefinition } from "./check/definition.ts";
 import { INSTANCE, NAMESPACE_PATH, SERVER_METADATA } from "./graph.ts";
+import { asJson } from "./json.ts";
 import { readingBinding } from "./run/bindings.ts";
 import { Frame } from "./run/frame.ts";
 import { startRun } from "./run/run.ts";
@@ -46,7 +47,7 @@ export function expandInstance(
     diagnostics,
   );
   // A template that copies the annotations must not take the instance's knot8 fields for its own.
-  const visible = withoutFieldAnnotations(admitted.value);
+  const visible = asKroSees(withoutFieldAnnotations(admitted.value));
   const value = readsServerMetadata ? withServerMetadata(visible, component, world) : visible;
   const lacksServerMetadata = readsServerMetadata && containsUnknown(value.get("metadata") ?? null);
   const run = startRun(
@@ -76,6 +77,15 @@ function asSubmitted(manifest: ValueMap, { namespace }: Address): ValueMap {
   return getIn(stripped, NAMESPACE_PATH) === namespace
     ? stripped
     : setIn(stripped, NAMESPACE_PATH, namespace);
+}
+
+/** kro labels and annotates each instance, so definitions count on both maps being there. */
+function asKroSees(manifest: ValueMap): ValueMap {
+  const written = manifest.get("metadata");
+  if (!isMap(written)) return manifest;
+  const metadata = new Map(written);
+  for (const key of ["labels", "annotations"]) metadata.set(key, written.get(key) ?? EMPTY_MAP);
+  return new Map(asJson(manifest) as ValueMap).set("metadata", metadata);
 }
 
 /** The world has `uid` and its kin from the source or from `observed`, and otherwise gives an unknown. */

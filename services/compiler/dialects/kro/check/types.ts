@@ -43,7 +43,7 @@ function literalType(value: Value, name: string): Type {
   if (typeof value === "string") return Types.string;
   if (typeof value === "boolean") return Types.bool;
   if (typeof value === "bigint") return Types.int;
-  return typeof value === "number" && !Number.isInteger(value) ? Types.double : Types.dyn;
+  return typeof value === "number" ? Types.double : Types.dyn;
 }
 
 function elementType(items: ValueList, name: string): Type {

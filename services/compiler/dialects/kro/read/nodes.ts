@@ -82,12 +82,13 @@ function findPayloadKey(path: Path, id: string, source: Source): string | undefi
   return undefined;
 }
 
-/** The unknown key has been reported, with the right spelling. */
+/** The unknown key has been reported, with the right ones. It may be misspelt, or belong to the other API. */
 function hasMisspeltPayload(path: Path, source: Source): boolean {
   const node = source.get(path);
   const allowed = PAYLOAD_KEYS[source.api];
   const others = isMap(node) ? [...node.keys()].filter((key) => !allowed.includes(key)) : [];
-  return others.some((key) => key !== "id" && closestName(key, allowed) !== undefined);
+  const ofEitherApi = Object.values(PAYLOAD_KEYS).flat();
+  return others.some((key) => ofEitherApi.includes(key) || closestName(key, allowed) !== undefined);
 }
 
 function readPayload(key: string, path: Path, name: string, source: Source): Payload | undefined {

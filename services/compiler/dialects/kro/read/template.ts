@@ -1,6 +1,7 @@
 import { getIn } from "../../../model/path.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { isMap, isScalar, type Path, type Value } from "../../../model/value.ts";
+import { asJson } from "../json.ts";
 import { type Expression, isExpressionAt, readExpression } from "./expression.ts";
 import { OPENING } from "./scan.ts";
 import type { Source } from "./source.ts";
@@ -37,7 +38,7 @@ export interface ListTemplate {
 
 export function readTemplate(value: Value, path: Path, source: Source): Template {
   if (value instanceof Unknown) return { type: "constant", path, value: withoutInnerExpressions(value) };
-  if (!needsSplitting(value)) return { type: "constant", path, value };
+  if (!needsSplitting(value)) return { type: "constant", path, value: asJson(value) };
   if (isScalar(value)) {
     if (!isExpressionAt(path, source)) return { type: "constant", path, value };
     const expression = readExpression(value as string, path, source);

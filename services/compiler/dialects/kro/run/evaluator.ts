@@ -24,11 +24,11 @@ import { MapView } from "../../../model/view.ts";
 import { untyped } from "../../../schema/cel-values.ts";
 import { celProblem, interpolationProblem, modifierProblem } from "../cel-problem.ts";
 import type { Node } from "../graph.ts";
+import { asJson } from "../json.ts";
 import { type Expression, type Part, rangeIn } from "../read/expression.ts";
 import type { Frame } from "./frame.ts";
 import { serverMetadataProblem, unaddedMetadataHint, unsetInputProblem } from "./instance-problems.ts";
 import { describeItem } from "./item-name.ts";
-import { asJson } from "./json.ts";
 import type { Run } from "./run.ts";
 
 /** What an iterator holds: plain JSON, whatever schema its list was read through. */

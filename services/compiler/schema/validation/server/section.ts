@@ -62,14 +62,14 @@ export class Section {
   warn(key: string, complaint: string, hint: string): void {
     const path = [...this.path, key];
     const message = `${formatPath(path)} ${complaint}, so an API server would refuse the object.`;
-    this.#violations.push({ severity: "warning", code: "incomplete-object", message, hint, path });
+    this.#violations.push({ severity: "warning", code: "needed-field", message, hint, path });
   }
 
   /** For something written that no API server takes. */
   refuse(key: string, complaint: string, hint: string): void {
     const path = [...this.path, key];
     const message = `${formatPath(path)} ${complaint}.`;
-    this.#violations.push({ code: "invalid-setting", message, hint, path });
+    this.#violations.push({ code: "refused-value", message, hint, path });
   }
 
   allowOneOf(keys: readonly string[]): void {

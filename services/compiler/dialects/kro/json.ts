@@ -1,6 +1,6 @@
-import { isList, isMap, type Value } from "../../../model/value.ts";
+import { isList, isMap, type Value } from "../../model/value.ts";
 
-/** A result once it has been through JSON, which does not tell 3.0 from 3. It is copied only if it changes. */
+/** A value once it has been through JSON, which does not tell 3.0 from 3. It is copied only if it changes. */
 export function asJson(value: Value): Value {
   if (!holdsWholeDouble(value)) return value;
   if (isList(value)) return value.map(asJson);
