@@ -1,8 +1,8 @@
+import { commaList } from "../model/comma-list.ts";
 import type { Identity } from "../model/identity.ts";
 import { annotationOf } from "../model/resource.ts";
 import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
-import { commaList } from "../order/annotate.ts";
 
 /** Kinds whose deletion takes data, or other objects, with it. */
 const PROTECTED_KINDS = [

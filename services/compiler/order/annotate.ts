@@ -70,14 +70,6 @@ class AnnotatedOrigin implements Origin {
   }
 }
 
-/** The items of an annotation that holds a comma list. */
-export function commaList(text: string | undefined): string[] {
-  return (text ?? "")
-    .split(",")
-    .map((item) => item.trim())
-    .filter((item) => item !== "");
-}
-
 /** Those of the annotations that the manifest does not have, with any value. */
 export function unlessAuthored(manifest: ValueMap, annotations: readonly Annotation[]): Annotation[] {
   const authored = mapAt(manifest, "metadata", "annotations");

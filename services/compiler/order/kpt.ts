@@ -1,8 +1,9 @@
+import { commaList } from "../model/comma-list.ts";
 import type { Identity } from "../model/identity.ts";
 import type { RenderedObject } from "../model/render.ts";
 import { annotationOf } from "../model/resource.ts";
 import { CLAIM, CRD, isKind, NAMESPACE } from "../native/kinds.ts";
-import { type Annotation, annotate, commaList, unlessAuthored } from "./annotate.ts";
+import { type Annotation, annotate, unlessAuthored } from "./annotate.ts";
 import { applyOrder } from "./apply-order.ts";
 import { type Arrow, rankByArrows } from "./cycles.ts";
 import type { Dependencies } from "./dependencies.ts";

@@ -1,4 +1,5 @@
 import { parseQuantity } from "../../compiler/cel/values/quantity.ts";
+import { commaList } from "../../compiler/model/comma-list.ts";
 import { formatPath, getIn, itemsAt, stringAt } from "../../compiler/model/path.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { annotationOf } from "../../compiler/model/resource.ts";
@@ -6,7 +7,6 @@ import type { Ordering } from "../../compiler/model/settings.ts";
 import { Unknown } from "../../compiler/model/unknown.ts";
 import { isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../compiler/model/value.ts";
 import { CLAIM, CRD, isKind, typeName } from "../../compiler/native/kinds.ts";
-import { commaList } from "../../compiler/order/annotate.ts";
 import type { Schema } from "../../compiler/schema/schema.ts";
 import { asServed } from "../../compiler/schema/served.ts";
 import { compareManifests } from "../diff/compare.ts";

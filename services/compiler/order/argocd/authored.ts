@@ -1,10 +1,10 @@
+import { commaList } from "../../model/comma-list.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
 import { placeOf } from "../../model/origin.ts";
 import { mapAt, stringAt } from "../../model/path.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import type { ValueMap } from "../../model/value.ts";
-import { commaList } from "../annotate.ts";
 
 export const SYNC_WAVE = "argocd.argoproj.io/sync-wave";
 export const HOOK = "argocd.argoproj.io/hook";

@@ -1,8 +1,9 @@
 import { Buffer } from "node:buffer";
+import { commaList } from "../../model/comma-list.ts";
 import { writeJson } from "../../model/json.ts";
 import { annotationOf } from "../../model/resource.ts";
 import { isList, isMap, type ValueList, type ValueMap } from "../../model/value.ts";
-import { type Annotation, commaList } from "../annotate.ts";
+import type { Annotation } from "../annotate.ts";
 
 const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
 

@@ -1,7 +1,7 @@
+import { commaList } from "../../../model/comma-list.ts";
 import { stringAt } from "../../../model/path.ts";
 import { annotationOf, placeIn, type Resource } from "../../../model/resource.ts";
 import type { OperationSettings } from "../../../model/settings.ts";
-import { commaList } from "../../../order/annotate.ts";
 import { type Context, findObject } from "../context.ts";
 import { OPERATION, type OperationType } from "../names.ts";
 import type { Operation } from "../operation.ts";

@@ -1,9 +1,9 @@
 import { readObjects } from "../../../load/objects.ts";
+import { commaList } from "../../../model/comma-list.ts";
 import type { ChartRequest } from "../../../model/input.ts";
 import { mapAt, stringAt } from "../../../model/path.ts";
 import { addressOf, annotationOf, type Resource } from "../../../model/resource.ts";
 import { containsUnknown, type Path } from "../../../model/value.ts";
-import { commaList } from "../../../order/annotate.ts";
 import { HELM_HOOK } from "../../../order/argocd/authored.ts";
 import { assemble, copy } from "../assemble.ts";
 import type { Context } from "../context.ts";
