@@ -4,8 +4,8 @@ import { readPublication } from "../services/compiler/layout/read-publication.ts
 import type { Diagnostics } from "../services/compiler/model/diagnostic.ts";
 import type { Publication } from "../services/compiler/model/publication.ts";
 import type { EnvironmentSettings } from "../services/compiler/model/settings.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 import type { openCheckout } from "../services/git/repository.ts";
-import type { SourceTree } from "../worker/source-tree.ts";
 import { failure } from "./exit.ts";
 import { type LocalProject, withFlagPaths } from "./local-project.ts";
 

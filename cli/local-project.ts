@@ -8,10 +8,10 @@ import {
   PROJECT_FILE,
   type ProjectSettings,
 } from "../services/compiler/model/settings.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 import { didYouMean } from "../services/compiler/model/suggest.ts";
 import { folderTree } from "../worker/folder-tree.ts";
 import { loadProject } from "../worker/render-project.ts";
-import type { SourceTree } from "../worker/source-tree.ts";
 import { usageError } from "./exit.ts";
 import { DiagnosticsFailure } from "./print-diagnostics.ts";
 import type { RenderOptions } from "./render-options.ts";

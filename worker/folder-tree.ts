@@ -1,7 +1,8 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { foldersAbove, isWithin } from "../services/compiler/load/listing.ts";
-import type { SourceTree, TreeEntry } from "./source-tree.ts";
+import type { TreeEntry } from "../services/compiler/model/source.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 
 const NEVER_LISTED = new Set([".git", "node_modules"]);
 

@@ -3,9 +3,9 @@ import { chartsWanted } from "../services/compiler/compile.ts";
 import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
 import type { BuiltChart, ChartRequest, CompileInput } from "../services/compiler/model/input.ts";
 import { stringAt } from "../services/compiler/model/path.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 import { readYamlFile } from "../services/compiler/yaml/read.ts";
 import { writeYaml } from "../services/compiler/yaml/write.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 type Variables = Readonly<Record<string, string | undefined>>;
 

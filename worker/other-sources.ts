@@ -1,7 +1,7 @@
 import { type Plan, pathsToList, planFiles } from "../services/compiler/load/plan.ts";
 import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
 import type { EnvironmentSettings } from "../services/compiler/model/settings.ts";
-import type { SourceTree } from "./source-tree.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 
 const TOOL_INPUT = /\.(?:ya?ml|json|tpl)$/i;
 

@@ -11,8 +11,8 @@ import {
   type ProjectSettings,
 } from "../services/compiler/model/settings.ts";
 import type { InputFile } from "../services/compiler/model/source.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 import { findOtherSources } from "./other-sources.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 export interface RenderRequest {
   /** For a pinned environment, the tree of its pin. */

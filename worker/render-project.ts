@@ -3,9 +3,9 @@ import { type CompileCache, compile } from "../services/compiler/compile.ts";
 import { Diagnostics, type ReportedDiagnostic } from "../services/compiler/model/diagnostic.ts";
 import type { Render } from "../services/compiler/model/render.ts";
 import { PROJECT_FILE, type ProjectSettings } from "../services/compiler/model/settings.ts";
+import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 import { reportDiagnostics } from "../services/compiler/secrecy/report.ts";
 import { gatherInput, type RenderRequest } from "./render-input.ts";
-import type { SourceTree } from "./source-tree.ts";
 
 export interface LoadedProject {
   /** Undefined if preapply.yaml is missing or has errors. */

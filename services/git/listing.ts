@@ -1,4 +1,4 @@
-import type { TreeEntry } from "../../worker/source-tree.ts";
+import type { TreeEntry } from "../compiler/model/source.ts";
 import { Refusal } from "./errors.ts";
 import type { Git } from "./git.ts";
 

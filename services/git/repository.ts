@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { SourceTree } from "../../worker/source-tree.ts";
+import type { SourceTree } from "../compiler/model/source-tree.ts";
 import { Blobs, type ReadLimits } from "./blobs.ts";
 import { GitError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";

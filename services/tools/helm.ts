@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { SourceTree } from "../../worker/source-tree.ts";
 import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import { itemsAt, stringAt } from "../compiler/model/path.ts";
+import type { SourceTree } from "../compiler/model/source-tree.ts";
 import { readYamlFile } from "../compiler/yaml/read.ts";
 import { findUnsafeSchema } from "./helm-schemas.ts";
 import type { BuildRequest, Clock, Job } from "./job.ts";

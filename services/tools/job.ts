@@ -1,5 +1,5 @@
-import type { SourceTree } from "../../worker/source-tree.ts";
 import type { HelmSettings } from "../compiler/model/settings.ts";
+import type { SourceTree } from "../compiler/model/source-tree.ts";
 
 export type Tool = "helm" | "kustomize";
 

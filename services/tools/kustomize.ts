@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import type { SourceTree } from "../../worker/source-tree.ts";
 import { KUSTOMIZATION_FILES } from "../compiler/load/plan.ts";
 import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import { stringAt } from "../compiler/model/path.ts";
 import type { Place, SourceDocument } from "../compiler/model/source.ts";
+import type { SourceTree } from "../compiler/model/source-tree.ts";
 import { isMap } from "../compiler/model/value.ts";
 import { readYaml, readYamlFile } from "../compiler/yaml/read.ts";
 import type { BuildRequest, Job } from "./job.ts";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
-import type { SourceTree } from "../../worker/source-tree.ts";
 import type { Diagnostics } from "../compiler/model/diagnostic.ts";
 import type { Span } from "../compiler/model/source.ts";
+import type { SourceTree } from "../compiler/model/source-tree.ts";
 
 /**
  * Where a relative path leads from a folder. The root is "". It may lead above the root, where a project's

@@ -2,10 +2,10 @@ import { layOut } from "../../services/compiler/layout/lay-out.ts";
 import { readPublication } from "../../services/compiler/layout/read-publication.ts";
 import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import type { Render } from "../../services/compiler/model/render.ts";
+import type { SourceTree } from "../../services/compiler/model/source-tree.ts";
 import { formatComment } from "../../services/review/comment/comment.ts";
 import { createReview, type RenderPair, reviewEnvironments } from "../../services/review/review.ts";
 import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
-import type { SourceTree } from "../../worker/source-tree.ts";
 
 export type Sources = Record<string, string>;
 

@@ -4,8 +4,8 @@ import { readObjects } from "../../../services/compiler/load/objects.ts";
 import { isSourcePath, KUSTOMIZATION_FILES } from "../../../services/compiler/load/plan.ts";
 import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
 import { addressOf } from "../../../services/compiler/model/resource.ts";
+import type { SourceTree } from "../../../services/compiler/model/source-tree.ts";
 import { isDefinition } from "../../../services/compiler/world/library.ts";
-import type { SourceTree } from "../../../worker/source-tree.ts";
 
 /** What a folder of manifests looks like, in the terms of preapply.yaml. */
 export interface Survey {

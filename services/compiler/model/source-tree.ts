@@ -1,6 +1,4 @@
-import type { TreeEntry } from "../services/compiler/model/source.ts";
-
-export type { TreeEntry };
+import type { TreeEntry } from "./source.ts";
 
 /** A project's files: a folder on disk, or one commit of a repository. */
 export interface SourceTree {
