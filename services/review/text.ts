@@ -1,4 +1,5 @@
 import { describeIdentity } from "../compiler/model/identity.ts";
+import { unicodeEscape } from "../compiler/model/unicode-escape.ts";
 import type { ObjectName } from "./model.ts";
 
 /** Control characters, and those that are invisible or turn the text around. */
@@ -6,9 +7,7 @@ const UNSEEN = /(?!\t)[\p{Cc}\p{Cs}\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\
 
 /** One line in which every character shows, so that it can neither steer a terminal nor mislead a reader. */
 export function visible(text: string): string {
-  return text.replace(UNSEEN, (character) =>
-    character === "\n" ? "\\n" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
+  return text.replace(UNSEEN, (character) => (character === "\n" ? "\\n" : unicodeEscape(character)));
 }
 
 /** Marks a name or a field inside a hazard's message. */

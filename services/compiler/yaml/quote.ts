@@ -1,3 +1,4 @@
+import { unicodeEscape } from "../model/unicode-escape.ts";
 import { resolvePlainScalar } from "./scalars.ts";
 
 /** Argo CD skips any file that holds this text, even inside a value, so it is written with an escape. */
@@ -38,7 +39,7 @@ export function isSafeBlock(text: string): boolean {
 
 export function doubleQuote(text: string): string {
   return JSON.stringify(text.replace(/\p{Cs}/gu, "\uFFFD"))
-    .replace(LEFT_BY_JSON, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .replace(LEFT_BY_JSON, unicodeEscape)
     .replaceAll(ARGO_SKIP_MARKER, `\\u002b${ARGO_SKIP_MARKER.slice(1)}`);
 }
 

@@ -1,3 +1,4 @@
+import { unicodeEscape } from "../../model/unicode-escape.ts";
 import type { Context } from "../evaluate/context.ts";
 import { type Library, overload } from "../profile.ts";
 import { CelError, failure } from "../values/error.ts";
@@ -71,9 +72,7 @@ function enclose(
 }
 
 function quote(text: string): string {
-  const escapeForHtml = (character: string): string =>
-    `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(/[<>&\u2028\u2029]/g, escapeForHtml);
+  return JSON.stringify(text).replace(/[<>&\u2028\u2029]/g, unicodeEscape);
 }
 
 function unmarshal(text: string, context: Context): Result {

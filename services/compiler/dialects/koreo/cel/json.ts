@@ -9,6 +9,7 @@ import {
   type Result,
   Uint,
 } from "../../../cel/index.ts";
+import { unicodeEscape } from "../../../model/unicode-escape.ts";
 import { numberIn } from "../definitions/literal.ts";
 import { pythonDouble } from "./python.ts";
 
@@ -48,8 +49,7 @@ export function toJson(root: CelValue, context: Context): Result {
 }
 
 function quote(text: string): string {
-  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(/[^ -~]/g, escapeUnit);
+  return JSON.stringify(text).replace(/[^ -~]/g, unicodeEscape);
 }
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(\.\d+)?([eE][-+]?\d+)?/g;
