@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import type { ServiceSettings } from "../config/service.ts";
 import type { RepositorySettings } from "../config/service-schema.ts";
+import { sha256 } from "../services/compiler/model/sha256.ts";
 import type { Account, Purpose } from "../services/forge/account.ts";
 import type { Forge } from "../services/forge/forge.ts";
 import { OctokitForge } from "../services/forge/octokit-forge.ts";
@@ -73,5 +73,5 @@ export function nameOnSameSite(destination: string, source: string): string | un
 }
 
 function digest(data: unknown): string {
-  return createHash("sha256").update(JSON.stringify(data)).digest("hex").slice(0, 12);
+  return sha256(JSON.stringify(data)).slice(0, 12);
 }

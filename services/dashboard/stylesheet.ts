@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../compiler/model/sha256.ts";
 
 /** It is a string so that it travels inside the bundle. */
 export const STYLESHEET = /* css */ `
@@ -188,4 +188,4 @@ mark { background: var(--tint); color: var(--tone); text-decoration: underline w
 `;
 
 export const STYLESHEET_PATH = "dashboard.css";
-export const STYLESHEET_DIGEST = createHash("sha256").update(STYLESHEET).digest("hex").slice(0, 12);
+export const STYLESHEET_DIGEST = sha256(STYLESHEET).slice(0, 12);

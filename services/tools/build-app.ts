@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { Diagnostics, hasErrors, type Problem } from "../compiler/model/diagnostic.ts";
+import { sha256 } from "../compiler/model/sha256.ts";
 import type { InputFile } from "../compiler/model/source.ts";
 import { planHelm } from "./helm.ts";
 import type { BuildRequest, Job } from "./job.ts";
@@ -63,13 +63,9 @@ const digests = new WeakMap<Uint8Array, string>();
 
 function cacheKey(program: Program, { args, files }: Job): string {
   const contents = [...files].map(([path, bytes]) => {
-    const known = digests.get(bytes) ?? digest(bytes);
+    const known = digests.get(bytes) ?? sha256(bytes);
     digests.set(bytes, known);
     return `${known} ${path}`;
   });
-  return digest(JSON.stringify([program.path, program.stamp, args, contents.sort()]));
-}
-
-function digest(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
+  return sha256(JSON.stringify([program.path, program.stamp, args, contents.sort()]));
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { type Identity, identityKey } from "../model/identity.ts";
+import { sha256 } from "../model/sha256.ts";
 
 export const LOCK_FILE = "preapply.lock";
 export const FLUX_FOLDER = "_flux";
@@ -50,5 +50,5 @@ function simplify(text: string): string {
 }
 
 function digest(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 12);
+  return sha256(text).slice(0, 12);
 }

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Address, address, compareText, groupOf } from "../model/identity.ts";
 import { mapFromPlain } from "../model/json.ts";
 import { formatPath, getIn, itemsAt, parsePath, setIn, stringAt } from "../model/path.ts";
 import { annotationOf, placeIn, type Resource } from "../model/resource.ts";
 import { formatSelector, type Selection } from "../model/selection.ts";
+import { sha256 } from "../model/sha256.ts";
 import { containsUnknown, type Path, type ValueMap } from "../model/value.ts";
 import { writeYaml } from "../yaml/write.ts";
 
@@ -45,7 +45,7 @@ export function readRecording(object: Resource, diagnostics: Diagnostics): Recor
 export function desiredDigest(manifest: ValueMap): string | undefined {
   const content = new Map([...manifest].filter(([key]) => key !== "metadata"));
   if (containsUnknown(content) || manifest.get("kind") === "Secret") return undefined;
-  return createHash("sha256").update(writeYaml(content)).digest("hex").slice(0, 16);
+  return sha256(writeYaml(content)).slice(0, 16);
 }
 
 export function selectionKey({ apiVersion, kind, namespace, requirements }: Selection): string {

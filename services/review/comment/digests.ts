@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { sha256 } from "../../compiler/model/sha256.ts";
 import type { Review } from "../model.ts";
 
 // A comment carries the digest of each environment's change, so the forge remembers what was reviewed.
@@ -8,7 +8,7 @@ const MOST_DIGESTS = 400;
 
 /** Short, and safe inside an HTML comment whatever the environment is called. */
 export function environmentKey(name: string): string {
-  return createHash("sha256").update(name).digest("hex").slice(0, 8);
+  return sha256(name).slice(0, 8);
 }
 
 /** Nothing for a review that rendered nothing, or that has more environments than a comment has room for. */

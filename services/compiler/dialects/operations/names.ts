@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { type Address, address, compareText, type Identity } from "../../model/identity.ts";
 import { writeJson } from "../../model/json.ts";
+import { sha256 } from "../../model/sha256.ts";
 import { isList, isMap, type Value } from "../../model/value.ts";
 import { OPERATION } from "../../native/kinds.ts";
 
@@ -53,10 +53,7 @@ function withDigest(name: string, identity: string): string {
 
 /** The same whatever the order of keys. The value must hold no unknown. */
 export function digestOf(value: Value): string {
-  return createHash("sha256")
-    .update(writeJson(withKeysSorted(value)))
-    .digest("hex")
-    .slice(0, 32);
+  return sha256(writeJson(withKeysSorted(value))).slice(0, 32);
 }
 
 function withKeysSorted(value: Value): Value {
