@@ -26,6 +26,10 @@ export function isScalar(value: Value | undefined): value is Scalar {
   return value === null || (value !== undefined && typeof value !== "object");
 }
 
+export function fitsInt64(integer: bigint): boolean {
+  return BigInt.asIntN(64, integer) === integer;
+}
+
 /** A copy to change. It is several times as fast as `new Map(map)`, which goes through an iterator. */
 export function copyMap<Key, Item>(map: ReadonlyMap<Key, Item> | undefined): Map<Key, Item> {
   const copy = new Map<Key, Item>();

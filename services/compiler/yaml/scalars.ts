@@ -1,4 +1,5 @@
 import type { Scalar } from "../model/value.ts";
+import { fitsInt64 } from "../model/value.ts";
 
 const WORDS: ReadonlyMap<string, Scalar> = new Map([
   ...spellings(null, "~ null Null NULL"),
@@ -39,7 +40,7 @@ function parseInteger(text: string): bigint | number | undefined {
   if (digits === undefined) return undefined;
   const magnitude = BigInt(digits.replace(/^0(?=\d)/, "0o"));
   const integer = sign === "-" ? -magnitude : magnitude;
-  if (integer === BigInt.asIntN(64, integer)) return integer;
+  if (fitsInt64(integer)) return integer;
   // JSON in Kubernetes has no unsigned integers, so these reach the server as doubles.
   return sign === "" && integer === BigInt.asUintN(64, integer) ? Number(integer) : undefined;
 }

@@ -1,3 +1,4 @@
+import { fitsInt64 } from "../../model/value.ts";
 import { INT_MAX, Opaque } from "./value.ts";
 
 const NANOS_PER_UNIT = 1_000_000_000n;
@@ -46,7 +47,7 @@ export class Quantity extends Opaque {
   /** The value, if Kubernetes would give it as an int. */
   get integer(): bigint | undefined {
     const whole = this.nanos / NANOS_PER_UNIT;
-    return this.#form.isCompact && this.#form.scale >= 0 && fitsInt(whole) ? whole : undefined;
+    return this.#form.isCompact && this.#form.scale >= 0 && fitsInt64(whole) ? whole : undefined;
   }
 
   get approximation(): number {
@@ -63,7 +64,7 @@ export class Quantity extends Opaque {
     const terms = [this, other].filter((term) => term.nanos !== 0n);
     const scale = terms.length === 0 ? this.#form.scale : Math.min(...terms.map((term) => term.#form.scale));
     const isCompact =
-      this.#form.isCompact && other.#form.isCompact && fitsInt(nanos / 10n ** BigInt(scale + 9));
+      this.#form.isCompact && other.#form.isCompact && fitsInt64(nanos / 10n ** BigInt(scale + 9));
     return new Quantity(nanos, { notation: (terms[0] ?? other).#form.notation, scale, isCompact });
   }
 
@@ -90,10 +91,6 @@ export class Quantity extends Opaque {
     const exponent = steps * 3 - 9;
     return exponent === 0 ? String(digits) : `${digits}e${exponent}`;
   }
-}
-
-function fitsInt(value: bigint): boolean {
-  return BigInt.asIntN(64, value) === value;
 }
 
 function factorOut(value: bigint, factor: bigint, mostSteps: number): { digits: bigint; steps: number } {

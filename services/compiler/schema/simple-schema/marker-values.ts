@@ -1,5 +1,6 @@
 import { fromPlain } from "../../model/json.ts";
 import type { Value } from "../../model/value.ts";
+import { fitsInt64 } from "../../model/value.ts";
 import type { Schema } from "../schema.ts";
 
 // Each function reads the text of a marker's value, and gives undefined if it is not what it should be.
@@ -14,7 +15,7 @@ export function readBoolean(text: string): boolean | undefined {
 export function readInteger(text: string): bigint | undefined {
   if (!/^[+-]?\d+$/.test(text)) return undefined;
   const integer = BigInt(text);
-  return BigInt.asIntN(64, integer) === integer ? integer : undefined;
+  return fitsInt64(integer) ? integer : undefined;
 }
 
 export function readNumber(text: string): number | undefined {

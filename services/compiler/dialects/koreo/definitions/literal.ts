@@ -1,3 +1,5 @@
+import { fitsInt64 } from "../../../model/value.ts";
+
 const INTEGER = /^\s*-?\d+\s*$/;
 const DOUBLE = /^\s*-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*$/;
 
@@ -5,7 +7,7 @@ const DOUBLE = /^\s*-?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?\s*$/;
 export function numberIn(text: string): bigint | number | undefined {
   if (INTEGER.test(text)) {
     const integer = BigInt(text.trim());
-    return integer === BigInt.asIntN(64, integer) ? integer : undefined;
+    return fitsInt64(integer) ? integer : undefined;
   }
   return DOUBLE.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
 }
