@@ -1,9 +1,9 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
+import { withoutAnnotations } from "../model/metadata.ts";
 import { deleteIn, mapAt } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import { SERVER_SET_METADATA } from "../schema/served.ts";
-import { withoutAnnotations } from "./steering.ts";
 
 const SERVER_SET = [...SERVER_SET_METADATA, "selfLink"];
 

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import type { Diagnostics } from "../model/diagnostic.ts";
-import { deleteIn, getIn, mapAt } from "../model/path.ts";
+import { ANNOTATIONS_PATH, withoutAnnotations } from "../model/metadata.ts";
+import { getIn, mapAt } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import { LIVE_POLICIES, type LivePolicy } from "../model/settings.ts";
 import { closestName, didYouMean } from "../model/suggest.ts";
@@ -13,7 +14,6 @@ const LIVE = `${PREFIX}live`;
 const RENDER = `${PREFIX}render`;
 const STEERING_KEYS = [ENVIRONMENTS, LIVE, RENDER, VALIDATE_ANNOTATION];
 const BOOLEANS = ["true", "false"];
-const ANNOTATIONS = ["metadata", "annotations"];
 
 /** What a document's own annotations ask for. */
 export interface Steering {
@@ -54,14 +54,7 @@ export function readSteering(
 }
 
 export function isPassedThrough(manifest: ValueMap): boolean {
-  return String(getIn(manifest, [...ANNOTATIONS, RENDER])) === "false";
-}
-
-/** A copy without these annotations, and without the map itself if they were all that it held. */
-export function withoutAnnotations(manifest: ValueMap, keys: readonly string[]): ValueMap {
-  const stripped = keys.reduce((value, key) => deleteIn(value, [...ANNOTATIONS, key]), manifest);
-  const isEmptied = stripped !== manifest && mapAt(stripped, ...ANNOTATIONS)?.size === 0;
-  return isEmptied ? deleteIn(stripped, ANNOTATIONS) : stripped;
+  return String(getIn(manifest, [...ANNOTATIONS_PATH, RENDER])) === "false";
 }
 
 /** Under `labels` it would steer nothing, and a document meant for one environment would go to all. */
@@ -85,7 +78,7 @@ function checkSpelling(object: Resource, key: string, diagnostics: Diagnostics):
   diagnostics.error({
     code: "invalid-annotation",
     message: `preapply has no annotation "${key}".`,
-    at: placeIn(object, [...ANNOTATIONS, key], "key"),
+    at: placeIn(object, [...ANNOTATIONS_PATH, key], "key"),
     hint: `Did you mean "${PREFIX}${meant}"?`,
   });
 }
@@ -102,7 +95,7 @@ function choice<Choice extends string>(
   diagnostics.error({
     code: "invalid-annotation",
     message: `"${key}" must be one of ${choices.join(", ")}.`,
-    at: placeIn(object, [...ANNOTATIONS, key]),
+    at: placeIn(object, [...ANNOTATIONS_PATH, key]),
     hint: didYouMean(String(value), choices, "Correct it, or remove the annotation."),
   });
   return undefined;
@@ -120,7 +113,7 @@ function isForEnvironment(
     diagnostics.error({
       code: "invalid-annotation",
       message: `"${ENVIRONMENTS}" must be text that names at least one environment.`,
-      at: placeIn(object, [...ANNOTATIONS, ENVIRONMENTS]),
+      at: placeIn(object, [...ANNOTATIONS_PATH, ENVIRONMENTS]),
       hint: 'Give names or globs, separated by commas: "staging,prod-*".',
     });
     return false;
@@ -130,7 +123,7 @@ function isForEnvironment(
     diagnostics.warning({
       code: "unknown-environment",
       message: `"${glob}" matches no environment.`,
-      at: placeIn(object, [...ANNOTATIONS, ENVIRONMENTS]),
+      at: placeIn(object, [...ANNOTATIONS_PATH, ENVIRONMENTS]),
       hint: didYouMean(glob, environments.all, `The environments are ${environments.all.join(", ")}.`),
     });
   }

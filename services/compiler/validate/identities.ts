@@ -1,12 +1,11 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
+import { NAME_PATH } from "../model/metadata.ts";
 import { placeIn } from "../model/resource.ts";
 import { positionOf } from "../model/source.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Component, Draft, Entry } from "../world/outcome.ts";
 import { spanOf } from "../yaml/locate.ts";
-
-const NAME = ["metadata", "name"];
 
 /** Two objects with one identity would overwrite each other in the cluster. */
 export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics): void {
@@ -18,7 +17,7 @@ export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics)
       diagnostics.error({
         code: "duplicate-object",
         message: `${describeIdentity(other.address)} is produced twice: ${how}.`,
-        at: placeIn(other, NAME),
+        at: placeIn(other, NAME_PATH),
         hint,
       });
     }
@@ -27,8 +26,8 @@ export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics)
 
 function describeClash(first: Entry, other: Entry): { how: string; hint: string } {
   const producer = producerOf(other);
-  const span = spanOf(placeIn(first, NAME));
-  const here = spanOf(placeIn(other, NAME));
+  const span = spanOf(placeIn(first, NAME_PATH));
+  const here = spanOf(placeIn(other, NAME_PATH));
   const isSamePlace = span.file.path === here.file.path && span.start === here.start;
   const hint = "Give one of them another name or namespace, or remove one.";
   if (!isSamePlace) {

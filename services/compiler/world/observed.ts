@@ -1,8 +1,8 @@
 import { readObjects } from "../load/objects.ts";
-import { withoutAnnotations } from "../load/steering.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
 import type { Limits } from "../model/limits.ts";
+import { withoutAnnotations } from "../model/metadata.ts";
 import { originAt, withFieldOrigin } from "../model/origin.ts";
 import { getIn, setIn, startsWith, stringAt } from "../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";

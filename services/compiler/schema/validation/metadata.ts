@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { groupOf } from "../../model/identity.ts";
+import { ANNOTATIONS_PATH } from "../../model/metadata.ts";
 import { getIn, stringAt } from "../../model/path.ts";
 import { isMap, type Path, type ValueMap } from "../../model/value.ts";
 import type { KindSchema } from "../kind.ts";
@@ -58,11 +59,10 @@ export function checkMetadata(manifest: ValueMap, nameSyntax: Syntax, violations
   if (namespace && !DNS_LABEL.test(namespace))
     violations.push(invalidName("namespace", namespace, DNS_LABEL));
   checkLabels(manifest, LABELS, violations);
-  checkAnnotations(manifest, ANNOTATIONS, violations);
+  checkAnnotations(manifest, ANNOTATIONS_PATH, violations);
 }
 
 const LABELS: Path = ["metadata", "labels"];
-const ANNOTATIONS: Path = ["metadata", "annotations"];
 
 function missingName(hasGenerateName: boolean): Violation {
   const hint = hasGenerateName
