@@ -1,10 +1,10 @@
+import { ANNOTATIONS_PATH } from "../model/metadata.ts";
 import { mapAt, setIn } from "../model/path.ts";
-import type { Path, ValueMap } from "../model/value.ts";
+import type { ValueMap } from "../model/value.ts";
 
 export const FIELD_PREFIX = "field.knot8.io/";
 /** Holds the values of all fields as they were published. */
 export const BASELINE = "knot8.io/original";
-export const ANNOTATIONS: Path = ["metadata", "annotations"];
 
 const MANIFEST_KEYS = ["apiVersion", "kind", "metadata"];
 
@@ -28,8 +28,8 @@ export function isStub(manifest: ReadonlyMap<string, unknown>): boolean {
  * not travel with a copy of its annotations. Gives the same object if it has none.
  */
 export function withoutFieldAnnotations(manifest: ValueMap): ValueMap {
-  const annotations = mapAt(manifest, ...ANNOTATIONS);
+  const annotations = mapAt(manifest, ...ANNOTATIONS_PATH);
   if (!annotations) return manifest;
   const others = [...annotations].filter(([key]) => key !== BASELINE && !key.startsWith(FIELD_PREFIX));
-  return others.length === annotations.size ? manifest : setIn(manifest, ANNOTATIONS, new Map(others));
+  return others.length === annotations.size ? manifest : setIn(manifest, ANNOTATIONS_PATH, new Map(others));
 }

@@ -2,10 +2,11 @@ import { isEncrypted } from "../load/sops.ts";
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
+import { ANNOTATIONS_PATH } from "../model/metadata.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
 import { describeType } from "../model/value.ts";
-import { ANNOTATIONS, FIELD_PREFIX } from "./annotations.ts";
+import { FIELD_PREFIX } from "./annotations.ts";
 import { type Declaration, declarationsOn, placeOfDeclaration } from "./declarations.ts";
 import { attempt, encryptedError, FieldError, pointerProblem } from "./field-error.ts";
 import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.ts";
@@ -113,7 +114,7 @@ export class AppValues {
 
   #follow({ value: manifest }: Resource, { name, pointer: text }: Declaration): Target {
     if (text instanceof Unknown)
-      return { path: [...ANNOTATIONS, FIELD_PREFIX + name], lenses: [], isBlocked: true };
+      return { path: [...ANNOTATIONS_PATH, FIELD_PREFIX + name], lenses: [], isBlocked: true };
     if (typeof text !== "string") {
       throw new FieldError(
         `a pointer is a string, not ${describeType(text)}`,

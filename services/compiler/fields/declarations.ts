@@ -1,9 +1,10 @@
 import { identityKey } from "../model/identity.ts";
+import { ANNOTATIONS_PATH } from "../model/metadata.ts";
 import { mapAt } from "../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import type { Value } from "../model/value.ts";
-import { ANNOTATIONS, FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
+import { FIELD_PREFIX, fieldNameOf } from "./annotations.ts";
 
 /** One `field.knot8.io/NAME: POINTER` annotation. */
 export interface Declaration {
@@ -27,7 +28,7 @@ export function declarationsOn(holder: Resource): readonly Declaration[] {
 }
 
 export function placeOfDeclaration({ holder, name }: Declaration): Place {
-  return placeIn(holder, [...ANNOTATIONS, FIELD_PREFIX + name]);
+  return placeIn(holder, [...ANNOTATIONS_PATH, FIELD_PREFIX + name]);
 }
 
 /** The fields that a Knot8file declares for objects that do not declare them. */

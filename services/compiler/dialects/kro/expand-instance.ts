@@ -1,6 +1,7 @@
 import { withoutFieldAnnotations } from "../../fields/annotations.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { Address } from "../../model/identity.ts";
+import { NAMESPACE_PATH } from "../../model/metadata.ts";
 import { deleteIn, getIn, setIn } from "../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
@@ -10,7 +11,7 @@ import { admit } from "../../schema/admit.ts";
 import type { KindSchema } from "../../schema/catalog.ts";
 import type { Expansion, World } from "../dialect.ts";
 import type { CheckedDefinition } from "./check/definition.ts";
-import { INSTANCE, NAMESPACE_PATH, SERVER_METADATA } from "./graph.ts";
+import { INSTANCE, SERVER_METADATA } from "./graph.ts";
 import { asJson } from "./json.ts";
 import { readingBinding } from "./run/bindings.ts";
 import { Frame } from "./run/frame.ts";

@@ -67,8 +67,6 @@ interface SubgraphPayload {
   readonly nodes: readonly Node[];
 }
 
-export const NAME_PATH: Path = ["metadata", "name"];
-export const NAMESPACE_PATH: Path = ["metadata", "namespace"];
 export const SELECTOR_PATH: Path = ["metadata", "selector"];
 
 /** The metadata that an API server would have given an instance. */

@@ -1,5 +1,6 @@
+import { NAME_PATH, NAMESPACE_PATH } from "../../../model/metadata.ts";
 import { formatPath } from "../../../model/path.ts";
-import { NAME_PATH, NAMESPACE_PATH, type Node, type ObjectPayload, type RefPayload } from "../graph.ts";
+import type { Node, ObjectPayload, RefPayload } from "../graph.ts";
 import type { Source } from "../read/source.ts";
 import { expressionsIn, type Template, templateAt } from "../read/template.ts";
 import type { CheckContext } from "./expression.ts";

@@ -1,9 +1,10 @@
+import { NAME_PATH, NAMESPACE_PATH } from "../../../model/metadata.ts";
 import { type Origin, withFieldOrigin } from "../../../model/origin.ts";
 import { deleteIn, formatPath, getIn, setIn } from "../../../model/path.ts";
 import { placeIn, type Resource } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { describeType, type Path } from "../../../model/value.ts";
-import { NAME_PATH, NAMESPACE_PATH, type ObjectPayload, type RefPayload } from "../graph.ts";
+import type { ObjectPayload, RefPayload } from "../graph.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { renderTemplate } from "./render.ts";
 

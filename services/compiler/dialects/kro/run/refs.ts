@@ -1,9 +1,10 @@
+import { NAME_PATH, NAMESPACE_PATH } from "../../../model/metadata.ts";
 import { originAt } from "../../../model/origin.ts";
 import { getIn } from "../../../model/path.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import type { Reading } from "../../dialect.ts";
 import type { Step } from "../check/plan.ts";
-import { NAME_PATH, NAMESPACE_PATH, type RefPayload, SELECTOR_PATH } from "../graph.ts";
+import { type RefPayload, SELECTOR_PATH } from "../graph.ts";
 import { type Binding, collectionBinding, readingBinding, valueBinding } from "./bindings.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { renderIdentified } from "./identity.ts";
