@@ -7,6 +7,7 @@ import type { Render } from "../../../services/compiler/model/render.ts";
 import type { Resource } from "../../../services/compiler/model/resource.ts";
 import { didYouMean } from "../../../services/compiler/model/suggest.ts";
 import type { Path } from "../../../services/compiler/model/value.ts";
+import { typeName } from "../../../services/compiler/native/kinds.ts";
 import { type Secrets, secretsOfRenders } from "../../../services/compiler/secrecy/secrets.ts";
 import { type Explanation, explainFields, type Link } from "../../../services/review/explain/explain.ts";
 import { findField } from "../../../services/review/explain/find-field.ts";
@@ -71,7 +72,7 @@ function findSubject(render: Render, name: string): Subject {
   }
   if (others.length === 0) return first;
   const choices = [first, ...others].map(({ address: { kind, group, namespace, name } }) =>
-    [group ? `${kind}.${group}` : kind, namespace, name].filter(Boolean).join("/"),
+    [typeName({ group, kind }), namespace, name].filter(Boolean).join("/"),
   );
   throw usageError(visible(`Several objects are called ${name}. Choose among ${listOf(choices, 10)}.`));
 }

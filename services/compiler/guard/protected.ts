@@ -3,6 +3,7 @@ import type { Identity } from "../model/identity.ts";
 import { annotationOf } from "../model/resource.ts";
 import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
+import { typeName } from "../native/kinds.ts";
 
 /** Kinds whose deletion takes data, or other objects, with it. */
 const PROTECTED_KINDS = [
@@ -22,7 +23,7 @@ export function protectedKinds(protect: readonly string[]): (identity: Identity)
   const builtIn = globsToRegExp(PROTECTED_KINDS);
   const added = globsToRegExp(protect);
   return ({ kind, group }) => {
-    const type = group ? `${kind}.${group}` : kind;
+    const type = typeName({ group, kind });
     // Erring towards protection, a project's bare `StatefulSet` or `Secret.*` matches in any group.
     return builtIn.test(type) || added.test(type) || added.test(kind) || added.test(`${kind}.${group}`);
   };

@@ -1,5 +1,6 @@
 import { type Identity, identityKey } from "../model/identity.ts";
 import { sha256 } from "../model/sha256.ts";
+import { typeName } from "../native/kinds.ts";
 
 export const LOCK_FILE = "preapply.lock";
 export const FLUX_FOLDER = "_flux";
@@ -19,7 +20,7 @@ const DNS_LABEL = /^[a-z0-9](?:[a-z0-9-]*[a-z0-9])?$/;
 export function objectFileName(identity: Identity, needsDigest = false): string {
   const { group, namespace, name } = identity;
   const kind = identity.kind.toLowerCase();
-  const type = group ? `${kind}.${group}` : kind;
+  const type = typeName({ group, kind });
   const parts = namespace ? [type, namespace, name] : [type, name];
   const stem = parts.join("_");
   const isPlain =

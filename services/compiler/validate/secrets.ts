@@ -4,6 +4,7 @@ import { placeIn } from "../model/resource.ts";
 import type { EnvironmentSettings } from "../model/settings.ts";
 import { Unknown } from "../model/unknown.ts";
 import { isMap, type Value } from "../model/value.ts";
+import { isKind, SECRET } from "../native/kinds.ts";
 import type { Draft } from "../world/outcome.ts";
 
 /** Applies the `secrets` setting, and warns where a setting cannot reach into a SOPS file. */
@@ -19,7 +20,7 @@ export function checkSecrets(
 }
 
 function checkPlaintext(draft: Draft, { secrets }: EnvironmentSettings, diagnostics: Diagnostics): void {
-  if (draft.address.kind !== "Secret" || draft.address.group !== "") return;
+  if (!isKind(draft.address, SECRET)) return;
   const field = ["data", "stringData"].find((key) => holdsText(draft.value.get(key)));
   if (field === undefined) return;
   diagnostics.add({

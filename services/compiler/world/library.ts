@@ -5,14 +5,15 @@ import type { Address, Identity } from "../model/identity.ts";
 import type { Limits } from "../model/limits.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
+import { CRD, isKind } from "../native/kinds.ts";
 import { createCatalog, type SchemaCatalog } from "../schema/catalog.ts";
 
 export function isDefinition({ group, kind }: Identity): boolean {
   return DIALECTS.some((dialect) => dialect.defines(group, kind));
 }
 
-export function isCrd({ group, kind }: Identity): boolean {
-  return group === "apiextensions.k8s.io" && kind === "CustomResourceDefinition";
+export function isCrd(object: Identity): boolean {
+  return isKind(object, CRD);
 }
 
 export interface LinkedDialect {
