@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isSafeSegment } from "../services/compiler/layout/names.ts";
-import { isWithin } from "../services/compiler/load/listing.ts";
+import type { PathSetting } from "../services/compiler/model/settings.ts";
 import {
   DEFAULT_ENVIRONMENT,
   type EnvironmentSettings,
@@ -13,6 +13,7 @@ import { didYouMean } from "../services/compiler/model/suggest.ts";
 import { folderTree } from "../worker/folder-tree.ts";
 import { loadProject } from "../worker/render-project.ts";
 import { usageError } from "./exit.ts";
+import { withFiles, withPathsFrom } from "./overlay-tree.ts";
 import { DiagnosticsFailure } from "./print-diagnostics.ts";
 import type { RenderOptions } from "./render-options.ts";
 import type { Terminal } from "./terminal.ts";
@@ -108,13 +109,12 @@ export function chosenEnvironments(project: LocalProject): readonly EnvironmentS
 
 function withFlags(project: LocalProject): LocalProject {
   const { root, options, terminal } = project;
-  const [library = [], observed = []] = [options.library, options.observed].map((paths) =>
-    paths?.map((path) => pathFrom(root, resolve(terminal.cwd, path))),
-  );
+  const asSettings = (paths: readonly string[] = []): PathSetting[] =>
+    paths.map((path) => ({ pattern: pathFrom(root, resolve(terminal.cwd, path)) }));
   const environments = project.settings.environments.map((environment) => ({
     ...environment,
-    library: [...environment.library, ...library.map((pattern) => ({ pattern }))],
-    observed: [...environment.observed, ...observed.map((pattern) => ({ pattern }))],
+    library: [...environment.library, ...asSettings(options.library)],
+    observed: [...environment.observed, ...asSettings(options.observed)],
     namespace: options.namespace ?? environment.namespace,
     namespacePlace: options.namespace === undefined ? environment.namespacePlace : undefined,
     live: options.live ?? environment.live,
@@ -133,34 +133,5 @@ export function withFlagPaths({ root, options, terminal }: LocalProject, tree: S
   const given = [...(options.library ?? []), ...(options.observed ?? [])];
   if (given.length === 0) return tree;
   const roots = given.map((path) => pathFrom(root, resolve(terminal.cwd, path)));
-  const disk = folderTree(root, { followLinks: true });
-  const isGiven = (path: string): boolean => roots.some((folder) => isWithin(path, folder));
-  return {
-    async list(path) {
-      if (isGiven(path)) return disk.list(path);
-      const inside = await Promise.all(roots.filter((folder) => isWithin(folder, path)).map(disk.list));
-      return [...inside.flat(), ...(await tree.list(path)).filter((entry) => !isGiven(entry.path))];
-    },
-    async read(paths) {
-      return new Map([
-        ...(await disk.read(paths.filter(isGiven))),
-        ...(await tree.read(paths.filter((path) => !isGiven(path)))),
-      ]);
-    },
-  };
-}
-
-/** A tree with some files added or replaced in memory. */
-export function withFiles(tree: SourceTree, files: ReadonlyMap<string, Uint8Array>): SourceTree {
-  return {
-    async list(folder) {
-      const added = [...files.keys()].filter((path) => isWithin(path, folder));
-      const others = (await tree.list(folder)).filter(({ path }) => !files.has(path));
-      return [...others, ...added.map((path) => ({ path, type: "file" as const }))];
-    },
-    async read(paths) {
-      const replaced = [...files].filter(([path]) => paths.includes(path));
-      return new Map([...(await tree.read(paths.filter((path) => !files.has(path)))), ...replaced]);
-    },
-  };
+  return withPathsFrom(folderTree(root, { followLinks: true }), roots, tree);
 }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { withFiles } from "../../cli/local-project.ts";
+import { withFiles } from "../../cli/overlay-tree.ts";
 import { CompileCache } from "../../services/compiler/compile.ts";
 import { layOut } from "../../services/compiler/layout/lay-out.ts";
 import { folderTree } from "../../worker/folder-tree.ts";

@@ -14,8 +14,9 @@ import type { EnvironmentSettings } from "../../../services/compiler/model/setti
 import { decodeFile } from "../../../services/compiler/yaml/decode.ts";
 import { readYaml } from "../../../services/compiler/yaml/read.ts";
 import { failure } from "../../exit.ts";
-import { type LocalProject, pathFrom, withFiles } from "../../local-project.ts";
+import { type LocalProject, pathFrom } from "../../local-project.ts";
 import { planOf } from "../../local-render.ts";
+import { withFiles } from "../../overlay-tree.ts";
 import { printDiagnostics } from "../../print-diagnostics.ts";
 import { readInput, writeAll } from "./disk.ts";
 import { errorsOf, fieldOfApp, type Surveyed, survey } from "./environment.ts";
