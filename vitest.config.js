@@ -1,8 +1,11 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    // Many tests wait on a server or on git, so even two cores have room for a third worker.
+    maxWorkers: Math.max(3, availableParallelism()),
     // Generous, because many tests wait for real servers on a busy machine.
     testTimeout: 60_000,
     hookTimeout: 180_000,
