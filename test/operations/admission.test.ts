@@ -1,4 +1,7 @@
 import { describe, expect, it } from "vitest";
+import { folderTree } from "../../worker/folder-tree.ts";
+import { loadProject } from "../../worker/render-project.ts";
+import { underPolicy } from "../../worker/tasks/policy.ts";
 import { preapply } from "../support/cli.ts";
 import { temporaryFolder } from "../support/files.ts";
 import { GIT_VARIABLES } from "../support/git.ts";
@@ -239,6 +242,39 @@ describe("the platform owner's settings", () => {
     const { codes } = await renderAt(temporaryFolder(files), []);
     return codes.filter((code) => code !== "warning operation-past");
   }
+
+  it("takes no template from an app, where it could waive the app's own approvals", async () => {
+    expect(await codesUnder({}, FREE_RESTORES)).toEqual(["error invalid-operation-template"]);
+  });
+
+  it("holds an Operation to the lists even if its other parameters are malformed", async () => {
+    const command = operation("RunCommand", {
+      parameters: { image: "a", serviceAccountName: "admin", a: 1 },
+    });
+    expect(await codesUnder({ serviceAccounts: [] }, command)).toEqual([
+      "error operation-account-not-allowed",
+    ]);
+  });
+
+  it.each([
+    [{ serviceAccounts: ["a", "b"] }, { serviceAccounts: ["b", "c"] }, { serviceAccounts: ["b"] }],
+    [{ serviceAccounts: ["a"] }, {}, { serviceAccounts: ["a"] }],
+    [{}, { serviceAccounts: [] }, { serviceAccounts: [] }],
+    [{ otherNamespaces: ["a"] }, { otherNamespaces: ["*"] }, { otherNamespaces: ["a"] }],
+    [{}, { otherNamespaces: ["*"] }, { otherNamespaces: undefined }],
+    [{ otherNamespaces: ["*"] }, { otherNamespaces: ["a"] }, { otherNamespaces: ["a"] }],
+    [{ production: true }, { production: false }, { production: true }],
+    [{ production: ["a=b"] }, { production: ["c=d"] }, { production: ["c=d", "a=b"] }],
+    [{ csiDriver: "old" }, { csiDriver: "new" }, { csiDriver: "new" }],
+  ])("judges a pull request by the stricter of %j and %j", async (ofBase, ofHead, expected) => {
+    const [base, head] = await Promise.all(
+      [ofBase, ofHead].map(async (operationSettings) => {
+        const folder = temporaryFolder({ "preapply.yaml": projectFile({ operationSettings }) });
+        return (await loadProject(folderTree(folder))).settings.environments[0];
+      }),
+    );
+    expect(underPolicy(head, base).operationSettings).toMatchObject(expected);
+  });
 
   it("limits service accounts once there is a list", async () => {
     const command = operation("RunCommand", { parameters: { image: "a", serviceAccountName: "admin" } });

@@ -100,6 +100,22 @@ describe("a claim", () => {
     );
   });
 
+  it("cannot take an Operation off the branch that the operator may have started", async () => {
+    const timeline = await Timeline.started({ operations: "check" });
+    const signed = await approved(restore);
+    expect((await timeline.publish([instance(), signed])).kinds).toContain("Operation");
+
+    const changed = { ...signed, spec: { ...signed.spec, parameters: { backupName: "older" } } };
+    expect((await timeline.publish([instance(), changed])).codes).toEqual(["error operation-immutable"]);
+    expect((await timeline.publish([instance(), await approved(changed)])).kinds).toContain("Operation");
+  });
+
+  it("keeps an Operation for other parameters from the operator, even if those are malformed", async () => {
+    const signed = await approved(restore);
+    const changed = { ...signed, spec: { ...signed.spec, parameters: { backupName: "older", extra: 1 } } };
+    expect((await renderRestore(changed, { mode: "check" })).kinds).not.toContain("Operation");
+  });
+
   it("is verified again if the parameters change while it waits", async () => {
     const timeline = await Timeline.started();
     const signed = await approved(restore);

@@ -216,6 +216,27 @@ describe("materialize", () => {
     expect(problems[0].message).toContain(complaint);
   });
 
+  it("takes a parameter that is left empty for absent", async () => {
+    const runbook = operation("Runbook", { parameters: { workflowTemplate: null } });
+    expect((await renderLoose([instance(), runbook])).report("runbook").reason).toBe("ValidationFailed");
+
+    const backup = operation("Backup", { parameters: { retention: null, ttl: "1d" } });
+    expect((await renderLoose([instance(), backup])).object("Backup").spec.ttl).toBe("24h");
+  });
+
+  it("holds a Restore back while its Backup runs on another target", async () => {
+    const backup = operation("Backup", { name: "nightly", target: "api" });
+    const objects = [instance(), instance({ name: "api" }), FREE_RESTORES, backup, freeRestore()];
+    expect((await renderLoose(objects)).report("restore").reason).toBe("DependencyMissing");
+  });
+
+  it("warns of a secret among an Upgrade's values", async () => {
+    const upgrade = operation("Upgrade", { parameters: { valuesPatch: { password: "hunter2-hunter2" } } });
+    const { codes, diagnostics } = await renderLoose([instance(), upgrade]);
+    expect(codes).toEqual(["warning inline-secret"]);
+    expect(JSON.stringify(diagnostics)).not.toContain("hunter2");
+  });
+
   it("warns of an inline secret without repeating it", async () => {
     const values = { source: "inline", inline: { admin: { adminPassword: "hunter2-hunter2" } } };
     const cwd = temporaryFolder({ "a.yaml": stringify(instance({ spec: { values } })) });

@@ -17,6 +17,7 @@ import {
   projectFile,
   renderLoose,
   Timeline,
+  template,
   withClaim,
   withStatus,
 } from "./support.ts";
@@ -253,6 +254,16 @@ describe("an Upgrade", () => {
     expect([result.codes, versionIn(result)]).toEqual([[], "1.0.0"]);
   });
 
+  it("that was never approved changes nothing, whether it is past or says that it has succeeded", async () => {
+    const library = [template({ type: "Upgrade", engine: "helm", requiresApproval: true })];
+    const waiting = operation("Upgrade", { approvals: { required: true } });
+    expect(versionIn(await new Timeline().publish([web, waiting], { library }))).toBe("1.0.0");
+
+    const boasting = { ...withClaim(waiting, "vws1.e30.00"), status: { phase: "Succeeded" } };
+    const timeline = await Timeline.started();
+    expect(versionIn(await timeline.publish([web, boasting], { library, env: KEY }))).toBe("1.0.0");
+  });
+
   it.each([
     ["1.0.0", "3.0.0"],
     ["10.0.0", "10.0.0"],
@@ -265,9 +276,9 @@ describe("the record", () => {
   it("keeps a running object as published when the settings change or its target goes", async () => {
     const timeline = await Timeline.started();
     const flags = ["--ordering", "none"];
-    const restore = (await timeline.publish([web, FREE_RESTORES, freeRestore()], { flags })).object(
-      "Restore",
-    );
+    const restore = (
+      await timeline.publish([web, freeRestore()], { flags, library: [FREE_RESTORES] })
+    ).object("Restore");
     timeline.settings = { operationSettings: { veleroNamespace: "backups" } };
     expect((await timeline.publish([web, freeRestore()], { flags })).object("Restore")).toEqual(restore);
     expect((await timeline.publish([freeRestore()], { flags })).objects).toEqual([restore]);

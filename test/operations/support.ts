@@ -127,7 +127,12 @@ export function renderLoose(
 }
 
 export function projectFile(settings = {}) {
-  const defaults = { apps: ["apps/*"], observed: ["observed/{env}"], operations: "materialize" };
+  const defaults = {
+    apps: ["apps/*"],
+    library: ["platform/{env}"],
+    observed: ["observed/{env}"],
+    operations: "materialize",
+  };
   return JSON.stringify({ version: 1, ...defaults, environments: { prod: {} }, ...settings });
 }
 
@@ -149,10 +154,11 @@ export class Timeline {
     return timeline;
   }
 
-  async publish(objects, { observed = [], flags = [], env = {} } = {}) {
+  async publish(objects, { library = [], observed = [], flags = [], env = {} } = {}) {
     writeFiles(this.checkout.folder, {
       "preapply.yaml": projectFile(this.settings),
       "apps/shop/all.yaml": documents(...objects),
+      "platform/prod/all.yaml": documents(...library),
       "observed/prod/seen.yaml": documents(...observed),
     });
     const result = await renderAt(this.checkout.folder, ["--out", this.branch.folder, ...flags], env);

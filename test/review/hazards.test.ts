@@ -290,6 +290,21 @@ it("warns of a Blocked Operation, and only notes one that the base has too", asy
   expect((await environmentOf(head, head, { previous })).hazards).toMatchObject([{ level: "notice" }]);
 });
 
+it("lets an app lose its last Operation, as publishing does", async () => {
+  const target = { apiVersion: "apps.vworkspace.io/v1alpha1", kind: "ApplicationInstance", name: "files" };
+  const files = object(target.apiVersion, target.kind, target.name, {
+    metadata: { annotations: { "ops.vworkspace.io/runcommand": "job" } },
+    spec: { appRef: { catalogId: "files" }, mode: "placeholder" },
+  });
+  const command = object("ops.vworkspace.io/v1alpha1", "Operation", "sweep", {
+    spec: { targetRef: target, type: "RunCommand", engine: "job", parameters: { image: "busybox:1" } },
+  });
+  const without = { "preapply.yaml": settings({ operations: "materialize" }), ...app(files, KEPT) };
+  const running = { ...without, "apps/operations/sweep.yaml": documents(command) };
+  const review = await environmentOf(running, without, { previous: await publicationOf(without) });
+  expect(review).toMatchObject({ counts: { removed: 1 }, hazards: [] });
+});
+
 it("finds the conflict with an autoscaler when that is the newcomer", async () => {
   const fixed = deployment("web", {}, { replicas: 3 });
   const { hazards } = await environmentOf(app(fixed), app(fixed, AUTOSCALER));

@@ -65,7 +65,7 @@ export function guardDeletions(
     if (!after.has(key) && isOneShot(old) && !isProtected(old.address)) continue;
     if (filledApps.has(old.app)) {
       const finding = judgeObject(old, after.get(key), isProtected);
-      if (finding && !survivesPruning(old, ordering)) findings.push(withRemedy(finding, ordering));
+      if (finding && !survivesPruning(old, ordering)) findings.push(withRemedy(finding, old, ordering));
     } else if (old.form !== "partial") {
       if (!lostApps.has(old.app)) lostApps.set(old.app, []);
       lostApps.get(old.app)?.push(old);
@@ -151,9 +151,11 @@ function survivesPruning(old: Holding, ordering: Ordering): boolean {
   return manifest !== undefined && isPruneProtected(manifest, ordering);
 }
 
-function withRemedy(finding: Finding, ordering: Ordering): Finding {
+function withRemedy(finding: Finding, old: Holding, ordering: Ordering): Finding {
   if (finding.reason !== "moved") return finding;
-  const remedy = `To move it safely, first publish it with ${PRUNE_PROTECTION[ordering]}.`;
+  const remedy = isOneShot(old)
+    ? "The Operation would then run a second time, so leave it where it is until it has finished."
+    : `To move it safely, first publish it with ${PRUNE_PROTECTION[ordering]}.`;
   return { ...finding, message: `${finding.message} ${remedy}` };
 }
 

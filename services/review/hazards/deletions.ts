@@ -154,10 +154,11 @@ function mayDelete({ action, before, after }: Match): boolean {
 }
 
 function asPublication({ environment, apps, objects, records }: Render): Publication {
-  const published = objects.map(({ app, address, form, manifest }) => ({
+  const published = objects.map(({ app, address, form, component, manifest }) => ({
     app,
     address,
     form,
+    component,
     file: "",
     manifest: () => manifest,
   }));

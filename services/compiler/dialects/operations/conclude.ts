@@ -1,8 +1,10 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import { identityKey } from "../../model/identity.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { isKind } from "../../native/kinds.ts";
 import { isPreview } from "../../preview/environment.ts";
 import type { Conclusion, Settlement } from "../dialect.ts";
+import { findSeenRunning } from "./admission/conflicts.ts";
 import { readCatalog } from "./admission/templates.ts";
 import { advance } from "./advance.ts";
 import type { Context } from "./context.ts";
@@ -16,7 +18,7 @@ import { readLedger, writeLedger } from "./record/ledger.ts";
 /** Takes the Operations of an environment one step on from its last publication. */
 export function concludeOperations(settlement: Settlement, diagnostics: Diagnostics): Conclusion {
   const { components, input } = settlement;
-  const catalog = readCatalog(settlement.definitions, diagnostics);
+  const catalog = readCatalog(settlement, diagnostics);
   // A preview has no history to judge by. It leaves these objects out, and lists them.
   if (isPreview(input.environment))
     return { expansions: new Map(components.map(({ id }) => [id, AS_WRITTEN])) };
@@ -28,11 +30,14 @@ export function concludeOperations(settlement: Settlement, diagnostics: Diagnost
     .map((component) => readInstance(component, diagnostics));
   const written = components.filter(({ address }) => isKind(address, OPERATION));
   const { operations, unknowns } = readOperations(written, ledger, input.environment.live, diagnostics);
+  const published = written.length > 0 ? (input.previous?.objects ?? []) : [];
   const context: Context = {
     ...settlement,
     catalog,
     ledger,
     diagnostics,
+    published: new Map(published.map((object) => [identityKey(object.address), object])),
+    seenRunning: findSeenRunning(settlement),
     instances: new Map(instances.map((instance) => [keyOf(instance.address), instance])),
     operations: new Map(operations.map((operation) => [operation.key, operation])),
   };

@@ -1,7 +1,9 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { Identity } from "../../model/identity.ts";
+import type { PublishedObject } from "../../model/publication.ts";
 import type { Resource } from "../../model/resource.ts";
 import type { Settlement } from "../dialect.ts";
+import type { InFlight } from "./admission/conflicts.ts";
 import type { Template } from "./admission/templates.ts";
 import type { Instance } from "./instance/instance.ts";
 import type { Operation } from "./operation.ts";
@@ -16,6 +18,10 @@ export interface Context extends Settlement {
   readonly operations: ReadonlyMap<string, Operation>;
   /** It starts as last published, and takes in each decision as it is made. */
   readonly ledger: Ledger;
+  /** The objects of the last publication, by identity key. */
+  readonly published: ReadonlyMap<string, PublishedObject>;
+  /** By the key of their target. */
+  readonly seenRunning: ReadonlyMap<string, readonly InFlight[]>;
   readonly diagnostics: Diagnostics;
 }
 

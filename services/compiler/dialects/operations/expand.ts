@@ -8,7 +8,7 @@ import { checkInlineSecrets } from "./instance/inline-secrets.ts";
 import { hasKnownShape, type Instance } from "./instance/instance.ts";
 import { materializeInstance } from "./instance/release.ts";
 import { instanceAddress, keyOf } from "./names.ts";
-import type { Operation } from "./operation.ts";
+import { type Operation, PARAMETERS } from "./operation.ts";
 import { isOver } from "./record/ledger.ts";
 import { publishedObject } from "./record/published.ts";
 import { explainState, reportOf } from "./report.ts";
@@ -17,9 +17,9 @@ export const NOTHING: Expansion = { products: [] };
 export const AS_WRITTEN: Expansion = { products: [], stays: true };
 
 export function expandInstance(instance: Instance, context: Context): Expansion {
-  const { operations: mode, secrets } = context.input.environment;
+  const mode = context.input.environment.operations;
   if (!instance.isValid) return NOTHING;
-  checkInlineSecrets(instance, secrets, context.diagnostics);
+  checkInlineSecrets(instance, ["spec", "values", "inline"], context);
   if (mode === "check") return AS_WRITTEN;
   const yields = instance.isManaged && hasKnownShape(instance, context.diagnostics);
   return yields ? materializeInstance(instance, context) : NOTHING;
@@ -38,6 +38,9 @@ export function expandOperation(
   ];
   if (!entry || (verdicts.has(key) && !verdict)) return NOTHING;
   if (operation) explainState(operation, entry, verdict, context.diagnostics);
+  if (operation && (!isOver(entry) || entry.changes?.some(({ carried }) => !carried))) {
+    checkInlineSecrets(operation, [...PARAMETERS, "valuesPatch"], context);
+  }
 
   const report = reportOf(entry, verdict);
   if (entry.mode === "check") {

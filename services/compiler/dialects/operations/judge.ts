@@ -14,7 +14,8 @@ import { checkParameters } from "./engines/parameters.ts";
 import { digestOf, keyOf, TYPES } from "./names.ts";
 import type { Operation } from "./operation.ts";
 import { observedOutcome } from "./record/completion.ts";
-import { type Entry, nextSequence } from "./record/ledger.ts";
+import type { Entry } from "./record/ledger.ts";
+import { staysOnBranch } from "./record/published.ts";
 import { changesOf } from "./record/upgrades.ts";
 
 /** What becomes of an Operation that has not started. Its entry in the ledger says the rest. */
@@ -46,7 +47,7 @@ export function judge(operation: Operation, context: Context): Verdict | undefin
   const admission = admitOperation(operation, context);
   if (!admission) return undefined;
   const faults = checkParameters(operation);
-  if (faults.length === 0 && !isWithinReach(operation, context)) return undefined;
+  if (!isWithinReach(operation, context)) return undefined;
 
   const mode = context.input.environment.operations;
   const isPlanned = faults.length === 0 && mode === "materialize";
@@ -55,13 +56,16 @@ export function judge(operation: Operation, context: Context): Verdict | undefin
   const obstacle = approval.block ?? plan.block ?? findConflict(operation, admission.template, context);
   const blocks = faults.length > 0 || !obstacle ? faults : [obstacle];
 
-  const isUpgrade = operation.engine === "helm" && faults.length === 0;
+  // One that counts as over still changes its release, so it must at least have been approved.
+  const isUpgrade = operation.engine === "helm" && faults.length === 0 && !approval.wasNeverGiven;
   const started: Entry = {
     ...startedEntry(operation, admission, plan, context),
     approval: approval.receipt,
     changes: isUpgrade ? changesOf(operation, context) : undefined,
   };
-  context.ledger.set(operation.key, entryFor(started, blocks, context));
+  const entry = entryFor(started, approval.block ? [...blocks, approval.block] : blocks, context);
+  if (!staysOnBranch(operation, entry, context)) return undefined;
+  context.ledger.put(entry);
   return { object: plan.object, chart: plan.chart, blocks };
 }
 
@@ -76,7 +80,7 @@ function startedEntry(operation: Operation, { template }: Admission, plan: Plan,
     target: target.name,
     parameters: digestOf(parameters),
     state: "running",
-    sequence: nextSequence(context.ledger),
+    sequence: context.ledger.nextSequence(),
     mode: context.input.environment.operations,
     object: object && {
       apiVersion: object.apiVersion,

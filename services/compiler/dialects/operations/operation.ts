@@ -80,7 +80,10 @@ export function readOperation(component: SettledComponent, diagnostics: Diagnost
     type,
     engine: getIn(value, ["spec", "engine"]) as EngineName,
     target: instanceAddress(address.namespace, stringAt(value, "spec", "targetRef", "name") as string),
-    parameters: mapAt(value, ...PARAMETERS) ?? EMPTY_MAP,
+    // A parameter that is left empty counts as absent.
+    parameters: new Map(
+      [...(mapAt(value, ...PARAMETERS) ?? EMPTY_MAP)].filter(([, given]) => given !== null),
+    ),
   };
 }
 

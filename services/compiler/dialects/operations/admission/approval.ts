@@ -10,6 +10,8 @@ export interface Approval {
   readonly block?: Block;
   /** Stands for a claim that was verified for this very Operation, so that it need not be verified again. */
   readonly receipt?: string;
+  /** True if there is no claim, or one that was not valid even before it expired. */
+  readonly wasNeverGiven?: boolean;
 }
 
 const REQUIRED = ["spec", "approvals", "required"];
@@ -21,40 +23,48 @@ export function checkApproval(operation: Operation, { input, ledger }: Context):
   const reason = "AwaitingApproval";
   const hint = `Run \`preapply approve ${operation.key}\`, and put the claim that it prints in spec.approvals.claim.`;
   const text = stringAt(operation.value, ...CLAIM)?.trim();
-  if (!text)
-    return { block: { reason, message: "It needs approval, and has no claim.", hint, path: REQUIRED } };
+  if (!text) {
+    const message = "It needs approval, and has no claim.";
+    return { block: { reason, message, hint, path: REQUIRED }, wasNeverGiven: true };
+  }
 
   const receipt = digestOf([text, bindingOf(operation)]);
   if (ledger.get(operation.key)?.approval === receipt) return { receipt };
 
   const claim = decodeClaim(text);
-  const fault = faultOf(text, claim, operation, input);
+  const flaw = flawOf(text, claim, operation, input);
+  const fault = flaw ?? (claim && expiryOf(claim, input.now));
   if (input.isSigned && !fault) return { receipt };
 
   const block = { reason, hint, path: CLAIM, isUnseenByOperator: isForAnother(claim, operation) } as const;
-  if (input.isSigned) return { block: { ...block, message: `Its claim ${fault}.` } };
+  return { block: { ...block, ...describeClaim(fault, input) }, wasNeverGiven: flaw !== undefined };
+}
+
+function describeClaim(fault: string | undefined, input: CompileInput): { message: string; hint?: string } {
+  if (input.isSigned) return { message: `Its claim ${fault}.` };
   const unverified = "Its claim is unverified, because this render does not have PREAPPLY_APPROVAL_SECRET.";
-  if (fault) return { block: { ...block, message: `${unverified} Whoever signed it, it ${fault}.` } };
+  if (fault) return { message: `${unverified} Whoever signed it, it ${fault}.` };
   return {
-    block: {
-      ...block,
-      message: `${unverified} If the signature is right, the Operation is approved when it is published with the key.`,
-      hint: "Review it as if it were approved: pull requests never get the key. Elsewhere, set the variable to verify the claim.",
-    },
+    message: `${unverified} If the signature is right, the Operation is approved when it is published with the key.`,
+    hint: "Review it as if it were approved: pull requests never get the key. Elsewhere, set the variable to verify the claim.",
   };
 }
 
 /** Follows "its claim". */
-function faultOf(
+function flawOf(
   text: string,
   claim: Claim | undefined,
   operation: Operation,
-  { isSigned, now }: CompileInput,
+  { isSigned }: CompileInput,
 ): string | undefined {
   if (!claim) return "is malformed";
   if (isSigned && !isSigned(text)) return "has an invalid signature";
   if (claim.op !== operation.address.name) return "was issued for an Operation of another name";
   if (isForAnother(claim, operation)) return "was issued for another namespace, target or set of parameters";
+  return undefined;
+}
+
+function expiryOf(claim: Claim, now: Date): string | undefined {
   if (Math.floor(now.getTime() / 1000) <= claim.exp) return undefined;
   return `expired at ${new Date(Math.max(claim.exp, 0) * 1000).toISOString().replace(".000", "")}`;
 }

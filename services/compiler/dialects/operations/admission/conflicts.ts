@@ -1,9 +1,12 @@
+import { groupBy } from "../../../model/group-by.ts";
 import { stringAt } from "../../../model/path.ts";
 import { addressOf } from "../../../model/resource.ts";
+import type { Settlement } from "../../dialect.ts";
 import type { Block } from "../block.ts";
 import type { Context } from "../context.ts";
 import { keyOf, OPERATION, type OperationType } from "../names.ts";
 import type { Operation } from "../operation.ts";
+import { targetKeyOf } from "../record/ledger.ts";
 import type { Template } from "./templates.ts";
 
 /** What each type waits for on its own target. */
@@ -13,7 +16,7 @@ const WAITS_FOR: Readonly<Partial<Record<OperationType, readonly string[]>>> = {
   Backup: ["Restore"],
 };
 
-interface InFlight {
+export interface InFlight {
   readonly namespace: string;
   readonly name: string;
   readonly type: string;
@@ -23,12 +26,13 @@ interface InFlight {
 
 /** Only an Operation that has started holds others up, so no two can wait for each other. */
 export function findConflict(operation: Operation, template: Template, context: Context): Block | undefined {
-  const { namespace, name: target } = operation.target;
-  const isOnTarget = (one: InFlight): boolean => one.target === target && one.namespace === namespace;
-  const published = [...context.ledger.values()].filter(
-    (entry) => isOnTarget(entry) && entry.state === "running" && !entry.recurring,
-  );
-  const other = [...published, ...startedElsewhere(context).filter(isOnTarget)].find(
+  const published = context.ledger
+    .onTarget(operation.target)
+    .filter(({ state, recurring }) => state === "running" && !recurring);
+  const isForeign = (one: InFlight): boolean =>
+    !context.operations.has(keyOf(one)) && !context.ledger.get(keyOf(one));
+  const foreign = context.seenRunning.get(keyOf(operation.target))?.filter(isForeign) ?? [];
+  const other = [...published, ...foreign].find(
     ({ type, exclusive }) => template.exclusive || exclusive || WAITS_FOR[operation.type]?.includes(type),
   );
   return (
@@ -41,14 +45,13 @@ export function findConflict(operation: Operation, template: Template, context: 
   );
 }
 
-/** Operations that `observed` shows running, and that did not come from this repository. */
-function startedElsewhere({ observedOfKind, operations, ledger }: Context): InFlight[] {
-  return observedOfKind(OPERATION).flatMap(({ value }) => {
+/** The Operations that `observed` shows running, wherever they came from, by the key of their target. */
+export function findSeenRunning({ observedOfKind }: Settlement): Map<string, InFlight[]> {
+  const running = observedOfKind(OPERATION).flatMap(({ value }): InFlight[] => {
     const { namespace, name } = addressOf(value);
-    const identity = { namespace: namespace || "default", name };
-    const isOurs = operations.has(keyOf(identity)) || ledger.has(keyOf(identity));
-    if (isOurs || stringAt(value, "status", "phase") !== "Running") return [];
     const [type, target] = [stringAt(value, "spec", "type"), stringAt(value, "spec", "targetRef", "name")];
-    return type && target ? { ...identity, type, target } : [];
+    const isRunning = stringAt(value, "status", "phase") === "Running";
+    return isRunning && type && target ? [{ namespace: namespace || "default", name, type, target }] : [];
   });
+  return groupBy(running, targetKeyOf);
 }

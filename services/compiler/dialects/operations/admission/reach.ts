@@ -4,7 +4,10 @@ import type { Context } from "../context.ts";
 import { DEFAULT_ACCOUNT } from "../engines/engine.ts";
 import { type Operation, PARAMETERS } from "../operation.ts";
 
-/** Holds the account and the namespaces that valid parameters name to the platform owner's lists. */
+/**
+ * Holds the account and the namespaces that the parameters name to the platform owner's lists. Malformed ones
+ * count too, because an operator that is given them may be more lenient.
+ */
 export function isWithinReach(operation: Operation, context: Context): boolean {
   const checks = [
     mayUseAccount(operation, context),

@@ -1,8 +1,10 @@
 import type { Diagnostics } from "../../../model/diagnostic.ts";
+import type { CompileInput } from "../../../model/input.ts";
 import { getIn, itemsAt, stringAt } from "../../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../../model/resource.ts";
 import { containsUnknown, valuesEqual } from "../../../model/value.ts";
 import { resourceSchema } from "../../../schema/resource-schema.ts";
+import type { Settlement } from "../../dialect.ts";
 import { fitsSchema } from "../document.ts";
 import { ENGINES } from "../engines/list.ts";
 import { ENGINE_NAMES, type EngineName, type OperationType, TEMPLATE, TYPES } from "../names.ts";
@@ -51,10 +53,10 @@ const templateSchema = onDemand(() => {
 });
 
 /** The project's templates and the built-in ones. Of those that fit an Operation, the first counts. */
-export function readCatalog(definitions: readonly Resource[], diagnostics: Diagnostics): Template[] {
+export function readCatalog({ definitions, input }: Settlement, diagnostics: Diagnostics): Template[] {
   const own = new Map<Template, Resource>();
   for (const definition of definitions) {
-    const template = readTemplate(definition, diagnostics);
+    const template = isInLibrary(definition, input, diagnostics) && readTemplate(definition, diagnostics);
     if (!template) continue;
     const [, rival] = [...own].find(([other]) => overlap(template, other)) ?? [];
     if (!rival) own.set(template, definition);
@@ -90,6 +92,20 @@ function defaultsOf(type: OperationType, engine: EngineName): Template {
     exclusive: false,
     catalogIds: [],
   };
+}
+
+/** Otherwise whoever may write an Operation could put a template beside it that waives its approval. */
+function isInLibrary(definition: Resource, input: CompileInput, diagnostics: Diagnostics): boolean {
+  const at = placeIn(definition, ["kind"]);
+  const isThere = input.library.some(({ path }) => path === at.document.file.path);
+  if (isThere || input.environment.isStandalone) return true;
+  diagnostics.error({
+    code: "invalid-operation-template",
+    message: "A template decides which Operations need approval in every app, so no app may bring its own.",
+    at,
+    hint: "Move it to a folder that `library` in preapply.yaml lists.",
+  });
+  return false;
 }
 
 function readTemplate(definition: Resource, diagnostics: Diagnostics): Template | undefined {

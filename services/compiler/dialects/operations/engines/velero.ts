@@ -128,6 +128,14 @@ function planRestore(operation: Operation, target: Resource, context: Context): 
       [...PARAMETERS, "backupName"],
     );
   }
+  // On the same target this is a conflict, and is reported as one.
+  if (backup?.type === "Backup" && backup.state === "running" && backup.target !== operation.target.name) {
+    return lacking(
+      `It restores from the Backup ${keyOf(backup)}, which is not known to have finished.`,
+      "Once it has, commit what `preapply observe` records, or remove that Operation.",
+      [...PARAMETERS, "backupName"],
+    );
+  }
   // The name of a Backup Operation in the same namespace stands for its Backup. Any other is Velero's own.
   const isOurs = backup?.type === "Backup" && backup.engine === "velero" && backup.mode !== "check";
   const { veleroNamespace } = context.input.environment.operationSettings;

@@ -1,24 +1,23 @@
-import type { Diagnostics } from "../../../model/diagnostic.ts";
-import { formatPath } from "../../../model/path.ts";
-import { placeIn } from "../../../model/resource.ts";
-import type { SecretPolicy } from "../../../model/settings.ts";
+import { formatPath, getIn } from "../../../model/path.ts";
+import { placeIn, type Resource } from "../../../model/resource.ts";
 import { isList, isMap, type Path, type Value } from "../../../model/value.ts";
-import { type Instance, inlineValues } from "./instance.ts";
+import type { Context } from "../context.ts";
 
 const SECRET_KEY = /(?:password|secret)$|^(?:token|apikey|accesskey|secretkey)$/i;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----/;
 const STAND_IN = "<set via externalsecret>";
 
-/** Applies the `secrets` setting to inline values, by the test that the operator's webhook uses. */
-export function checkInlineSecrets(instance: Instance, policy: SecretPolicy, diagnostics: Diagnostics): void {
+/** Applies the `secrets` setting to the chart values at a path, by the test that the operator's webhook uses. */
+export function checkInlineSecrets(holder: Resource, values: Path, { input, diagnostics }: Context): void {
+  const policy = input.environment.secrets;
   if (policy === "allow") return;
-  for (const path of secretPaths(inlineValues(instance) ?? null, ["spec", "values", "inline"])) {
+  for (const path of secretPaths(getIn(holder.value, values) ?? null, values)) {
     diagnostics.add({
       severity: policy === "refuse" ? "error" : "warning",
       code: "inline-secret",
-      message: `${formatPath(path)} looks like a secret. It would be on the deploy branch unencrypted, and the operator refuses such an instance.`,
-      at: placeIn(instance, path, "key"),
-      hint: 'Move the values to a Secret, and use "source: secretRef".',
+      message: `${formatPath(path)} looks like a secret. It would be on the deploy branch unencrypted, and the operator refuses an instance that has it.`,
+      at: placeIn(holder, path, "key"),
+      hint: 'Move the values to a Secret, and give the instance "source: secretRef".',
     });
   }
 }

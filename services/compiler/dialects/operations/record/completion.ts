@@ -31,9 +31,9 @@ export function engineObjectOf({ object }: Entry): Address | undefined {
 
 /** What `observe` should look up to learn whether the Operations on the branch have finished. */
 export function completionWaits(context: Context): Wait[] {
-  const onBranch = [...context.ledger.values()].filter(
-    (entry) => entry.mode !== undefined && !isOver(entry) && !entry.recurring,
-  );
+  const onBranch = context.ledger
+    .all()
+    .filter((entry) => entry.mode !== undefined && !isOver(entry) && !entry.recurring);
   return onBranch.flatMap((entry) => {
     const engineObject = engineObjectOf(entry);
     const object = engineObject ?? operationAddress(entry.namespace, entry.name);

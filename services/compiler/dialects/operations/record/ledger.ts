@@ -55,8 +55,44 @@ export interface Change {
   readonly carried?: true;
 }
 
-/** By key. */
-export type Ledger = Map<string, Entry>;
+/** The entries by key. They are never dropped, so it also finds them by target, without a look at the others. */
+export class Ledger {
+  readonly #entries = new Map<string, Entry>();
+  readonly #byTarget = new Map<string, Map<string, Entry>>();
+  #lastSequence = 0;
+
+  constructor(entries: readonly Entry[] = []) {
+    for (const entry of entries) this.put(entry);
+  }
+
+  get(key: string): Entry | undefined {
+    return this.#entries.get(key);
+  }
+
+  /** Adds an entry, or replaces the one of its name, which has the same target. */
+  put(entry: Entry): void {
+    const [key, target] = [keyOf(entry), targetKeyOf(entry)];
+    this.#entries.set(key, entry);
+    this.#byTarget.set(target, (this.#byTarget.get(target) ?? new Map()).set(key, entry));
+    this.#lastSequence = Math.max(this.#lastSequence, entry.sequence);
+  }
+
+  all(): Entry[] {
+    return [...this.#entries.values()];
+  }
+
+  onTarget(target: Address): Entry[] {
+    return [...(this.#byTarget.get(keyOf(target))?.values() ?? [])];
+  }
+
+  nextSequence(): number {
+    return this.#lastSequence + 1;
+  }
+}
+
+export function targetKeyOf({ namespace, target }: Pick<Entry, "namespace" | "target">): string {
+  return keyOf({ namespace, name: target });
+}
 
 const ledgerSchema = onDemand(() => {
   const object = { apiVersion: TEXT, kind: TEXT, namespace: TEXT, name: TEXT };
@@ -86,7 +122,7 @@ const ledgerSchema = onDemand(() => {
 
 /** Gives undefined after an error: to go on with part of the record could run an Operation again. */
 export function readLedger(record: Value | undefined, diagnostics: Diagnostics): Ledger | undefined {
-  if (record === undefined) return new Map();
+  if (record === undefined) return new Ledger();
   const format = getIn(record, ["format"]);
   if (typeof format === "bigint" && format > FORMAT) {
     diagnostics.error({
@@ -106,17 +142,12 @@ export function readLedger(record: Value | undefined, diagnostics: Diagnostics):
     return undefined;
   }
   const entries = itemsAt(record, "published").map((entry) => toPlain(entry) as unknown as Entry);
-  return new Map(entries.map((entry) => [keyOf(entry), entry]));
+  return new Ledger(entries);
 }
 
 export function writeLedger(ledger: Ledger): Value | undefined {
-  if (ledger.size === 0) return undefined;
-  const published = [...ledger].sort(([left], [right]) => compareText(left, right)).map(([, entry]) => entry);
-  return fromPlain({ format: FORMAT, published });
-}
-
-export function nextSequence(ledger: Ledger): number {
-  return [...ledger.values()].reduce((last, { sequence }) => Math.max(last, sequence), 0) + 1;
+  const published = ledger.all().sort((left, right) => compareText(keyOf(left), keyOf(right)));
+  return published.length > 0 ? fromPlain({ format: FORMAT, published }) : undefined;
 }
 
 export function isOver({ state }: Entry): boolean {

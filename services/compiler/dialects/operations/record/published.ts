@@ -2,20 +2,21 @@ import { describeIdentity, identityKey } from "../../../model/identity.ts";
 import { placeIn, type Resource } from "../../../model/resource.ts";
 import type { SettledComponent } from "../../dialect.ts";
 import type { Context } from "../context.ts";
-import { digestOf } from "../names.ts";
+import { digestOf, keyOf } from "../names.ts";
 import { type Operation, PARAMETERS } from "../operation.ts";
 import { engineObjectOf, observedOutcome } from "./completion.ts";
 import { type Entry, isOver } from "./ledger.ts";
 
 /** Brings the entries of the last publication up to date: an Operation ends when it is seen to, or is removed. */
 export function recordEndings(present: ReadonlySet<string>, context: Context): void {
-  for (const [key, entry] of context.ledger) {
+  for (const entry of context.ledger.all()) {
+    const key = keyOf(entry);
     // One that has not started is judged afresh, its ending included.
     if (entry.state === "blocked" && present.has(key)) continue;
     const outcome = entry.outcome ?? observedOutcome(entry, context);
     const removed = present.has(key) ? entry.removed : true;
     const state = !isOver(entry) && (outcome || removed) ? "finished" : entry.state;
-    context.ledger.set(key, { ...entry, state, outcome, removed });
+    context.ledger.put({ ...entry, state, outcome, removed });
   }
 }
 
@@ -64,6 +65,22 @@ export function isInSameMode(operation: Operation, entry: Entry, context: Contex
 }
 
 /**
+ * An operator may have started an Operation that it was given while Blocked. To take that off the branch and
+ * put it back later would run it again.
+ */
+export function staysOnBranch(operation: Operation, next: Entry, { ledger, diagnostics }: Context): boolean {
+  const isWithdrawn = next.state === "blocked" && !next.mode && ledger.get(operation.key)?.mode === "check";
+  if (!isWithdrawn) return true;
+  diagnostics.error({
+    code: "operation-immutable",
+    message: `${operation.title} is on the deploy branch, so an operator may have started it, and its claim was issued for another namespace, target or set of parameters.`,
+    at: placeIn(operation, ["spec", "approvals", "claim"]),
+    hint: `Undo the edit. If it has not started, you can instead get a new claim with \`preapply approve ${operation.key}\`.`,
+  });
+  return false;
+}
+
+/**
  * The engine's object as it is on the branch, whatever has changed around it since: a consumer that has to
  * replace a Job runs it again. `fresh` is what the Operation would yield today.
  */
@@ -71,13 +88,12 @@ export function publishedObject(
   component: SettledComponent,
   entry: Entry,
   fresh: Resource | undefined,
-  { input, diagnostics }: Context,
+  { published, diagnostics }: Context,
 ): Resource | undefined {
   const object = engineObjectOf(entry);
   // An Upgrade has no object of its own.
   if (!object || entry.engine === "helm") return undefined;
-  const key = identityKey(object);
-  const value = input.previous?.objects.find(({ address }) => identityKey(address) === key)?.manifest();
+  const value = published.get(identityKey(object))?.manifest();
   const place = placeIn(component, ["kind"]);
   if (!value) {
     diagnostics.error({

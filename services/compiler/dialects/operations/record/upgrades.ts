@@ -5,7 +5,7 @@ import type { Context } from "../context.ts";
 import { type Instance, inlineValues } from "../instance/instance.ts";
 import { digestOf, keyOf } from "../names.ts";
 import type { Operation } from "../operation.ts";
-import { type Change, type Entry, isOver } from "./ledger.ts";
+import { type Change, type Entry, isOver, targetKeyOf } from "./ledger.ts";
 
 // An Upgrade is no one-shot object: it is a change to a HelmRelease, which lasts only while it is rendered.
 
@@ -26,14 +26,14 @@ export function changesOf({ parameters, target }: Operation, { instances }: Cont
  */
 export function dropDowngrades(key: string, context: Context): void {
   const entry = context.ledger.get(key);
-  const instance = entry && context.instances.get(keyOf({ namespace: entry.namespace, name: entry.target }));
+  const instance = entry && context.instances.get(targetKeyOf(entry));
   const version = entry?.changes?.find((change) => change.key === undefined)?.to;
   if (!entry || !instance || !isOver(entry) || version === undefined) return;
   const others = upgradesOf(instance, context).flatMap(({ changes = [] }) =>
     changes.filter((change) => change.key === undefined && !change.carried).map(({ to }) => to),
   );
   if ([ownValue(instance, undefined), ...others].some((other) => isNewer(other, version))) {
-    context.ledger.set(key, { ...entry, changes: undefined });
+    context.ledger.put({ ...entry, changes: undefined });
   }
 }
 
@@ -47,9 +47,9 @@ function isNewer(left: string, right: string): boolean {
 
 /** The Upgrades of an instance that have started, oldest first. */
 export function upgradesOf(instance: Instance, { ledger }: Context): Entry[] {
-  const { namespace, name } = instance.address;
-  return [...ledger.values()]
-    .filter((entry) => entry.changes && entry.namespace === namespace && entry.target === name)
+  return ledger
+    .onTarget(instance.address)
+    .filter(({ changes }) => changes)
     .sort((left, right) => left.sequence - right.sequence);
 }
 
@@ -63,7 +63,7 @@ export function recordCarriedChanges(context: Context): void {
         .filter(({ key }) => !settled.has(key))
         .map((change) => withCarried(change, ownValue(instance, change.key), isPresent));
       for (const { key, carried } of changes) if (carried) settled.add(key);
-      context.ledger.set(keyOf(entry), { ...entry, changes });
+      context.ledger.put({ ...entry, changes });
     }
   }
 }
@@ -85,14 +85,14 @@ function ownValue(instance: Instance | undefined, key: string | undefined): stri
 
 /** Refuses the removal of an Upgrade that its instance has not taken over, since the release would fall back. */
 export function checkRemovedUpgrades(present: ReadonlySet<string>, context: Context): void {
-  for (const [key, entry] of context.ledger) {
+  for (const entry of context.ledger.all()) {
     const pending = entry.changes?.filter(({ carried }) => !carried) ?? [];
-    if (pending.length === 0 || present.has(key)) continue;
-    const instance = context.instances.get(keyOf({ namespace: entry.namespace, name: entry.target }));
+    if (pending.length === 0 || present.has(keyOf(entry))) continue;
+    const instance = context.instances.get(targetKeyOf(entry));
     const hasFailed = entry.outcome === "Failed" || entry.outcome === "Cancelled";
     if (instance?.isValid && instance.isManaged && !hasFailed)
       reportUncarried(entry, pending, instance, context);
-    context.ledger.set(key, { ...entry, changes: entry.changes?.filter(({ carried }) => carried) });
+    context.ledger.put({ ...entry, changes: entry.changes?.filter(({ carried }) => carried) });
   }
 }
 
