@@ -312,8 +312,9 @@ describeWith([...KUBE_PROGRAMS, "helm", "corpus"], "a real API server", () => {
 
   it("tells `observe` that a Backup and an Upgrade have finished, which releases a Restore", async () => {
     const timeline = await Timeline.started();
-    const objects = [instance(), FREE_RESTORES, operation("Backup"), operation("Upgrade"), freeRestore()];
-    const { object } = await timeline.publish(objects);
+    const objects = [instance(), operation("Backup"), operation("Upgrade"), freeRestore()];
+    const publish = () => timeline.publish(objects, { library: [FREE_RESTORES] });
+    const { object } = await publish();
     await kube.store(object("Backup"));
     const release = await kube.store(object("HelmRelease"));
     const observe = () =>
@@ -321,7 +322,7 @@ describeWith([...KUBE_PROGRAMS, "helm", "corpus"], "a real API server", () => {
     const phases = ({ report }) => ["backup", "upgrade", "restore"].map((name) => report(name).phase);
 
     expect(await observe()).toMatchObject({ status: 0, stderr: expect.stringMatching(/^Wrote /) });
-    expect(phases(await timeline.publish(objects))).toEqual(["Running", "Running", "Pending"]);
+    expect(phases(await publish())).toEqual(["Running", "Running", "Pending"]);
 
     await kube.store({ ...object("Backup"), status: { phase: "Completed" } });
     const ready = {
@@ -333,11 +334,11 @@ describeWith([...KUBE_PROGRAMS, "helm", "corpus"], "a real API server", () => {
     };
     await kube.writeStatus(release, { observedGeneration: release.metadata.generation, conditions: [ready] });
     await observe();
-    expect(phases(await timeline.publish(objects))).toEqual(["Succeeded", "Succeeded", "Running"]);
+    expect(phases(await publish())).toEqual(["Succeeded", "Succeeded", "Running"]);
 
     // The lock remembers, so the record may forget.
     await observe();
-    expect(phases(await timeline.publish(objects))).toEqual(["Succeeded", "Succeeded", "Running"]);
+    expect(phases(await publish())).toEqual(["Succeeded", "Succeeded", "Running"]);
   });
 });
 

@@ -272,6 +272,39 @@ describe("an Upgrade", () => {
   });
 });
 
+describe("an Operation whose parameters need a cluster", () => {
+  const store = { apiVersion: "example.com/v1", kind: "Store", metadata: { name: "a", namespace: "shop" } };
+  const graphOf = (parameters) => ({
+    apiVersion: "kro.run/v1alpha1",
+    kind: "Graph",
+    metadata: { name: "g", namespace: "shop" },
+    spec: {
+      nodes: [
+        { id: "store", template: store },
+        { id: "command", template: operation("RunCommand", { parameters }) },
+      ],
+    },
+  });
+  const [waiting, known] = ["${store.status.image}", "a"].map((image) => graphOf({ image }));
+
+  it("is past all the same if it was there at the first publication", async () => {
+    const timeline = new Timeline({ live: "hold" });
+    expect((await timeline.publish([web, waiting])).codes).toEqual(["warning operation-past"]);
+    expect((await timeline.publish([web, known])).kinds).not.toContain("Job");
+  });
+
+  it.each([
+    ["running", known],
+    ["Blocked", graphOf({ image: "a", extra: "b" })],
+  ])("never leaves the branch for a while, once the operator has it %s", async (_, published) => {
+    const timeline = await Timeline.started({ operations: "check", live: "hold" });
+    await timeline.publish([web, published]);
+    expect((await timeline.publish([web, waiting])).kinds).toContain("Operation");
+    const { codes } = await timeline.publish([web, waiting], { flags: ["--live", "defer"] });
+    expect(codes).toContain("error live-value");
+  });
+});
+
 describe("the record", () => {
   it("keeps a running object as published when the settings change or its target goes", async () => {
     const timeline = await Timeline.started();

@@ -29,7 +29,7 @@ export function concludeOperations(settlement: Settlement, diagnostics: Diagnost
     .filter(({ address }) => isKind(address, INSTANCE))
     .map((component) => readInstance(component, diagnostics));
   const written = components.filter(({ address }) => isKind(address, OPERATION));
-  const { operations, unknowns } = readOperations(written, ledger, input.environment.live, diagnostics);
+  const { operations, unknowns } = readOperations(written, ledger, input, diagnostics);
   const published = written.length > 0 ? (input.previous?.objects ?? []) : [];
   const context: Context = {
     ...settlement,

@@ -43,10 +43,7 @@ export function expandOperation(
   }
 
   const report = reportOf(entry, verdict);
-  if (entry.mode === "check") {
-    const isReady = operation !== undefined || entry.state === "running";
-    return { products: [], stays: isReady && !isOver(entry), report };
-  }
+  if (entry.mode === "check") return { products: [], stays: !isOver(entry), report };
   if (entry.state !== "running") return { products: [], report };
   const object = verdict
     ? verdict.object

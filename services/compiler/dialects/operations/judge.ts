@@ -14,7 +14,7 @@ import { checkParameters } from "./engines/parameters.ts";
 import { digestOf, keyOf, TYPES } from "./names.ts";
 import type { Operation } from "./operation.ts";
 import { observedOutcome } from "./record/completion.ts";
-import type { Entry } from "./record/ledger.ts";
+import { type Entry, isFirstPublication } from "./record/ledger.ts";
 import { staysOnBranch } from "./record/published.ts";
 import { changesOf } from "./record/upgrades.ts";
 
@@ -94,7 +94,6 @@ function startedEntry(operation: Operation, { template }: Admission, plan: Plan,
 }
 
 function entryFor(started: Entry, blocks: readonly Block[], context: Context): Entry {
-  const { environment, previous } = context.input;
   // A HelmRelease's status says nothing about an Upgrade that has not reached it.
   const outcome = observedOutcome(
     started.engine === "helm" ? { ...started, object: undefined } : started,
@@ -108,8 +107,7 @@ function entryFor(started: Entry, blocks: readonly Block[], context: Context): E
       changes: outcome === "Succeeded" ? started.changes : undefined,
     };
   }
-  const isFirstPublication = previous === undefined && !environment.isStandalone;
-  if (isFirstPublication && started.type !== "Backup") {
+  if (isFirstPublication(context.input) && started.type !== "Backup") {
     return { ...started, state: "past", mode: undefined, object: undefined };
   }
   if (blocks.length === 0) return started;

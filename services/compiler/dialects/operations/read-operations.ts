@@ -1,19 +1,22 @@
 import { describeWaits } from "../../live/unfinished.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import type { CompileInput } from "../../model/input.ts";
+import { stringAt } from "../../model/path.ts";
 import { placeIn } from "../../model/resource.ts";
 import type { LivePolicy } from "../../model/settings.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { findUnknowns } from "../../model/value.ts";
 import type { SettledComponent } from "../dialect.ts";
-import { keyOf } from "./names.ts";
+import { ENGINE_NAMES, keyOf, TYPES } from "./names.ts";
 import { type Operation, readOperation } from "./operation.ts";
-import type { Entry, Ledger } from "./record/ledger.ts";
+import { type Entry, isFirstPublication, isOver, type Ledger } from "./record/ledger.ts";
+import { warnOfPast } from "./report.ts";
 
 /** The Operations that can be judged, and what the others need from a cluster. */
 export function readOperations(
   written: readonly SettledComponent[],
   ledger: Ledger,
-  live: LivePolicy,
+  input: CompileInput,
   diagnostics: Diagnostics,
 ): { operations: Operation[]; unknowns: Unknown[] } {
   const operations: Operation[] = [];
@@ -23,10 +26,31 @@ export function readOperations(
     if (!(read instanceof Unknown)) operations.push(read);
     else if (!read.failed && !read.pending) {
       unknowns.push(read);
-      reportUnknown(component, read, ledger.get(keyOf(component.address)), live, diagnostics);
+      if (isFirstPublication(input)) recordAsPast(component, ledger, diagnostics);
+      reportUnknown(
+        component,
+        read,
+        ledger.get(keyOf(component.address)),
+        input.environment.live,
+        diagnostics,
+      );
     }
   }
   return { operations, unknowns };
+}
+
+/** It may have run already, and must not start once its parameters are known. */
+function recordAsPast(component: SettledComponent, ledger: Ledger, diagnostics: Diagnostics): void {
+  const { namespace, name } = component.address;
+  const spec = component.value.get("spec");
+  const type = TYPES.find((known) => known === stringAt(spec, "type"));
+  const engine = ENGINE_NAMES.find((known) => known === stringAt(spec, "engine"));
+  const target = stringAt(spec, "targetRef", "name");
+  if (!name || !type || !engine || !target || type === "Backup") return;
+
+  const sequence = ledger.nextSequence();
+  ledger.put({ namespace, name, type, engine, target, parameters: "unknown", state: "past", sequence });
+  warnOfPast(`The ${type} ${keyOf(component.address)}`, component, "", diagnostics);
 }
 
 /** An Operation is never deferred: nothing would admit it, or keep it from running twice. */
@@ -43,7 +67,9 @@ function reportUnknown(
   const hint = "Once the cluster has the value, run `preapply observe` and commit what it records.";
   // Without its parameters, an Upgrade's release would fall back to what the instance says.
   const shapesRelease = entry?.changes?.some(({ carried }) => !carried);
-  if (live === "error" || shapesRelease) {
+  // Handed from the branch to a residual Graph, it would be deleted and created again.
+  const wouldMove = live === "defer" && entry?.mode === "check" && !isOver(entry);
+  if (live === "error" || shapesRelease || wouldMove) {
     diagnostics.error({ code: "live-value", message: `${subject} ${lack}.`, at, hint });
   } else if (!entry || entry.state === "blocked") {
     const message = `${subject} is Blocked (DependencyMissing). It ${lack}.`;

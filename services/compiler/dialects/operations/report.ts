@@ -1,7 +1,7 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
 import { mapFromPlain } from "../../model/json.ts";
-import { addressOf, placeIn } from "../../model/resource.ts";
+import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import type { ValueMap } from "../../model/value.ts";
 import type { Block } from "./block.ts";
 import type { Verdict } from "./judge.ts";
@@ -54,9 +54,18 @@ function explainPast(
 ): void {
   const [block] = blocks;
   const otherwise = block ? ` As a new one it would be Blocked (${block.reason}). ${block.message}` : "";
+  warnOfPast(operation.title, operation, lastingEffect(entry) + otherwise, diagnostics);
+}
+
+export function warnOfPast(
+  title: string,
+  operation: Resource,
+  sequel: string,
+  diagnostics: Diagnostics,
+): void {
   diagnostics.warning({
     code: "operation-past",
-    message: `${operation.title} is recorded as past and will never run: this is the environment's first publication, so nothing says whether it has run already.${lastingEffect(entry)}${otherwise}`,
+    message: `${title} is recorded as past and will never run: this is the environment's first publication, so nothing says whether it has run already.${sequel}`,
     at: placeIn(operation, NAME),
     hint: 'To run it, publish once without it and then add it. If the environment has been published, fetch its deploy branch or pass --previous. `render --format json` shows what it would yield, under "components".',
   });

@@ -1,6 +1,7 @@
 import { REPAIR_HINT } from "../../../layout/read-lock.ts";
 import type { Diagnostics } from "../../../model/diagnostic.ts";
 import { type Address, compareText } from "../../../model/identity.ts";
+import type { CompileInput } from "../../../model/input.ts";
 import { fromPlain, toPlain } from "../../../model/json.ts";
 import { formatPath, getIn, itemsAt } from "../../../model/path.ts";
 import { OPERATION_MODES, type OperationMode } from "../../../model/settings.ts";
@@ -148,6 +149,11 @@ export function readLedger(record: Value | undefined, diagnostics: Diagnostics):
 export function writeLedger(ledger: Ledger): Value | undefined {
   const published = ledger.all().sort((left, right) => compareText(keyOf(left), keyOf(right)));
   return published.length > 0 ? fromPlain({ format: FORMAT, published }) : undefined;
+}
+
+/** Then nothing says which Operations have run already. Files outside a project have no history at all. */
+export function isFirstPublication({ previous, environment }: CompileInput): boolean {
+  return previous === undefined && !environment.isStandalone;
 }
 
 export function isOver({ state }: Entry): boolean {
