@@ -1,14 +1,17 @@
 import { createHash } from "node:crypto";
 import { hasErrors, type ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
+import { identityKey } from "../compiler/model/identity.ts";
 import type { Publication } from "../compiler/model/publication.ts";
 import type { Render } from "../compiler/model/render.ts";
+import type { Resource } from "../compiler/model/resource.ts";
+import type { ValueMap } from "../compiler/model/value.ts";
 import { type Secrets, secretsOfRenders } from "../compiler/secrecy/secrets.ts";
 import { describeMatch } from "./diff/describe.ts";
 import { matchObjects } from "./diff/match.ts";
 import { removedEnvironmentHazard } from "./hazards/environment.ts";
 import { findHazards } from "./hazards/find-hazards.ts";
 import type { EnvironmentReview, ObjectChange, Review, ReviewDiagnostic } from "./model.ts";
-import { authoredManifest, publishedRender, Side } from "./side.ts";
+import { authoredManifest, publishedRender, resourceOf, Side } from "./side.ts";
 
 /** One environment before and after. A side is absent if that revision has no such environment. */
 export interface RenderPair {
@@ -34,7 +37,7 @@ interface Sides extends RenderPair {
 export function reviewEnvironments(pairs: readonly RenderPair[]): EnvironmentReview[] {
   const sides = pairs.map(chooseBaseline);
   const renders = sides.flatMap(({ base, head }) => [base ?? [], head ?? []].flat());
-  const secrets = secretsOfRenders(renders);
+  const secrets = secretsOfRenders(renders, new Map(sides.flatMap(successorsOfPublished)));
   return sides.map((pair) => reviewEnvironment(pair, secrets));
 }
 
@@ -59,6 +62,17 @@ function chooseBaseline(pair: RenderPair): Sides {
     baseline,
     baseDiagnostics,
   };
+}
+
+/** The generated objects of a deploy branch that stands in for the base, each with its namesake in the head. */
+function successorsOfPublished({ baseline, base, head }: Sides): [ValueMap, Resource | undefined][] {
+  if (baseline !== "published" || !base) return [];
+  const successors = new Map(
+    head?.objects.map((object) => [identityKey(object.address), resourceOf(object)]),
+  );
+  return base.objects
+    .filter(({ component }) => component !== undefined)
+    .map(({ address, manifest }) => [manifest, successors.get(identityKey(address))]);
 }
 
 function reviewEnvironment(sides: Sides, secrets: Secrets): EnvironmentReview {

@@ -60,8 +60,15 @@ export function headline(review: Review, mark: Mark): string {
 
   const changed = environments.filter(({ changes }) => changes.length > 0);
   const total = changed.reduce((sum, { changes }) => sum + changes.length, 0);
+  if (total === 0 && environments.some(blocksNewOperation))
+    return "no changes until an Operation is unblocked";
   if (total === 0) return "no changes to the manifests";
   return `${countOf(total, "object")} ${total === 1 ? "changes" : "change"} in ${nameEnvironments(changed, mark)}`;
+}
+
+/** Its claim may well be valid, and then the merge starts it. */
+function blocksNewOperation({ hazards }: EnvironmentReview): boolean {
+  return hazards.some(({ code, level }) => code === "operation-blocked" && level === "blocked");
 }
 
 function nameEnvironments(environments: readonly EnvironmentReview[], mark: Mark): string {

@@ -36,6 +36,10 @@ const AUTOSCALER = object("autoscaling/v2", "HorizontalPodAutoscaler", "web", {
   spec: { maxReplicas: 9, scaleTargetRef: { apiVersion: "apps/v1", kind: "Deployment", name: "web" } },
 });
 
+const INGRESS = object("networking.k8s.io/v1", "Ingress", "web", {
+  spec: { defaultBackend: { service: { name: "web", port: { number: 80 } } } },
+});
+
 function role(...rules: object[]) {
   return rbac("Role", "reader", {
     rules: rules.map((rule) => ({ apiGroups: [""], resources: ["pods"], verbs: ["get"], ...rule })),
@@ -149,6 +153,11 @@ const CASES: [name: string, base: Sources, head: Sources, hazards: string[], all
       ),
     ),
     ["danger missing-key", "notice stale-configuration"],
+  ],
+  [
+    "missing-port",
+    ...[80, 8080].map((port) => app(INGRESS, service("web", { ports: [{ port }] }))),
+    ["danger missing-port"],
   ],
   [
     "selector-matches-nothing",
@@ -288,6 +297,10 @@ it("warns of a Blocked Operation, and only notes one that the base has too", asy
   expect(review.environments).toMatchObject([{ hazards: [{ code: "operation-blocked", level: "blocked" }] }]);
   await expect(formatComment(review, LINKS)).toMatchFileSnapshot("cases/hazards/operation-blocked.md");
   expect((await environmentOf(head, head, { previous })).hazards).toMatchObject([{ level: "notice" }]);
+
+  const materialized = { "preapply.yaml": settings({ operations: "materialize" }) };
+  const silent = await reviewOf({ ...base, ...materialized }, { ...head, ...materialized }, { previous });
+  expect(formatComment(silent)).toContain("### preapply: no changes until an Operation is unblocked");
 });
 
 it("lets an app lose its last Operation, as publishing does", async () => {
@@ -338,6 +351,15 @@ it.each([
 it("sees that dropping resourceNames widens a role", async () => {
   const { hazards } = await environmentOf(app(role({ resourceNames: ["a"] })), app(role({})));
   expect(hazards).toMatchObject([{ code: "rbac-widened", level: "danger" }]);
+});
+
+it("sees that a label can add a role's rules to a built-in one", async () => {
+  const rules = [{ apiGroups: [""], resources: ["secrets"], verbs: ["get"] }];
+  const metadata = { labels: { "rbac.authorization.k8s.io/aggregate-to-view": "true" } };
+  const [base, head] = [{ rules }, { rules, metadata }].map((body) => app(rbac("ClusterRole", "a", body)));
+  expect((await environmentOf(base, head)).hazards).toMatchObject([
+    { code: "rbac-widened", level: "danger" },
+  ]);
 });
 
 it("has every hazard in the manual", () => {

@@ -480,6 +480,26 @@ describe("a planted secret", () => {
     expect(JSON.stringify(review)).not.toMatch(/w27|r81/i);
   });
 
+  it.each([
+    ["is removed", { image: "web:2" }],
+    ["is rewritten", { image: "web:2", shout: "quiet" }],
+    ["goes with its object", undefined],
+  ])("is hidden there even if what was computed from it %s", async (_, data) => {
+    const sources = (fields) =>
+      app(
+        graph(
+          "g",
+          { id: "given", def: { motto: "k9-Xw27-qq" } },
+          { id: "db", template: secret("db", { phrase: "${given.motto}" }) },
+          ...(fields ? [{ id: "copy", template: configMap("copy", fields) }] : []),
+        ),
+      );
+    const previous = await publicationOf(sources({ image: "web:1", shout: "${given.motto.upperAscii()}" }));
+    const review = JSON.stringify(await reviewOf(plainSecret("a: ["), sources(data), { previous }));
+    expect(review).toContain("web:1");
+    expect(review).not.toMatch(/w27/i);
+  });
+
   it("is hidden in a held object, whose published version has no origins", async () => {
     const hold = { "preapply.yaml": settings({ live: "hold" }) };
     const resolved = (planted: string) => ({

@@ -1,9 +1,9 @@
 import { type Address, identityKey } from "../model/identity.ts";
-import type { Origin } from "../model/origin.ts";
-import { startsWith } from "../model/path.ts";
+import { getIn, startsWith } from "../model/path.ts";
 import type { Render } from "../model/render.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
+import { Unknown } from "../model/unknown.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import {
   type Feed,
@@ -15,7 +15,7 @@ import {
   textOf,
 } from "./findings.ts";
 import { type Step, walkLineage } from "./lineage.ts";
-import { isCredentialName } from "./names.ts";
+import { isCredentialName, isHarmlessName } from "./names.ts";
 import type { Needle } from "./needles.ts";
 import { PublicNames } from "./public-names.ts";
 import { HIDDEN, hideLines, Redactor } from "./redactor.ts";
@@ -30,9 +30,11 @@ interface Besides {
   readonly findings?: readonly Findings[];
   /** Of every object, if not only the documents'. */
   readonly identities?: () => readonly Address[];
-  /** For manifests that come from the deploy branch, the origin of what would replace them. */
-  readonly standIns?: ReadonlyMap<ValueMap, Origin>;
+  readonly standIns?: StandIns;
 }
+
+/** For generated manifests that come from the deploy branch, and so have no origins: what would replace each. */
+type StandIns = ReadonlyMap<ValueMap, Resource | undefined>;
 
 /**
  * Knows what is secret among some documents: Secret data, whatever feeds it, and whatever read either.
@@ -101,10 +103,11 @@ export class Secrets {
     if (secretParts(resource.value).some((part) => startsWith(path, part))) return HIDDEN;
     if (isIdentityField(path)) return text;
     if (path.at(-1) === RECORDED_DEFAULTS) return this.redact(hideCredentialLines(text));
+    if (this.#isUntraceable(resource, path, text)) return HIDDEN;
 
     const copied: string[] = [];
     let isOpaque = false;
-    const origin = this.#standIns?.get(resource.value) ?? resource.origin;
+    const origin = this.#standIns?.get(resource.value)?.origin ?? resource.origin;
     const isComplete = walkLineage(origin, path, (step) => {
       const feed = this.#feedOf(step);
       if (!readsSecretData(step) && (!feed || (!feed.isCredential && this.#publicNames.has(text))))
@@ -117,6 +120,14 @@ export class Secrets {
     if (isOpaque || !isComplete) return HIDDEN;
     const longestFirst = copied.sort((left, right) => right.length - left.length);
     return this.redact(longestFirst.reduce((rest, secret) => rest.replaceAll(secret, hideLines), text));
+  }
+
+  /** Whether this is a published text that nothing yields any more, so that it may have been made of a secret. */
+  #isUntraceable({ value }: Resource, path: Path, text: string): boolean {
+    if (this.#findings.length === 0 || !this.#standIns?.has(value)) return false;
+    const successor = getIn(this.#standIns.get(value)?.value, path);
+    if (successor instanceof Unknown || textOf(successor) === text) return false;
+    return !isHarmlessName(String(path.at(-1))) && !this.#publicNames.has(text);
   }
 
   #feedOf(step: Step): Feed | undefined {
@@ -132,22 +143,22 @@ export class Secrets {
 }
 
 /** What is secret in one of these renders is secret in all. */
-export function secretsOfRenders(renders: readonly Render[]): Secrets {
+export function secretsOfRenders(renders: readonly Render[], published: StandIns = new Map()): Secrets {
   const identities = (): Address[] =>
     renders.flatMap(({ objects, components, withheld }) =>
       [...objects, ...components, ...withheld].map(({ address }) => address),
     );
-  const standIns = new Map(renders.flatMap(heldOrigins));
+  const standIns = new Map([...renders.flatMap(heldDrafts), ...published]);
   return new Secrets([], { findings: renders.flatMap(findingsOfRender), identities, standIns });
 }
 
-function heldOrigins({ objects, withheld }: Render): [ValueMap, Origin][] {
+function heldDrafts({ objects, withheld }: Render): [ValueMap, Resource][] {
   const held = withheld.filter(({ state }) => state === "held");
   if (held.length === 0) return [];
-  const origins = new Map(held.map(({ address, draft }) => [identityKey(address), draft.origin]));
-  return objects.flatMap(({ address, manifest }): [ValueMap, Origin][] => {
-    const origin = origins.get(identityKey(address));
-    return origin ? [[manifest, origin]] : [];
+  const drafts = new Map(held.map(({ address, draft }) => [identityKey(address), draft]));
+  return objects.flatMap(({ address, manifest }): [ValueMap, Resource][] => {
+    const draft = drafts.get(identityKey(address));
+    return draft ? [[manifest, draft]] : [];
   });
 }
 

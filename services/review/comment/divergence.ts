@@ -34,6 +34,7 @@ function opening(page: Page): string[] {
     DIVERGENCE_MARKER,
     "### preapply: the published change differs from the reviewed one",
     `In ${environmentList(page, names)}, the merge at ${code(shortCommit(head) ?? head.label)} does not do what ` +
-      "the review showed. The usual cause is a base that moved just before the merge. This is what it does.",
+      "the review showed. The usual causes are a base that moved just before the merge, and an Operation whose " +
+      "approval could be verified only when it was published. This is what it does.",
   ];
 }

@@ -13,6 +13,7 @@ const RBAC = "rbac.authorization.k8s.io";
 const SENSITIVE_VERBS = ["*", "escalate", "bind", "impersonate"];
 const SENSITIVE_RESOURCES =
   /^(?:\*|secrets|pods\/(?:exec|attach)|serviceaccounts\/token|nodes\/proxy|(?:cluster)?role(?:binding)?s)$/;
+const AGGREGATED_ROLES = ["admin", "edit", "view"];
 const POWERFUL_ROLES = ["cluster-admin", "admin", "edit"];
 
 /** One verb on one resource. For a URL, the group is undefined. */
@@ -31,7 +32,11 @@ export function rbacHazards(match: Match, { head }: Comparison): Hazard[] {
   // A role that moves to another namespace grants its rules afresh there.
   const before = match.before?.address.namespace === after.address.namespace ? match.before : undefined;
   if (after.address.kind.endsWith("Binding")) return bindingHazards(before, after, head);
-  return [...roleHazards(before, after, head), ...aggregationHazards(before, after, head)];
+  return [
+    ...roleHazards(before, after, head),
+    ...aggregationHazards(before, after, head),
+    ...contributionHazards(before, after, head),
+  ];
 }
 
 function roleHazards(before: RenderedObject | undefined, after: RenderedObject, head: Side): Hazard[] {
@@ -97,6 +102,23 @@ function aggregationHazards(before: RenderedObject | undefined, after: RenderedO
   if (rule === undefined || valuesEqual(rule, before?.manifest.get("aggregationRule"))) return [];
   const message = `It takes on the rules of every ClusterRole that its new ${quote("aggregationRule")} selects.`;
   return [hazardAt(head, after, ["aggregationRule"], { code: "rbac-widened", level: "danger", message })];
+}
+
+/** One label adds a ClusterRole's rules to a built-in role, and so grants them to all who hold that. */
+function contributionHazards(
+  before: RenderedObject | undefined,
+  after: RenderedObject,
+  head: Side,
+): Hazard[] {
+  if (after.address.kind !== "ClusterRole") return [];
+  return AGGREGATED_ROLES.flatMap((role) => {
+    const label = ["metadata", "labels", `${RBAC}/aggregate-to-${role}`];
+    const [was, is] = [before, after].map((object) => stringAt(object?.manifest, ...label) === "true");
+    if (was || !is) return [];
+    const level = before || grantsOf(after).some(isSensitive) ? "danger" : "notice";
+    const message = `Its rules are added to the built-in role ${quote(role)}, for everyone who holds that.`;
+    return [hazardAt(head, after, label, { code: "rbac-widened", level, message })];
+  });
 }
 
 function bindingHazards(before: RenderedObject | undefined, after: RenderedObject, head: Side): Hazard[] {
