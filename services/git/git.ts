@@ -9,6 +9,7 @@ interface RunOptions {
   readonly input?: string | Buffer;
   /** Passed in the environment, so that a token among them reaches neither argv nor disk. */
   readonly config?: GitConfig;
+  readonly variables?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
   /** For listings, which a small repository can make endless by nesting one tree many times. */
   readonly maxOutputBytes?: number;
@@ -57,7 +58,7 @@ export class Git {
   /** For a command whose status is an answer. */
   run(args: readonly string[], options: RunOptions = {}): Promise<GitResult> {
     const { input, config = [], maxOutputBytes = Number.POSITIVE_INFINITY } = options;
-    const variables = withConfig(this.#variables, config);
+    const variables = withConfig({ ...this.#variables, ...options.variables }, config);
     const stop = new AbortController();
 
     return new Promise<GitResult>((resolve, reject) => {

@@ -5,15 +5,7 @@ import { LRUCache } from "lru-cache";
 import { repositoryTooLarge } from "./blobs.ts";
 import { GitError, RemoteError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";
-import {
-  BRANCH_PREFIX,
-  branchNames,
-  type Refs,
-  readRefs,
-  refspecs,
-  STATE_PREFIX,
-  TAG_PREFIX,
-} from "./refs.ts";
+import { BRANCH_PREFIX, type Refs, readRefs, refspecs, STATE_PREFIX, TAG_PREFIX } from "./refs.ts";
 import { Connection, type PushResult, type RefUpdate, type Remote } from "./remote.ts";
 import { Repository } from "./repository.ts";
 
@@ -33,7 +25,7 @@ interface MirrorOptions {
 export interface Snapshot {
   readonly destination: Refs;
   readonly source: Refs;
-  /** Undefined if the source has no branch that could be it. */
+  /** Undefined if the source's HEAD names no branch that exists. */
   readonly defaultBranch: string | undefined;
 }
 
@@ -201,11 +193,7 @@ export class Mirror {
   /** Asking lists every ref of the remote, so the answer is kept while HEAD stays at that branch's tip. */
   async #findDefaultBranch(refs: Refs): Promise<string | undefined> {
     const head = refs.get("HEAD");
-    if (head === undefined) {
-      const branches = branchNames(refs);
-      const usual = ["main", "master"].find((name) => branches.includes(name));
-      return usual ?? (branches.length === 1 ? branches[0] : undefined);
-    }
+    if (head === undefined) return undefined;
     if (!this.#defaultBranch || refs.get(BRANCH_PREFIX + this.#defaultBranch) !== head) {
       this.#defaultBranch = await this.#source.defaultBranch();
     }

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { unescape as unescapeUrl } from "node:querystring";
-import { GitError, RemoteError } from "./errors.ts";
+import { GitError, Refusal, RemoteError, withoutCredentials } from "./errors.ts";
 import type { Git, GitConfig, GitResult } from "./git.ts";
 
 export interface Remote {
@@ -41,7 +41,10 @@ export class Connection {
 
   async fetch(refspecs: readonly string[], signal: AbortSignal): Promise<void> {
     const flags = ["--verbose", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head"];
-    const result = await this.#run(["fetch", ...flags, "--no-recurse-submodules"], refspecs, signal);
+    // Without --update-shallow, git skips the branches of a shallow remote and still reports success.
+    const command = ["fetch", ...flags, "--no-recurse-submodules", "--update-shallow"];
+    const result = await this.#run(command, refspecs, signal);
+    if (result.stderr.includes("mismatched algorithms")) throw notSha1(this.#remote.url);
     if (result.status !== 0) throw failure("fetch", result);
   }
 
@@ -83,7 +86,8 @@ export class Connection {
     const stop = new AbortController();
     signal?.addEventListener("abort", () => stop.abort(signal.reason), { once: true });
     const timer = setTimeout(() => {
-      stop.abort(new RemoteError(`git ${command[0]} of ${url} took longer than limits.gitTime.`));
+      const message = `git ${command[0]} of ${withoutCredentials(url)} took longer than limits.gitTime.`;
+      stop.abort(new RemoteError(message));
     }, this.#timeLimitMs);
     try {
       return await this.#git.run([...command, "--end-of-options", url, ...refs], {
@@ -117,6 +121,14 @@ function failure(command: string, { stderr }: GitResult): GitError {
   const lines = stderr.split("\n").filter((line) => !/^(POST |From | [ =+*t-] )/.test(line));
   const message = `git ${command} failed: ${lines.join("\n")}`;
   return REMOTE_AT_FAULT.test(stderr) ? new RemoteError(message) : new GitError(message);
+}
+
+function notSha1(url: string): Refusal {
+  return new Refusal({
+    code: "unsupported-object-format",
+    message: `${withoutCredentials(url)} is a SHA-256 repository, and preapply publishes only SHA-1 repositories.`,
+    hint: "Use a repository made with `git init --object-format=sha1`, or commit what `preapply render --out` writes.",
+  });
 }
 
 /** git runs in the mirror's folder, so a relative path must be made absolute first. */

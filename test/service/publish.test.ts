@@ -4,7 +4,7 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { preapply } from "../support/cli.ts";
 import { FakeGitHub } from "../support/fake-github.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
-import { bareRepository, checkoutAndRemote, GIT_VARIABLES } from "../support/git.ts";
+import { bareRepository, checkoutAndRemote, GIT_VARIABLES, TestRepository } from "../support/git.ts";
 import {
   CLAIM,
   configMap,
@@ -140,6 +140,49 @@ describe("publish", () => {
       `refs/heads/deploy/prod\n${PROD_STATE}`,
     );
     expect(remote.git("for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+  });
+
+  it("keeps to the branch that it first chose, when the remote's HEAD names none", async () => {
+    const { checkout, remote, publish } = project();
+    const refused = (text) => ({ status: 1, stderr: expect.stringContaining(text) });
+    remote.git("branch", "--move", "main", "trunk");
+    remote.git("symbolic-ref", "HEAD", "refs/heads/never-pushed");
+    remote.git("branch", "other", "trunk");
+    expect(await publish()).toMatchObject(refused("could be any of other"));
+    remote.git("branch", "-D", "other");
+    expect(await publish()).toMatchObject({ status: 0 });
+
+    checkout.git("push", "--quiet", "origin", `${checkout.commit(release(2))}:refs/heads/trunk`);
+    checkout.push(release("unreviewed"));
+    remote.git("update-ref", "--no-deref", "HEAD", "main");
+    expect(await publish()).toMatchObject({ status: 0 });
+    remote.git("branch", "-D", "trunk");
+    expect(await publish()).toMatchObject(refused('was "trunk", which is gone'));
+    expect(releasesIn(remote, "deploy/prod")).toEqual(["2"]);
+  });
+
+  it("publishes a shallow remote, from a machine whose git identity is empty", async () => {
+    const { checkout, remote } = project();
+    checkout.push(release(2));
+    const shallow = new TestRepository(temporaryFolder());
+    shallow.git("clone", "--quiet", "--bare", "--depth=1", `file://${remote.folder}`, ".");
+    const env = { ...GIT_VARIABLES, GIT_AUTHOR_NAME: "", GIT_COMMITTER_NAME: "" };
+
+    expect(await preapply(["publish", "--remote", "."], { cwd: shallow.folder, env })).toMatchObject({
+      status: 0,
+    });
+    expect(releasesIn(shallow, "deploy/prod")).toEqual(["2"]);
+  });
+
+  it("refuses a SHA-256 repository", async () => {
+    const { checkout, publish } = project();
+    const other = new TestRepository(temporaryFolder());
+    other.git("init", "--quiet", "--object-format=sha256");
+    other.commit(readFiles(join(checkout.folder, "apps")));
+
+    for (const flag of ["--remote", "--destination"]) {
+      expect((await publish(flag, other.folder)).stderr).toContain("[unsupported-object-format]");
+    }
   });
 
   it("uses the credentials in a URL, or those that CI left in the checkout's settings", async () => {
@@ -301,6 +344,19 @@ describe("the deletion guard", () => {
 
     checkout.push({}, "Squashed\n\n* Remove\n\n    Preapply-Allow-Delete: api");
     expect(await publish()).toMatchObject({ status: 0 });
+  });
+
+  it("knows what was published while the environment had another name", async () => {
+    const { checkout, publish } = await publishedProject();
+    const renamed = projectFile({ prod: "{ branch: deploy/prod }" }).replace("  prod:", "  live:");
+    const named = (text) => ({ "preapply.yaml": text.replace("shop-{env}", "shop") });
+    checkout.push({ ...named(renamed), "apps/web/claim.yaml": CLAIM });
+    expect(await publish("--env", "live")).toMatchObject({ status: 0 });
+    checkout.push({ ...named(projectFile()), "apps/web/claim.yaml": null });
+
+    const result = await publish("--env", "prod");
+    expect(result).toMatchObject(refused);
+    expect(result.stderr).not.toContain("[branch-edited]");
   });
 
   it("judges by the state's record when the branch is gone, and yields to --allow-delete", async () => {

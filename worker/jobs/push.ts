@@ -49,9 +49,9 @@ export async function runPushJob(context: JobContext, ref: string): Promise<RunR
   return report;
 }
 
-function isSourceRef({ sourceBranch, snapshot, targets }: Survey, ref: string): boolean {
+function isSourceRef({ sourceBranch, defaultBranch, targets }: Survey, ref: string): boolean {
   const pins = targets.flatMap(({ pin }) => (pin ? [pin, BRANCH_PREFIX + pin, TAG_PREFIX + pin] : []));
-  return [BRANCH_PREFIX + sourceBranch, BRANCH_PREFIX + snapshot.defaultBranch, ...pins].includes(ref);
+  return [BRANCH_PREFIX + sourceBranch, BRANCH_PREFIX + defaultBranch, ...pins].includes(ref);
 }
 
 /** Our own pushes come back as events too, and find the branch where the state says it is. */

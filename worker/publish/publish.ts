@@ -47,7 +47,7 @@ export async function publish(
     for (const target of targets) {
       const earlier = results.get(target.name);
       const stands = earlier !== undefined && earlier.before.sources?.project === current.tip;
-      const result = stands ? earlier : await publishEnvironment(site, target, options);
+      const result = stands ? earlier : await publishEnvironment(site, current, target, options);
       if (result === "stale") continue;
       results.set(target.name, result);
       environments.push(result);
@@ -62,6 +62,7 @@ export async function publish(
 
 async function publishEnvironment(
   site: Site,
+  { defaultBranch }: Survey,
   target: Target,
   options: PublishOptions,
 ): Promise<EnvironmentResult | "stale"> {
@@ -85,7 +86,7 @@ async function publishEnvironment(
   // A branch that was lost comes back as it was, even when the sources no longer render.
   const restoration = isLost ? recorded : undefined;
   const record = staged.commit
-    ? { ...sources, version: VERSION, branch, deploy: staged.commit }
+    ? { ...sources, version: VERSION, branch, deploy: staged.commit, defaultBranch }
     : restoration;
   if (!record) return { ...unpublished, diagnostics };
 

@@ -1,4 +1,5 @@
 import { AUTHOR } from "../../services/git/commit-writer.ts";
+import { type Refs, STATE_PREFIX } from "../../services/git/refs.ts";
 import type { Repository } from "../../services/git/repository.ts";
 
 export const STATE_FORMAT = 1;
@@ -12,6 +13,8 @@ export interface StateRecord {
   readonly version: string;
   readonly branch: string;
   readonly deploy: string;
+  /** The default branch at the time, for when the repository's HEAD names none. */
+  readonly defaultBranch: string;
 }
 
 export interface State {
@@ -27,12 +30,20 @@ const TRAILERS: Readonly<Record<keyof StateRecord, string>> = {
   version: "Preapply-Version",
   branch: "Preapply-Branch",
   deploy: "Preapply-Deploy",
+  defaultBranch: "Preapply-Default-Branch",
 };
 
-export async function readStates(
-  { git }: Repository,
-  commits: readonly string[],
-): Promise<Map<string, State>> {
+/** As variables, because git prefers those to settings, and a CI system may have set them to nothing. */
+const IDENTITY = {
+  GIT_AUTHOR_NAME: AUTHOR.name,
+  GIT_AUTHOR_EMAIL: AUTHOR.email,
+  GIT_COMMITTER_NAME: AUTHOR.name,
+  GIT_COMMITTER_EMAIL: AUTHOR.email,
+};
+
+/** The states of all environments, past and present, by commit and newest first. */
+export async function readStates({ git }: Repository, refs: Refs): Promise<Map<string, State>> {
+  const commits = [...refs].flatMap(([ref, commit]) => (ref.startsWith(STATE_PREFIX) ? commit : []));
   if (commits.length === 0) return new Map();
   const format = "--format=%x00%H %P%n%B";
   const output = await git.text(["rev-list", "--no-walk", "--no-commit-header", format, ...commits]);
@@ -50,6 +61,7 @@ function parseState(text: string): State {
     version: trailer(TRAILERS.version),
     branch: trailer(TRAILERS.branch),
     deploy: trailer(TRAILERS.deploy),
+    defaultBranch: trailer(TRAILERS.defaultBranch),
   };
   const namesCommits = [record.project, record.source].every((id) => /^[0-9a-f]{40}$/.test(id));
   const isSound = format === STATE_FORMAT && namesCommits && parents.includes(record.deploy);
@@ -82,10 +94,7 @@ export async function writeState(
     "\n",
   );
   const parents = [record.deploy, ...(last ? [last.commit] : [])].flatMap((parent) => ["-p", parent]);
-  const config = [
-    ["user.name", AUTHOR.name],
-    ["user.email", AUTHOR.email],
-  ] as const;
-  const commit = await git.text(["commit-tree", ...parents, `${record.deploy}^{tree}`], { input, config });
+  const options = { input, variables: IDENTITY };
+  const commit = await git.text(["commit-tree", ...parents, `${record.deploy}^{tree}`], options);
   return { commit, format: STATE_FORMAT, record };
 }

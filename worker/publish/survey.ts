@@ -7,12 +7,14 @@ import type { Snapshot } from "../../services/git/mirror.ts";
 import { BRANCH_PREFIX, STATE_PREFIX, TAG_PREFIX } from "../../services/git/refs.ts";
 import { VERSION } from "../../services/version.ts";
 import type { EnvironmentOutline, Outline, Sources } from "../tasks/tasks.ts";
+import { findDefaultBranch } from "./default-branch.ts";
 import type { Site } from "./site.ts";
 import { readStates, STATE_FORMAT, type State, type StateRecord } from "./state.ts";
 
 /** How a repository stands: what should be published, and what is. */
 export interface Survey {
   readonly snapshot: Snapshot;
+  readonly defaultBranch: string;
   readonly sourceBranch: string;
   readonly tip: string;
   readonly outline: Outline;
@@ -33,15 +35,7 @@ export async function survey(site: Site): Promise<Survey> {
   const snapshot = await site.stopwatch.time("fetch", () =>
     site.mirror.snapshot(picomatch([...site.branches])),
   );
-  const { defaultBranch } = snapshot;
-  const defaultTip = defaultBranch && snapshot.source.get(BRANCH_PREFIX + defaultBranch);
-  if (!defaultBranch || !defaultTip) {
-    throw new Refusal({
-      code: "no-source-branch",
-      message: "The repository has no default branch.",
-      hint: `Push a branch that holds ${PROJECT_FILE}, and make it the default.`,
-    });
-  }
+  const { name: defaultBranch, tip: defaultTip } = await findDefaultBranch(site.mirror.repository, snapshot);
 
   // Only the default branch can say which branch is the source.
   const defaultOutline = await site.tasks.outline(defaultTip);
@@ -55,11 +49,11 @@ export async function survey(site: Site): Promise<Survey> {
     });
   }
   const outline = tip === defaultTip ? defaultOutline : await site.tasks.outline(tip);
-  const targets = await targetsOf(site, { snapshot, sourceBranch }, tip, outline);
-  return { snapshot, sourceBranch, tip, outline, targets };
+  const targets = await targetsOf(site, { snapshot, defaultBranch, sourceBranch }, tip, outline);
+  return { snapshot, defaultBranch, sourceBranch, tip, outline, targets };
 }
 
-type Setting = Pick<Survey, "snapshot" | "sourceBranch">;
+type Setting = Pick<Survey, "snapshot" | "defaultBranch" | "sourceBranch">;
 
 /** The environments of the project in `project`, which is a commit or a merge result. */
 export async function targetsOf(
@@ -69,8 +63,7 @@ export async function targetsOf(
   outline: Outline,
 ): Promise<Target[]> {
   const { destination } = setting.snapshot;
-  const stateCommits = outline.environments.flatMap(({ name }) => destination.get(STATE_PREFIX + name) ?? []);
-  const states = await readStates(site.mirror.repository, stateCommits);
+  const states = await readStates(site.mirror.repository, destination);
   const pins = outline.environments.flatMap(({ pin }) => pin ?? []);
 
   const targets: Target[] = [];
@@ -78,11 +71,13 @@ export async function targetsOf(
     const { name, branch, pin } = environment;
     const isPinned = pin !== undefined && pin !== setting.sourceBranch;
     const source = isPinned ? await resolvePin(site, setting.snapshot, pin) : project;
-    const state = states.get(destination.get(STATE_PREFIX + name) ?? "");
+    const head = destination.get(BRANCH_PREFIX + branch);
+    const own = states.get(destination.get(STATE_PREFIX + name) ?? "");
+    const state = own && (await allowForRenames(site, own, head, [...states.values()]));
     targets.push({
       ...environment,
       sources: source === undefined ? undefined : { project, source },
-      head: destination.get(BRANCH_PREFIX + branch),
+      head,
       state,
       obstacles: [
         ...checkBranch(site, setting, branch, pins),
@@ -93,6 +88,25 @@ export async function targetsOf(
     });
   }
   return targets;
+}
+
+/**
+ * An environment that was renamed and then renamed back has an old state. What was published to its branch
+ * under the other name is no hand edit, and is what the guard and held objects must go by.
+ */
+async function allowForRenames(
+  { mirror }: Site,
+  own: State,
+  head: string | undefined,
+  states: readonly State[],
+): Promise<State> {
+  const { record } = own;
+  if (!record || !head || record.deploy === head) return own;
+  const other = states.find(
+    (state) => state.record?.branch === record.branch && state.record.deploy === head,
+  );
+  const isLater = other && (await mirror.repository.isAncestor(record.deploy, head));
+  return isLater ? { ...own, record: other.record } : own;
 }
 
 /** What the state ref says of the environment's present branch. */
@@ -112,11 +126,11 @@ export function isCurrent(target: Target): boolean {
 /** The repository's settings choose the branch, so they must not be able to choose just any. */
 export function checkBranch(
   site: Site,
-  { snapshot, sourceBranch }: Setting,
+  { defaultBranch, sourceBranch }: Setting,
   branch: string,
   pins: readonly string[] = [],
 ): ReportedDiagnostic[] {
-  const sourceBranches = site.mirror.hasOwnDestination ? [] : [sourceBranch, snapshot.defaultBranch, ...pins];
+  const sourceBranches = site.mirror.hasOwnDestination ? [] : [sourceBranch, defaultBranch, ...pins];
   if (sourceBranches.includes(branch)) {
     const message = `The branch "${branch}" holds sources or is the default branch, so nothing is published to it.`;
     const hint = `Give the environment a branch of its own in ${PROJECT_FILE}.`;
