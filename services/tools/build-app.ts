@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { LRUCache } from "lru-cache";
 import { Diagnostics, hasErrors, type Problem } from "../compiler/model/diagnostic.ts";
+import { memoise } from "../compiler/model/memoise.ts";
 import { sha256 } from "../compiler/model/sha256.ts";
 import type { InputFile } from "../compiler/model/source.ts";
 import { planHelm } from "./helm.ts";
@@ -59,13 +60,9 @@ async function build(request: BuildRequest, program: Program, job: Job): Promise
   return first.includes("\nsops:\n") && first.includes("ENC[") ? encryptedOutput(request, job) : first;
 }
 
-const digests = new WeakMap<Uint8Array, string>();
+const digestOf = memoise<Uint8Array, string>(sha256);
 
 function cacheKey(program: Program, { args, files }: Job): string {
-  const contents = [...files].map(([path, bytes]) => {
-    const known = digests.get(bytes) ?? sha256(bytes);
-    digests.set(bytes, known);
-    return `${known} ${path}`;
-  });
+  const contents = [...files].map(([path, bytes]) => `${digestOf(bytes)} ${path}`);
   return sha256(JSON.stringify([program.path, program.stamp, args, contents.sort()]));
 }

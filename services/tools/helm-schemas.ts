@@ -1,11 +1,10 @@
 import { gunzipSync } from "node:zlib";
+import { memoise } from "../compiler/model/memoise.ts";
 
 const SCHEMA_FILE = "values.schema.json";
 const LARGEST_ARCHIVE = 64 * 1024 * 1024;
 /** helm has these built in. */
 const KNOWN_DRAFT = /^https?:\/\/json-schema\.org\/(?:draft-0[467]\/|draft\/(?:2019-09|2020-12)\/)?schema#?$/;
-
-const archiveVerdicts = new WeakMap<Uint8Array, boolean>();
 
 /** helm loads whatever a values schema refers to, over the network too. Gives a file that could make it. */
 export function findUnsafeSchema(files: ReadonlyMap<string, Uint8Array>): string | undefined {
@@ -31,11 +30,7 @@ function refersOutside(bytes: Uint8Array): boolean {
   return found;
 }
 
-function mayHoldSchema(archive: Uint8Array): boolean {
-  const verdict = archiveVerdicts.get(archive) ?? namesSchemaOrArchive(archive);
-  archiveVerdicts.set(archive, verdict);
-  return verdict;
-}
+const mayHoldSchema = memoise(namesSchemaOrArchive);
 
 /** A tar file has the names of its entries in plain text. */
 function namesSchemaOrArchive(archive: Uint8Array): boolean {

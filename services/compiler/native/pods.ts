@@ -1,3 +1,4 @@
+import { memoise } from "../model/memoise.ts";
 import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import { EMPTY_MAP, isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 
@@ -100,19 +101,14 @@ export function hostsCalledBy({ spec }: PodTemplate): Host[] {
   return hosts;
 }
 
-const configuredHosts = new WeakMap<ValueMap, readonly Host[]>();
-
 /** The same for the values of a ConfigMap, or those that a Secret has in plain text. */
-export function hostsConfiguredIn(manifest: ValueMap): readonly Host[] {
-  const known = configuredHosts.get(manifest);
-  if (known) return known;
+export const hostsConfiguredIn = memoise((manifest: ValueMap): readonly Host[] => {
   const hosts: Host[] = [];
   mapAt(manifest, manifest.get("kind") === "Secret" ? "stringData" : "data")?.forEach((value, key) => {
     if (typeof value === "string") addHostsOfVariable(key, value, hosts);
   });
-  configuredHosts.set(manifest, hosts);
   return hosts;
-}
+});
 
 function addHostsOfVariable(name: string, value: string, hosts: Host[]): void {
   if (HOST_VARIABLE.test(name)) addHost(value, hosts);

@@ -1,17 +1,12 @@
+import { memoise } from "../model/memoise.ts";
 import { getIn, itemsAt, stringAt } from "../model/path.ts";
 import type { ValueMap } from "../model/value.ts";
 import { type KindSchema, lazyKind } from "./kind.ts";
 import { readOpenApi } from "./open-api.ts";
 import { resourceSchema } from "./resource-schema.ts";
 
-const kindsByCrd = new WeakMap<ValueMap, readonly KindSchema[]>();
-
 /** The kind that a CRD defines, once for each served version. None while its names or scope are unknown. */
-export function kindsOfCrd(crd: ValueMap): readonly KindSchema[] {
-  const kinds = kindsByCrd.get(crd) ?? readKinds(crd);
-  kindsByCrd.set(crd, kinds);
-  return kinds;
-}
+export const kindsOfCrd = memoise(readKinds);
 
 function readKinds(crd: ValueMap): KindSchema[] {
   const spec = crd.get("spec");

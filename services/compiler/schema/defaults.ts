@@ -1,3 +1,4 @@
+import { memoise } from "../model/memoise.ts";
 import { copyMap, isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
 import { childSchema, type Schema } from "./schema.ts";
 
@@ -40,17 +41,12 @@ function settleItems(items: ValueList, schema: Schema): ValueList {
   return settled.every((item, index) => item === items[index]) ? items : settled;
 }
 
-const defaultsBySchema = new WeakMap<Schema, ValueMap>();
-
 /** The properties that have a default, each with the defaults inside it filled in. */
-function defaultsOf(schema: Schema): ValueMap {
-  const cached = defaultsBySchema.get(schema);
-  if (cached) return cached;
+const defaultsOf = memoise((schema: Schema): ValueMap => {
   const defaults = new Map<string, Value>();
   for (const [key, field] of schema.properties ?? []) {
     const initial = field.default === undefined ? undefined : settle(field.default, field);
     if (initial !== undefined) defaults.set(key, initial);
   }
-  defaultsBySchema.set(schema, defaults);
   return defaults;
-}
+});

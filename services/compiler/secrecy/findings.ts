@@ -1,3 +1,4 @@
+import { memoise } from "../model/memoise.ts";
 import { getIn } from "../model/path.ts";
 import type { Render } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
@@ -24,7 +25,6 @@ export interface Findings {
 }
 
 const cache = new WeakMap<ValueMap, Findings>();
-const renderCache = new WeakMap<Render, readonly Findings[]>();
 
 /** Undefined for a document with no Secret data. */
 export function findingsOf(resource: Resource): Findings | undefined {
@@ -43,11 +43,7 @@ export function findingsOf(resource: Resource): Findings | undefined {
   return findings;
 }
 
-export function findingsOfRender(render: Render): readonly Findings[] {
-  const found = renderCache.get(render) ?? searchRender(render);
-  renderCache.set(render, found);
-  return found;
-}
+export const findingsOfRender = memoise(searchRender);
 
 function searchRender({ objects, components, withheld }: Render): Findings[] {
   const found = withheld.flatMap(({ draft }) => findingsOf(draft) ?? []);

@@ -1,4 +1,5 @@
 import { groupOf } from "../model/identity.ts";
+import { memoise } from "../model/memoise.ts";
 import { getIn, stringAt } from "../model/path.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import type { KindName } from "../native/kinds.ts";
@@ -8,7 +9,11 @@ const DATA_KEYS = ["data", "stringData"];
 /** Annotations that repeat an object's data. */
 const ECHOES = ["kubectl.kubernetes.io/last-applied-configuration", "knot8.io/original"];
 
-const found = new WeakMap<ValueMap, readonly Path[]>();
+const partsOf = memoise((document: ValueMap): readonly Path[] => {
+  const paths: Path[] = [];
+  collectParts(document, [], paths);
+  return paths;
+});
 const NONE: readonly Path[] = [];
 
 export function isSecretKind(apiVersion: string | undefined, kind: string | undefined): boolean {
@@ -33,15 +38,7 @@ export function mayHoldSecrets({ group, kind }: KindName): boolean {
 export function secretParts(document: ValueMap): readonly Path[] {
   const group = groupOf(stringAt(document, "apiVersion") ?? "");
   if (!mayHoldSecrets({ group, kind: stringAt(document, "kind") ?? "" })) return NONE;
-
-  let parts = found.get(document);
-  if (!parts) {
-    const paths: Path[] = [];
-    collectParts(document, [], paths);
-    parts = paths;
-    found.set(document, parts);
-  }
-  return parts;
+  return partsOf(document);
 }
 
 function collectParts(value: Value, path: (string | number)[], parts: Path[]): void {

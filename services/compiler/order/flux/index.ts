@@ -1,4 +1,5 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
+import { memoise } from "../../model/memoise.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { isList, isMap, type Value, type ValueMap } from "../../model/value.ts";
 import { type Annotation, annotate, unlessAuthored } from "../annotate.ts";
@@ -24,14 +25,8 @@ export function orderForFlux(dependencies: Dependencies, diagnostics: Diagnostic
   });
 }
 
-const verdicts = new WeakMap<ValueMap, boolean>();
-
 /** We write no `postBuild`, but a cluster's own patches often add one to every Kustomization. */
-function wouldBeSubstituted(manifest: ValueMap): boolean {
-  const verdict = verdicts.get(manifest) ?? holdsVariable(manifest);
-  verdicts.set(manifest, verdict);
-  return verdict;
-}
+const wouldBeSubstituted = memoise<ValueMap, boolean>(holdsVariable);
 
 function holdsVariable(value: Value): boolean {
   if (typeof value === "string") return value.includes("${") || value.includes("$$");

@@ -1,4 +1,5 @@
 import type { Problem } from "../../../model/diagnostic.ts";
+import { memoise } from "../../../model/memoise.ts";
 import { keysOf, usesIn } from "./block.ts";
 import { conditionBlocks } from "./conditions.ts";
 import { type Library, missingDefinition } from "./library.ts";
@@ -51,16 +52,10 @@ function lackingInputs(overlay: FunctionOverlay, definition: ValueFunction): Pro
   };
 }
 
-const mentions = new WeakMap<ValueFunction, string[]>();
-
-function mentionedInputs(definition: ValueFunction): string[] {
-  const cached = mentions.get(definition);
-  if (cached) return cached;
+const mentionedInputs = memoise((definition: ValueFunction): string[] => {
   const blocks = [...conditionBlocks(definition.preconditions), definition.locals, definition.return];
   const names = usesIn(blocks, "inputs").flatMap(({ path: [name] }) =>
     typeof name === "string" ? [name] : [],
   );
-  const distinct = [...new Set(names)];
-  mentions.set(definition, distinct);
-  return distinct;
-}
+  return [...new Set(names)];
+});
