@@ -1,6 +1,6 @@
 import { type Identity, identityKey } from "../model/identity.ts";
 import type { Inventory } from "../world/inventory.ts";
-import type { Component, Draft, Entry, NodeGroup } from "../world/outcome.ts";
+import type { Draft, NodeGroup, Produced } from "../world/outcome.ts";
 
 const NONE: readonly Draft[] = [];
 
@@ -33,23 +33,19 @@ export class Dependencies {
     if ("members" in after) return after.yields ? after.members : this.before(after);
     const entry = this.#find(after);
     if (!entry) return NONE;
-    if (!isComponent(entry)) return [entry as Draft];
+    if (entry.form !== "consumed") return [entry];
     const groups = [...entry.groups];
     return groups.some((group) => encloses(group, reader)) ? NONE : groups.flatMap((group) => group.members);
   }
 
-  #find(identity: Identity): Entry | undefined {
+  #find(identity: Identity): Produced | undefined {
     const keys = [
       identity,
       { ...identity, namespace: "" },
       { ...identity, namespace: identity.namespace || "default" },
     ];
-    return keys.map((key) => this.#inventory.ask("object", identityKey(key))?.[0]).find(Boolean);
+    return keys.map((key) => this.#inventory.find(identityKey(key))).find(Boolean);
   }
-}
-
-function isComponent(entry: Entry): entry is Component {
-  return entry.form === "consumed";
 }
 
 function encloses(outer: NodeGroup, inner: NodeGroup | undefined): boolean {

@@ -27,34 +27,40 @@ export function foldPatches(
   const patched = new Map<Entry, Draft>();
   const standalone: Draft[] = [];
   for (const patch of patches) {
-    const target = patch.key === undefined ? undefined : inventory.ask("object", patch.key)?.[0];
+    const target = patch.key === undefined ? undefined : inventory.find(patch.key);
     if (target?.form === "consumed" || target?.form === "encrypted") {
       reportUnpatchable(patch, target, diagnostics);
     } else if (patch.key === undefined || isStatusPatch(patch)) {
       standalone.push(patch);
     } else {
-      const all = (inventory.ask("patches", patch.key) as readonly PatchDraft[]).filter(
-        (one) => !isStatusPatch(one),
-      );
-      if (patch !== all[0]) continue;
-      const base = (target as Draft | undefined) ?? all.find((one) => !one.undecided) ?? patch;
-      const merged = {
-        ...base,
-        amends: base,
-        live: policyOf(base, all, usualPolicy),
-        isValidated: [base, ...all].every((one) => one.isValidated),
-        ...withPatches(
-          base,
-          all.filter((one) => one !== base),
-          schemas,
-        ),
-      };
-      checkAgreement(merged, all, schemas, diagnostics);
+      const siblings = inventory.patchesOn(patch.key).filter((other) => !isStatusPatch(other));
+      // The first patch on an identity stands for them all.
+      if (patch !== siblings[0]) continue;
+      const base = target ?? siblings.find(({ undecided }) => !undecided) ?? patch;
+      const merged = amended(base, siblings, schemas, usualPolicy);
+      checkAgreement(merged, siblings, schemas, diagnostics);
       if (target) patched.set(target, merged);
       else standalone.push(merged);
     }
   }
   return [...drafts.map((draft) => patched.get(draft) ?? draft), ...standalone];
+}
+
+/** Where nothing renders their target, `base` is itself one of the patches. */
+function amended(
+  base: Draft,
+  patches: readonly PatchDraft[],
+  schemas: SchemaCatalog,
+  usualPolicy: LivePolicy,
+): Draft {
+  const others = patches.filter((patch) => patch !== base);
+  return {
+    ...base,
+    amends: base,
+    live: policyOf(base, patches, usualPolicy),
+    isValidated: base.isValidated && patches.every(({ isValidated }) => isValidated),
+    ...withPatches(base, others, schemas),
+  };
 }
 
 /** An annotation on the target counts first, and then one on a patch that brings an unknown. */

@@ -28,7 +28,7 @@ export function withoutConsumedOwners(
     );
     const elsewhere = inCluster({ ...owner, namespace: draft.root.namespace }, schemas);
     const keys = [owner, elsewhere].map(identityKey);
-    if (!keys.some((key) => inventory.ask("object", key)?.[0]?.form === "consumed")) return false;
+    if (!keys.some((key) => inventory.find(key)?.form === "consumed")) return false;
     diagnostics.note({
       code: "owner-reference-dropped",
       message: `The owner reference to ${describeIdentity(owner)} is left out, because that is expanded here and never reaches a cluster.`,

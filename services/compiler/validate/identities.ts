@@ -4,7 +4,7 @@ import { NAME_PATH } from "../model/metadata.ts";
 import { placeIn } from "../model/resource.ts";
 import { positionOf } from "../model/source.ts";
 import type { Inventory } from "../world/inventory.ts";
-import type { Component, Draft, Entry } from "../world/outcome.ts";
+import type { Produced } from "../world/outcome.ts";
 import { spanOf } from "../yaml/locate.ts";
 
 /** Two objects with one identity would overwrite each other in the cluster. */
@@ -12,8 +12,9 @@ export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics)
   for (const entries of inventory.duplicates()) {
     // Two that each depend on a cluster's answer may well exclude each other.
     const [first, ...others] = entries.filter((entry) => !entry.undecided);
+    if (!first) continue;
     for (const other of others) {
-      const { how, hint } = describeClash(first as Entry, other);
+      const { how, hint } = describeClash(first, other);
       diagnostics.error({
         code: "duplicate-object",
         message: `${describeIdentity(other.address)} is produced twice: ${how}.`,
@@ -24,7 +25,7 @@ export function reportDuplicates(inventory: Inventory, diagnostics: Diagnostics)
   }
 }
 
-function describeClash(first: Entry, other: Entry): { how: string; hint: string } {
+function describeClash(first: Produced, other: Produced): { how: string; hint: string } {
   const producer = producerOf(other);
   const span = spanOf(placeIn(first, NAME_PATH));
   const here = spanOf(placeIn(other, NAME_PATH));
@@ -41,8 +42,8 @@ function describeClash(first: Entry, other: Entry): { how: string; hint: string 
   };
 }
 
-function producerOf(entry: Entry): string {
-  if (entry.form === "consumed") return `in the app "${(entry as Component).rendered.app}"`;
-  const { app, node, root } = entry as Draft;
+function producerOf(entry: Produced): string {
+  if (entry.form === "consumed") return `in the app "${entry.rendered.app}"`;
+  const { app, node, root } = entry;
   return node === undefined ? `in the app "${app}"` : `by node "${node}" of ${describeIdentity(root)}`;
 }

@@ -1,15 +1,15 @@
 import { kindKey } from "./keys.ts";
-import type { Entry, Outcome, Topic } from "./outcome.ts";
+import type { Entry, Outcome, PatchDraft, Produced, Topic } from "./outcome.ts";
 
-const NOTHING: readonly Entry[] = [];
+const NOTHING: readonly never[] = [];
 
 /** What the last round produced, for the next one to read. */
 export class Inventory {
   readonly #outcomes: readonly Outcome[];
-  readonly #objects = new Map<string, Entry[]>();
-  readonly #patches = new Map<string, Entry[]>();
-  readonly #unnamed = new Map<string, Entry[]>();
-  #kinds: Map<string, Entry[]> | undefined;
+  readonly #objects = new Map<string, Produced[]>();
+  readonly #patches = new Map<string, PatchDraft[]>();
+  readonly #unnamed = new Map<string, Produced[]>();
+  #kinds: Map<string, Produced[]> | undefined;
   #isFinal: boolean;
 
   constructor(outcomes: readonly Outcome[], isFinal: boolean) {
@@ -35,18 +35,27 @@ export class Inventory {
 
   /** Undefined means that a later round may still produce it. */
   ask(topic: Topic, key: string): readonly Entry[] | undefined {
-    if (topic === "patches") return this.#patches.get(key) ?? NOTHING;
+    if (topic === "patches") return this.patchesOn(key);
     if (topic === "unnamed") return this.#unnamed.get(key) ?? NOTHING;
     const entries = topic === "object" ? this.#objects.get(key) : this.#byKind().get(key);
     return entries ?? (this.#isFinal ? NOTHING : undefined);
   }
 
+  /** The first object or component with this identity key. */
+  find(key: string): Produced | undefined {
+    return this.#objects.get(key)?.[0];
+  }
+
+  patchesOn(key: string): readonly PatchDraft[] {
+    return this.#patches.get(key) ?? NOTHING;
+  }
+
   /** The entries of each identity that has several. */
-  duplicates(): (readonly Entry[])[] {
+  duplicates(): (readonly Produced[])[] {
     return [...this.#objects.values()].filter((entries) => entries.length > 1);
   }
 
-  #byKind(): Map<string, Entry[]> {
+  #byKind(): Map<string, Produced[]> {
     if (this.#kinds) return this.#kinds;
     this.#kinds = new Map();
     for (const entry of this.#outcomes.flatMap(readableEntries))
@@ -55,13 +64,13 @@ export class Inventory {
   }
 }
 
-function readableEntries({ drafts, components }: Outcome): readonly Entry[] {
+function readableEntries({ drafts, components }: Outcome): readonly Produced[] {
   return components.length === 0
     ? drafts
     : [...components.filter((component) => !component.stays), ...drafts];
 }
 
-function add(index: Map<string, Entry[]>, key: string | undefined, entry: Entry): void {
+function add<Item>(index: Map<string, Item[]>, key: string | undefined, entry: Item): void {
   if (key === undefined) return;
   const entries = index.get(key);
   if (entries) entries.push(entry);

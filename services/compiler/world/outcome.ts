@@ -71,10 +71,14 @@ export interface PatchDraft extends Draft {
 
 /** A document that a dialect expanded. As an entry, it is what the dialect published. */
 export interface Component extends Entry {
+  readonly form: "consumed";
   readonly rendered: RenderedComponent;
   readonly stays: boolean;
   readonly groups: Iterable<NodeGroup>;
 }
+
+/** What holds an identity in the environment. A patch does not. */
+export type Produced = Draft | Component;
 
 /** The objects of one node, those of nested components included, and what they come after. */
 export interface NodeGroup {
