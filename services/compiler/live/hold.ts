@@ -1,4 +1,3 @@
-import type { Dependencies } from "../assemble/dependencies.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
 import type { Publication, PublishedObject } from "../model/publication.ts";
@@ -23,7 +22,7 @@ export interface Holding {
 export function hold(
   unfinished: readonly Unfinished[],
   drafts: readonly Draft[],
-  before: (draft: Draft) => ReturnType<Dependencies["before"]>,
+  before: (draft: Draft) => readonly Draft[],
   previous: Publication | undefined,
   diagnostics: Diagnostics,
 ): Holding {
@@ -39,11 +38,12 @@ export function hold(
     const { app, component, node } = draft;
     const common = { app, component, node, draft, waits, after: after.map(({ address }) => address) };
     for (const { address } of versions) withheld.push({ ...common, address, state: "held" });
-    if (versions.length === 0) withheld.push({ ...common, address: draft.address, state: "withheld" });
+    const isHeld = versions.length > 0;
+    if (!isHeld) withheld.push({ ...common, address: draft.address, state: "withheld" });
     diagnostics.add({
-      severity: versions.length > 0 ? "warning" : "note",
-      code: versions.length > 0 ? "object-held" : "object-withheld",
-      message: `${capitalised(describeDraft(draft))} ${versions.length > 0 ? "stays as last published" : "is withheld"}: ${reasonOf(waits, after)}.`,
+      severity: isHeld ? "warning" : "note",
+      code: isHeld ? "object-held" : "object-withheld",
+      message: `${capitalised(describeDraft(draft))} ${isHeld ? "stays as last published" : "is withheld"}: ${reasonOf(waits, after)}.`,
       at: placeIn(draft, ["kind"]),
       hint: "Once the cluster has the value, run `preapply observe` and commit what it records.",
     });
@@ -55,9 +55,10 @@ export function hold(
   const finished = drafts.filter((draft) => !waiting.has(draft));
   const isMissing = (draft: Draft): boolean =>
     replacements.get(draft)?.length === 0 && draft.form !== "partial";
+  // What is set aside may be missed in turn, so this goes on until a pass adds nothing.
   for (let count = 0; count < replacements.size; ) {
     count = replacements.size;
-    for (const draft of finished.filter((one) => !replacements.has(one))) {
+    for (const draft of finished.filter((candidate) => !replacements.has(candidate))) {
       const missing = new Set([...before(draft).filter(isMissing), ...needs.missingFor(draft, isMissing)]);
       if (missing.size > 0) setAside(draft, [], [...missing]);
     }

@@ -1,7 +1,9 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
+import type { Identity } from "../model/identity.ts";
 import { describeIdentity, identityKey } from "../model/identity.ts";
 import type { Trace } from "../model/origin.ts";
 import { formatPath } from "../model/path.ts";
+import type { Resource } from "../model/resource.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import type { Unknown } from "../model/unknown.ts";
 import { contextOf } from "../validate/objects.ts";
@@ -12,18 +14,19 @@ const HOLD_OR_DEFER =
   '"live: hold" to publish it once the value is recorded, or "live: defer" to let kro finish it in the cluster';
 
 const LONGEST_QUOTE = 100;
+const MOST_READS_NAMED = 3;
 
 /** `live: error`: names each expression, what it waits for, and the ways out. */
 export function refuseUnfinished(
-  all: readonly Unfinished[],
+  unfinished: readonly Unfinished[],
   environment: ExpandedEnvironment,
   diagnostics: Diagnostics,
 ): void {
   // One condition can leave many objects undecided, and is one mistake.
   const reported = new Set<Unknown>();
-  for (const { draft, fields, doubts } of all) {
+  for (const { draft, fields, doubts } of unfinished) {
     const within = diagnostics.within(contextOf(draft));
-    for (const doubt of doubts.filter((one) => !reported.has(one))) {
+    for (const doubt of doubts.filter((candidate) => !reported.has(candidate))) {
       reported.add(doubt);
       within.error({
         code: "live-value",
@@ -55,25 +58,23 @@ export function refuseUnfinished(
 function describeExpression({ type, detail = "", reads = [] }: Trace): string {
   if (type !== "expression") return "The value";
   if (detail.length <= LONGEST_QUOTE && !detail.includes("\n")) return `The expression ${detail}`;
-  return `The expression that reads ${[...new Set(reads.map(({ label }) => label))].slice(0, 3).join(", ")}`;
+  const labels = [...new Set(reads.map(({ label }) => label))];
+  return `The expression that reads ${labels.slice(0, MOST_READS_NAMED).join(", ")}`;
 }
 
-function waysOut({ waits }: Unknown, { inventory, observed }: ExpandedEnvironment): string {
+function waysOut({ waits }: Unknown, environment: ExpandedEnvironment): string {
   for (const wait of waits) {
     if (wait.reason === "encrypted") {
       return 'Refer to the Secret by name, as with secretKeyRef, or set "live: defer" to let kro read it in the cluster.';
     }
     if (wait.reason !== "live") continue;
-    const [entry] = inventory.ask("object", identityKey(wait.object)) ?? [];
+    const entry = environment.inventory.find(identityKey(wait.object));
     const name = describeIdentity(wait.object);
     if (entry?.form === "consumed") {
       return `${name} is expanded here, so no controller will ever write that field. Read a field that its definition computes, or state the value in \`observed\`.`;
     }
-    const key = identityKey({ ...wait.object, namespace: "default" });
-    const [namesake] = [observed.find(key), ...(entry ? [] : (inventory.ask("object", key) ?? []))].filter(
-      Boolean,
-    );
-    if (namesake && key !== identityKey(wait.object) && addressOf(namesake.value).namespace === "") {
+    const namesake = namesakeWithoutNamespace(wait.object, environment);
+    if (namesake) {
       return `${placeIn(namesake, []).document.file.path} has such an object with no namespace, which counts as "default". If it is this one, give it the namespace "${wait.object.namespace}".`;
     }
     if (!entry) {
@@ -81,4 +82,16 @@ function waysOut({ waits }: Unknown, { inventory, observed }: ExpandedEnvironmen
     }
   }
   return `Record it in \`observed\` with \`preapply observe\`. Or set ${HOLD_OR_DEFER}.`;
+}
+
+/** An object of the same kind and name that was probably meant, but names no namespace. */
+function namesakeWithoutNamespace(
+  object: Identity,
+  { inventory, observed }: ExpandedEnvironment,
+): Resource | undefined {
+  const key = identityKey({ ...object, namespace: "default" });
+  if (key === identityKey(object)) return undefined;
+  const isRendered = inventory.find(identityKey(object)) !== undefined;
+  const namesake = observed.find(key) ?? (isRendered ? undefined : inventory.find(key));
+  return namesake && addressOf(namesake.value).namespace === "" ? namesake : undefined;
 }

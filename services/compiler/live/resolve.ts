@@ -28,7 +28,7 @@ export function resolveLive(
 ): Resolved {
   const all = findUnfinished(drafts, expanded.outcomes);
   const unfinished = all.filter(({ cause }) => !cause.failed && !cause.pending);
-  const unexplained = all.find((one) => !unfinished.includes(one));
+  const unexplained = all.find(({ cause }) => cause.failed || cause.pending);
   if (unexplained && !hasErrors(diagnostics.all)) {
     throw new Error(`${describeDraft(unexplained.draft)} could not be computed, and nothing said why.`);
   }
@@ -90,30 +90,24 @@ function rendered(
         const merged = new Set([...(objects.get(object)?.dependsOn ?? []), ...dependsOn]);
         dependsOn = [...merged].filter((key) => key !== identityKey(object.address));
       }
-      const {
-        app,
-        address,
-        form,
-        component,
-        node,
-        value: manifest,
-        origin,
-        readyWhen,
-        encryptedFile,
-      } = object;
-      objects.set(object, {
-        app,
-        address,
-        form,
-        component,
-        node,
-        manifest,
-        origin,
-        dependsOn,
-        readyWhen,
-        encryptedFile,
-      });
+      objects.set(object, asRendered(object, dependsOn));
     }
   }
   return [...objects.values()];
+}
+
+function asRendered(draft: Draft, dependsOn: readonly string[]): RenderedObject {
+  const { app, address, form, component, node, value, origin, readyWhen, encryptedFile } = draft;
+  return {
+    app,
+    address,
+    form,
+    component,
+    node,
+    manifest: value,
+    origin,
+    dependsOn,
+    readyWhen,
+    encryptedFile,
+  };
 }

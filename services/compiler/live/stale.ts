@@ -33,8 +33,10 @@ export function warnOfStaleRecords(
 
 function describeChange(draft: Draft, observation: Observation, schemas: SchemaCatalog): string | undefined {
   const recorded = observation.recording?.desired;
-  if (recorded !== undefined)
-    return (desiredDigest(draft.value) ?? recorded) === recorded ? undefined : "its desired state";
+  if (recorded !== undefined) {
+    const current = desiredDigest(draft.value);
+    return current === undefined || current === recorded ? undefined : "its desired state";
+  }
   const { apiVersion, kind } = draft.address;
   const served = asServed(draft.value, schemas.find(apiVersion, kind), () => Unknown.PENDING);
   const path = firstConflict(draft.value.get("spec"), served.get("spec"), observation.value.get("spec"), [
