@@ -6,8 +6,8 @@ import { formatPath } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import type { Unknown } from "../model/unknown.ts";
-import { contextOf } from "../validate/objects.ts";
 import type { ExpandedEnvironment } from "../world/expand-environment.ts";
+import { contextOf } from "../world/outcome.ts";
 import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
 
 const HOLD_OR_DEFER =

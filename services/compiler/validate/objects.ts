@@ -1,13 +1,15 @@
+import type { Diagnostic } from "../model/diagnostic.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
-import { describeIdentity } from "../model/identity.ts";
 import { originAt, withFieldOrigin } from "../model/origin.ts";
 import { deleteIn, setIn } from "../model/path.ts";
 import { hookPrefix, placeIn } from "../model/resource.ts";
 import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
+import type { KindSchema } from "../schema/kind.ts";
 import { validateMetadata, validateObject } from "../schema/validate-object.ts";
 import type { Component, Draft } from "../world/outcome.ts";
+import { contextOf } from "../world/outcome.ts";
 
 const OUR_GROUP = /(?:^|\.)preapply\.dev$/;
 
@@ -33,18 +35,28 @@ export function validateObjects(
     const { apiVersion, kind: name } = draft.address;
     if (!apiVersion || !name || valid.has(draft.value)) continue;
     const kind = schemas.find(apiVersion, name);
-    const found = new Diagnostics();
-    if (!draft.isValidated)
-      validateMetadata(draft.form === "encrypted" ? identityOnly(draft) : draft, kind, found);
-    else if (draft.form === "encrypted") validateObject(identityOnly(draft), kind, found, { partial: true });
-    else validateObject(draft, kind, found, { partial: draft.form === "partial" });
-
-    if (found.all.length > 0) diagnostics.within(contextOf(draft)).addAll(found.all);
-    else if (kind && draft.isValidated) valid.add(draft.value);
-    if (kind || !draft.isValidated || found.all.length > 0 || noted.has(`${apiVersion} ${name}`)) continue;
-    noted.add(`${apiVersion} ${name}`);
-    reportNoSchema(draft, schemas, diagnostics);
+    const problems = problemsOf(draft, kind);
+    if (problems.length > 0) {
+      diagnostics.within(contextOf(draft)).addAll(problems);
+      continue;
+    }
+    if (!draft.isValidated) continue;
+    if (kind) {
+      valid.add(draft.value);
+    } else if (!noted.has(`${apiVersion} ${name}`)) {
+      noted.add(`${apiVersion} ${name}`);
+      reportNoSchema(draft, schemas, diagnostics);
+    }
   }
+}
+
+function problemsOf(draft: Draft, kind: KindSchema | undefined): readonly Diagnostic[] {
+  const diagnostics = new Diagnostics();
+  const object = draft.form === "encrypted" ? identityOnly(draft) : draft;
+  const partial = draft.form === "encrypted" || draft.form === "partial";
+  if (draft.isValidated) validateObject(object, kind, diagnostics, { partial });
+  else validateMetadata(object, kind, diagnostics);
+  return diagnostics.all;
 }
 
 /** An instance whose kind is misspelt would otherwise go out unexpanded, with only a note. */
@@ -83,10 +95,4 @@ function withGeneratedName(draft: Draft): Draft {
 function identityOnly({ value, origin }: Draft): Pick<Draft, "value" | "origin"> {
   const kept = new Map([...value].filter(([key]) => ["apiVersion", "kind", "metadata"].includes(key)));
   return { value: deleteIn(deleteIn(kept, ["metadata", "labels"]), ["metadata", "annotations"]), origin };
-}
-
-export function contextOf({ address, node, root }: Draft): string {
-  return node === undefined
-    ? describeIdentity(address).trim()
-    : `node "${node}" of ${describeIdentity(root)}`;
 }

@@ -2,6 +2,7 @@ import type { Patch, Undecided } from "../dialects/dialect.ts";
 import type { FieldUse } from "../fields/field-use.ts";
 import type { Diagnostic } from "../model/diagnostic.ts";
 import type { Address, Identity } from "../model/identity.ts";
+import { describeIdentity } from "../model/identity.ts";
 import type { ObjectForm, Producer } from "../model/publication.ts";
 import type { Readiness, RenderedComponent } from "../model/render.ts";
 import type { Resource } from "../model/resource.ts";
@@ -119,4 +120,11 @@ export function emptyOutcome(): Outcome {
     isOverLimit: false,
     hasUnknowns: false,
   };
+}
+
+/** What was being rendered, for a message about this draft. */
+export function contextOf({ address, node, root }: Draft): string {
+  return node === undefined
+    ? describeIdentity(address).trim()
+    : `node "${node}" of ${describeIdentity(root)}`;
 }
