@@ -18,10 +18,17 @@ interface Finding {
   readonly environments: string[];
 }
 
+interface Summary {
+  readonly name: string;
+  readonly ok: boolean;
+  readonly objects: number;
+  readonly withheld: number;
+}
+
 interface Checked {
   readonly root: string;
   readonly findings: readonly Finding[];
-  readonly environments: readonly { name: string; ok: boolean; objects: number; withheld: number }[];
+  readonly environments: readonly Summary[];
 }
 
 export async function runCheck(
@@ -39,19 +46,11 @@ export async function runCheck(
   );
 
   if (options.format === "json") {
-    const listed = checked.findings.map(({ diagnostic, environments }) => ({
-      ...diagnosticJson(diagnostic),
-      environments,
-    }));
-    terminal.out(`${JSON.stringify({ environments: checked.environments, diagnostics: listed }, null, 2)}\n`);
+    terminal.out(checkedJson(checked));
   } else if (options.format === "github") {
     const { formatGithubCommands } = await import("../../../services/review/annotations.ts");
-    terminal.out(
-      formatGithubCommands(
-        diagnostics,
-        pathFrom(terminal.env.GITHUB_WORKSPACE ?? checked.root, checked.root),
-      ),
-    );
+    const projectFolder = pathFrom(terminal.env.GITHUB_WORKSPACE ?? checked.root, checked.root);
+    terminal.out(formatGithubCommands(diagnostics, projectFolder));
   } else {
     printDiagnostics(diagnostics, terminal);
   }
@@ -62,7 +61,7 @@ export async function runCheck(
 async function check(paths: readonly string[], options: Options, terminal: Terminal): Promise<Checked> {
   const { project } = await openTarget(paths, options, terminal);
   const findings = new Map<string, Finding>();
-  const environments = [];
+  const environments: Summary[] = [];
   for (const environment of chosenEnvironments(project)) {
     const { name } = environment;
     const { diagnostics, objects, withheld } = await renderLocal(project, environment);
@@ -82,6 +81,14 @@ async function check(paths: readonly string[], options: Options, terminal: Termi
   return { root: project.root, findings: [...findings.values()], environments };
 }
 
+function checkedJson({ environments, findings }: Checked): string {
+  const diagnostics = findings.map((finding) => ({
+    ...diagnosticJson(finding.diagnostic),
+    environments: finding.environments,
+  }));
+  return `${JSON.stringify({ environments, diagnostics }, null, 2)}\n`;
+}
+
 /** A message often holds the environment's name only because a namespace does, and is still the same mistake. */
 function mistakeKey(
   { severity, code, message, file, line, column }: ReportedDiagnostic,
@@ -96,7 +103,8 @@ function withEnvironments({ diagnostic, environments }: Finding, total: number):
   return { ...diagnostic, message: `${diagnostic.message} (in ${environments.join(", ")})` };
 }
 
-function summaryLine({ name, ok, objects, withheld }: Checked["environments"][number]): string {
+function summaryLine({ name, ok, objects, withheld }: Summary): string {
   if (!ok) return `${name}: failed\n`;
-  return `${name}: ${objects} ${objects === 1 ? "object" : "objects"}${withheld > 0 ? `, ${withheld} waiting for a cluster` : ""}\n`;
+  const waiting = withheld > 0 ? `, ${withheld} waiting for a cluster` : "";
+  return `${name}: ${objects} ${objects === 1 ? "object" : "objects"}${waiting}\n`;
 }
