@@ -74,7 +74,7 @@ export function rendered(plain, { after = [], ...fields } = {}) {
   };
 }
 
-/** Orders some objects into a render. Objects are named `Kind/name` in the helpers that come with it. */
+/** Orders some objects into a render. Objects are named `Kind/name` in the functions that come with it. */
 export function ordered(objects, settings = {}) {
   const environment = { name: "prod", branch: "deploy/prod", ordering: "argocd", protect: [], ...settings };
   const diagnostics = new Diagnostics();

@@ -12,7 +12,7 @@ import { validateObject } from "../../services/compiler/schema/validate-object.t
 import { spanOf } from "../../services/compiler/yaml/locate.ts";
 import { readYaml } from "../../services/compiler/yaml/read.ts";
 
-export function resourcesOf(text: string, path = "test.yaml") {
+function resourcesOf(text: string, path = "test.yaml") {
   const diagnostics = new Diagnostics();
   const documents = readYaml({ path, text }, diagnostics);
   if (diagnostics.all.length > 0) throw new Error(diagnostics.all[0].message);

@@ -94,7 +94,7 @@ export class Unknown {
   }
 }
 
-export function waitKey(wait: Wait): string {
+function waitKey(wait: Wait): string {
   if ("object" in wait) return `${wait.reason} ${identityKey(wait.object)} ${JSON.stringify(wait.path)}`;
   if ("selection" in wait) return `${wait.selection.apiVersion} ${describeSelection(wait.selection)}`;
   return wait.reason;

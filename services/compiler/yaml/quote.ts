@@ -15,7 +15,7 @@ const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p
 const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Whether every reader takes this text, unquoted in a block, for the same string. */
-export function isSafePlain(text: string): boolean {
+function isSafePlain(text: string): boolean {
   if (SIMPLE_WORD.test(text)) return resolvePlainScalar(text) === text && !WORD_LOOKS_TYPED.test(text);
   return (
     PRINTABLE_ASCII.test(text) &&
