@@ -1,4 +1,5 @@
 import type { ReportedDiagnostic } from "../compiler/model/diagnostic.ts";
+import { capitalise } from "../compiler/model/wording.ts";
 import { groupDiagnostics, groupHazards } from "./groups.ts";
 import type { Review } from "./model.ts";
 import { clip, countOf, formatCount, visible } from "./text.ts";
@@ -24,7 +25,7 @@ export function reviewStatus(review: Review): ReviewStatus {
   const dangers = hazards.filter((level) => level === "danger").length;
   const summary = headline(review, (text) => clip(text, 30));
   const parts = [
-    summary.charAt(0).toUpperCase() + summary.slice(1),
+    capitalise(summary),
     ...(blocked > 0 ? [`${formatCount(blocked)} blocked`] : []),
     ...(dangers > 0 ? [countOf(dangers, "danger")] : []),
   ];

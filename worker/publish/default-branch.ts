@@ -1,5 +1,5 @@
 import { PROJECT_FILE } from "../../services/compiler/model/settings.ts";
-import { listSome } from "../../services/compiler/order/wording.ts";
+import { listSome } from "../../services/compiler/model/wording.ts";
 import { Refusal } from "../../services/git/errors.ts";
 import type { Snapshot } from "../../services/git/mirror.ts";
 import { BRANCH_PREFIX, branchNames } from "../../services/git/refs.ts";

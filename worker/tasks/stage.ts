@@ -2,7 +2,7 @@ import { guardDeletions, reportRefusals } from "../../services/compiler/guard/gu
 import type { BranchPublication } from "../../services/compiler/layout/read-publication.ts";
 import { Diagnostics, hasErrors } from "../../services/compiler/model/diagnostic.ts";
 import type { Render } from "../../services/compiler/model/render.ts";
-import { listSome } from "../../services/compiler/order/wording.ts";
+import { listSome } from "../../services/compiler/model/wording.ts";
 import { reportDiagnostics } from "../../services/compiler/secrecy/report.ts";
 import { consentsSince } from "../publish/consents.ts";
 import { commitRender, publicationAt } from "./deploy-branch.ts";

@@ -5,7 +5,7 @@ import type { Origin } from "../model/origin.ts";
 import { formatPath, startsWith } from "../model/path.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import { containsUnknown, findUnknowns, type Path } from "../model/value.ts";
-import { listSome } from "../order/wording.ts";
+import { listSome } from "../model/wording.ts";
 import { doubtsOf } from "../world/keys.ts";
 import { type Entry, entriesOf } from "../world/outcome.ts";
 import type { Settled } from "../world/settle.ts";

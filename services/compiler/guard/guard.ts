@@ -5,9 +5,9 @@ import type { Render } from "../model/render.ts";
 import { addressOf } from "../model/resource.ts";
 import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
+import { listSome } from "../model/wording.ts";
 import { isKind, OPERATION } from "../native/kinds.ts";
 import { residualTemplates } from "../order/residual.ts";
-import { listSome } from "../order/wording.ts";
 import { CONSENT_KEY, namesObject } from "./consent.ts";
 import { isPruneProtected, PRUNE_PROTECTION, protectedKinds } from "./protected.ts";
 

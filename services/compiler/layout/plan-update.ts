@@ -2,7 +2,7 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { identityKey } from "../model/identity.ts";
 import type { BranchFiles } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
-import { listSome } from "../order/wording.ts";
+import { listSome } from "../model/wording.ts";
 import { KUSTOMIZATION_FILE, LOCK_FILE } from "./names.ts";
 import { type BranchPublication, manifestsIn } from "./read-publication.ts";
 

@@ -4,6 +4,7 @@ import type { Publication, PublishedObject } from "../model/publication.ts";
 import type { WithheldObject } from "../model/render.ts";
 import { placeIn } from "../model/resource.ts";
 import type { Wait } from "../model/unknown.ts";
+import { capitalise } from "../model/wording.ts";
 import type { Draft } from "../world/outcome.ts";
 import { isStatusPatch } from "../world/patches.ts";
 import { Needs } from "./needs.ts";
@@ -43,7 +44,7 @@ export function hold(
     diagnostics.add({
       severity: isHeld ? "warning" : "note",
       code: isHeld ? "object-held" : "object-withheld",
-      message: `${capitalised(describeDraft(draft))} ${isHeld ? "stays as last published" : "is withheld"}: ${reasonOf(waits, after)}.`,
+      message: `${capitalise(describeDraft(draft))} ${isHeld ? "stays as last published" : "is withheld"}: ${reasonOf(waits, after)}.`,
       at: placeIn(draft, ["kind"]),
       hint: "Once the cluster has the value, run `preapply observe` and commit what it records.",
     });
@@ -70,10 +71,6 @@ function reasonOf(waits: readonly Wait[], after: readonly Draft[]): string {
   if (waits.length > 0) return `it needs ${describeWaits(waits)}, which only a cluster knows`;
   if (after[0]) return `it comes after ${describeDraft(after[0])}, which is withheld`;
   return "a status cannot be applied from git";
-}
-
-function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** Hands out each published object at most once, and never one that this render names otherwise. */

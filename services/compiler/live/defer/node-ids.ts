@@ -1,4 +1,5 @@
 import { isValidNodeId } from "../../dialects/kro/index.ts";
+import { capitalise } from "../../model/wording.ts";
 import { doubtsOf } from "../../world/keys.ts";
 import type { Draft } from "../../world/outcome.ts";
 import { unknownsIn } from "../../world/readings.ts";
@@ -25,7 +26,7 @@ export class NodeIds {
   /** `orders-db Secret` gives `ordersDbSecret`. */
   next(description: string): string {
     const words = description.match(/[A-Za-z\d]+/g) ?? [];
-    const joined = words.map((word) => word.charAt(0).toUpperCase() + word.slice(1)).join("");
+    const joined = words.map(capitalise).join("");
     const stem = /^[A-Z][a-z]|^[A-Z]$/.test(joined)
       ? joined.charAt(0).toLowerCase() + joined.slice(1)
       : `node${joined}`;

@@ -5,9 +5,9 @@ import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
+import { listSome } from "../../model/wording.ts";
 import { HOOK } from "../argocd/authored.ts";
 import type { Dependencies, Link } from "../dependencies.ts";
-import { listSome } from "../wording.ts";
 import { linksBetweenApps } from "./apps.ts";
 import { planHealthChecks } from "./health.ts";
 

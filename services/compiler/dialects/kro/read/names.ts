@@ -1,4 +1,5 @@
 import type { Path } from "../../../model/value.ts";
+import { capitalise } from "../../../model/wording.ts";
 import type { Api } from "../graph.ts";
 import type { Source } from "./source.ts";
 
@@ -38,7 +39,7 @@ export function checkName(name: string, role: "id" | "iterator", path: Path, sou
       code: "reserved-id",
       message: `"${name}" is a reserved word in a ${source.api}, so it cannot be an ${role}.`,
       at: source.at(path, focus),
-      hint: `Choose another name, such as "my${capitalize(name)}".`,
+      hint: `Choose another name, such as "my${capitalise(name)}".`,
     });
   }
 }
@@ -57,11 +58,7 @@ function isReserved(name: string, api: Api): boolean {
 function toCamelCase(name: string): string {
   const joined = name
     .split(/[^A-Za-z0-9]+/)
-    .map(capitalize)
+    .map(capitalise)
     .join("");
   return joined.charAt(0).toLowerCase() + joined.slice(1);
-}
-
-function capitalize(word: string): string {
-  return word.charAt(0).toUpperCase() + word.slice(1);
 }

@@ -5,3 +5,7 @@ export function listSome(items: readonly string[], separator = ", "): string {
   const listed = items.slice(0, MOST_LISTED).join(separator);
   return items.length > MOST_LISTED ? `${listed} and ${items.length - MOST_LISTED} more` : listed;
 }
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
