@@ -4,11 +4,12 @@ import type { Publication, PublishedObject } from "../model/publication.ts";
 import type { WithheldObject } from "../model/render.ts";
 import { placeIn } from "../model/resource.ts";
 import type { Wait } from "../model/unknown.ts";
+import { describeWaits } from "../model/waits.ts";
 import { capitalise } from "../model/wording.ts";
 import type { Draft } from "../world/outcome.ts";
 import { isStatusPatch } from "../world/patches.ts";
 import { Needs } from "./needs.ts";
-import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
+import { describeDraft, type Unfinished } from "./unfinished.ts";
 
 export interface Holding {
   /** What takes the place of each draft that is not published as rendered: its published versions, or nothing. */

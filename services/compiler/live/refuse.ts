@@ -6,9 +6,10 @@ import { formatPath } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import { addressOf, placeIn } from "../model/resource.ts";
 import type { Unknown } from "../model/unknown.ts";
+import { describeWaits } from "../model/waits.ts";
 import type { ExpandedEnvironment } from "../world/expand-environment.ts";
 import { contextOf } from "../world/outcome.ts";
-import { describeDraft, describeWaits, type Unfinished } from "./unfinished.ts";
+import { describeDraft, type Unfinished } from "./unfinished.ts";
 
 const HOLD_OR_DEFER =
   '"live: hold" to publish it once the value is recorded, or "live: defer" to let kro finish it in the cluster';

@@ -1,7 +1,5 @@
 import { describeIdentity } from "../model/identity.ts";
-import { formatPath } from "../model/path.ts";
-import { describeSelection } from "../model/selection.ts";
-import { Unknown, type Wait } from "../model/unknown.ts";
+import { Unknown } from "../model/unknown.ts";
 import { containsUnknown, findUnknowns, type UnknownField } from "../model/value.ts";
 import { doubtsOf } from "../world/keys.ts";
 import { type Draft, entriesOf, type Outcome } from "../world/outcome.ts";
@@ -36,20 +34,6 @@ function asUnfinished(draft: Draft): Unfinished | undefined {
     doubts,
     cause: Unknown.merge([...doubts, ...fields.map(({ unknown }) => unknown)]),
   };
-}
-
-/** `status.arn of Bucket shop/assets` */
-export function describeWait(wait: Wait): string {
-  if (wait.reason === "selection") return describeSelection(wait.selection);
-  if (!("object" in wait)) return "another value";
-  const object = describeIdentity(wait.object);
-  const field = wait.path.length > 0 ? `${formatPath(wait.path)} of ${object}` : object;
-  return wait.reason === "encrypted" ? `the encrypted ${field}` : field;
-}
-
-export function describeWaits(waits: readonly Wait[]): string {
-  const shown = waits.slice(0, 4).map(describeWait).join(" and ");
-  return waits.length > 4 ? `${shown} and ${waits.length - 4} more` : shown;
 }
 
 /** An unfinished object may not have a name, or even a kind, yet. */

@@ -1,6 +1,5 @@
 import { REFS_API_VERSION } from "../dialects/refs/names.ts";
 import { fitSecretKeys } from "../dialects/refs/secret-keys.ts";
-import { describeWaits } from "../live/unfinished.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Origin, originAt } from "../model/origin.ts";
 import { formatPath, getIn } from "../model/path.ts";
@@ -9,6 +8,7 @@ import type { Place } from "../model/source.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { Unknown } from "../model/unknown.ts";
 import { isMap, type Path, type Value } from "../model/value.ts";
+import { describeWaits } from "../model/waits.ts";
 import { doubtsOf } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import type { Reader } from "./reader.ts";

@@ -1,4 +1,3 @@
-import { describeWaits } from "../../live/unfinished.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import type { CompileInput } from "../../model/input.ts";
 import { stringAt } from "../../model/path.ts";
@@ -6,6 +5,7 @@ import { placeIn } from "../../model/resource.ts";
 import type { LivePolicy } from "../../model/settings.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { findUnknowns } from "../../model/value.ts";
+import { describeWaits } from "../../model/waits.ts";
 import type { SettledComponent } from "../dialect.ts";
 import { ENGINE_NAMES, keyOf, TYPES } from "./names.ts";
 import { type Operation, readOperation } from "./operation.ts";

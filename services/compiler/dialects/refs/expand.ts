@@ -1,9 +1,9 @@
-import { describeWaits } from "../../live/unfinished.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { formatPath, setIn } from "../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { findUnknowns } from "../../model/value.ts";
+import { describeWaits } from "../../model/waits.ts";
 import { admit } from "../../schema/admit.ts";
 import type { Expansion } from "../dialect.ts";
 import { unknownRefType } from "./missing.ts";

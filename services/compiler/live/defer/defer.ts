@@ -8,11 +8,12 @@ import { mapFromPlain } from "../../model/json.ts";
 import type { WithheldObject } from "../../model/render.ts";
 import { placeIn, type Resource } from "../../model/resource.ts";
 import { type EnvironmentSettings, fillPlaceholders } from "../../model/settings.ts";
+import { describeWaits } from "../../model/waits.ts";
 import type { SchemaCatalog } from "../../schema/catalog.ts";
 import type { ExpandedEnvironment } from "../../world/expand-environment.ts";
 import type { Draft } from "../../world/outcome.ts";
 import type { Holding } from "../hold.ts";
-import { describeDraft, describeWaits, type Unfinished } from "../unfinished.ts";
+import { describeDraft, type Unfinished } from "../unfinished.ts";
 import { buildNodes, WAYS_OUT } from "./nodes.ts";
 
 const GRAPH = { apiVersion: "kro.run/v1alpha1", kind: "Graph" };

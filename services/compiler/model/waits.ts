@@ -1,0 +1,20 @@
+import { describeIdentity } from "./identity.ts";
+import { formatPath } from "./path.ts";
+import { describeSelection } from "./selection.ts";
+import type { Wait } from "./unknown.ts";
+
+const MOST_NAMED = 4;
+
+/** `status.arn of Bucket shop/assets` */
+export function describeWait(wait: Wait): string {
+  if (wait.reason === "selection") return describeSelection(wait.selection);
+  if (!("object" in wait)) return "another value";
+  const object = describeIdentity(wait.object);
+  const field = wait.path.length > 0 ? `${formatPath(wait.path)} of ${object}` : object;
+  return wait.reason === "encrypted" ? `the encrypted ${field}` : field;
+}
+
+export function describeWaits(waits: readonly Wait[]): string {
+  const shown = waits.slice(0, MOST_NAMED).map(describeWait).join(" and ");
+  return waits.length > MOST_NAMED ? `${shown} and ${waits.length - MOST_NAMED} more` : shown;
+}
