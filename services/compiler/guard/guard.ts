@@ -7,7 +7,7 @@ import type { Ordering } from "../model/settings.ts";
 import type { ValueMap } from "../model/value.ts";
 import { listSome } from "../model/wording.ts";
 import { isKind, OPERATION } from "../native/kinds.ts";
-import { residualTemplates } from "../order/residual.ts";
+import { residualTemplates } from "../native/residual.ts";
 import { CONSENT_KEY, namesObject } from "./consent.ts";
 import { isPruneProtected, PRUNE_PROTECTION, protectedKinds } from "./protected.ts";
 

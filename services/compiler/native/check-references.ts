@@ -5,11 +5,11 @@ import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
 import type { Path, Value, ValueMap } from "../model/value.ts";
 import { listSome } from "../model/wording.ts";
-import { residualTemplates } from "../order/residual.ts";
 import type { NativeReference } from "./find-references.ts";
 import { CONFIG_MAP, INGRESS, isKind, SECRET, SERVICE } from "./kinds.ts";
 import { PodIndex } from "./pods.ts";
 import { type Facts, factsOf } from "./references.ts";
+import { residualTemplates } from "./residual.ts";
 
 /** Labels that controllers add to pods, so that no template shows them. */
 const ADDED_LABEL = /^(?:(?:statefulset|apps|batch)\.kubernetes\.io\/.*|job-name|.*-hash)$/;

@@ -23,9 +23,9 @@ import {
   secretMadeFor,
 } from "../native/provided.ts";
 import { type Facts, factsOf } from "../native/references.ts";
+import { residualReads, residualTemplates } from "../native/residual.ts";
 import type { Arrow } from "./cycles.ts";
 import { MakerIndex } from "./makers.ts";
-import { residualReads, residualTemplates } from "./residual.ts";
 
 /**
  * Why one object comes before another.

@@ -4,9 +4,9 @@ import { type Address, type Identity, identityKey } from "../model/identity.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import { addressOf } from "../model/resource.ts";
 import { isKind, NAMESPACE, OPERATION } from "../native/kinds.ts";
+import { residualPatches, residualTemplates } from "../native/residual.ts";
 import type { OrderedObject } from "../order/annotate.ts";
 import { orderObjects } from "../order/order.ts";
-import { residualPatches, residualTemplates } from "../order/residual.ts";
 import { previewNamespaces } from "./environment.ts";
 
 const OPERATIONS_DIALECT = "operations";

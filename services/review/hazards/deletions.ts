@@ -8,7 +8,7 @@ import { addressOf } from "../../compiler/model/resource.ts";
 import { typeName } from "../../compiler/native/kinds.ts";
 import { isBuiltInGroup } from "../../compiler/native/provided.ts";
 import { referencesOf } from "../../compiler/native/references.ts";
-import { residualTemplates } from "../../compiler/order/residual.ts";
+import { residualTemplates } from "../../compiler/native/residual.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
