@@ -2,12 +2,12 @@ import { type Given, isSameGiven } from "./fields/given.ts";
 import type { CompileInput } from "./model/input.ts";
 import type { Limits } from "./model/limits.ts";
 import type { Resource } from "./model/resource.ts";
+import type { RenderScope } from "./world/context.ts";
 import { expandSource } from "./world/expand-source.ts";
 import type { Inventory } from "./world/inventory.ts";
 import { Library } from "./world/library.ts";
 import { isIdentical } from "./world/lookups.ts";
 import type { Outcome, Source } from "./world/outcome.ts";
-import type { Setting } from "./world/setting.ts";
 
 /** Enough for the base and the head of a pull request to stay warm side by side. */
 const RENDERS_KEPT = 3;
@@ -64,11 +64,11 @@ export class EnvironmentCache {
     return kept.result;
   }
 
-  expander(setting: Setting): (source: Source, inventory: Inventory) => Outcome {
-    const bases = new Map(setting.input.apps.map(({ name }) => [name, basisOf(name, setting)]));
+  expander(scope: RenderScope): (source: Source, inventory: Inventory) => Outcome {
+    const bases = new Map(scope.input.apps.map(({ name }) => [name, basisOf(name, scope)]));
     return (source, inventory) => {
       const basis = bases.get(source.app) as Basis;
-      const values = setting.values.forApp(source.app);
+      const values = scope.values.forApp(source.app);
       const candidates = this.#outcomes.get(source.object) ?? [];
       let kept = candidates.find(
         (made) =>
@@ -77,7 +77,7 @@ export class EnvironmentCache {
           made.result.lookups.every((lookup) => isIdentical(lookup, inventory)),
       );
       if (!kept) {
-        const result = expandSource(source, setting, inventory);
+        const result = expandSource(source, scope, inventory);
         const givens = [...result.fields].map((field) => [field, values.given(field)] as const);
         kept = { result, basis, givens, lastUsed: 0 };
         if (!result.usesCircumstances) this.#outcomes.set(source.object, [...this.#recent(candidates), kept]);
@@ -92,7 +92,7 @@ export class EnvironmentCache {
   }
 }
 
-function basisOf(app: string, { input, library }: Setting): Basis {
+function basisOf(app: string, { input, library }: RenderScope): Basis {
   const { namespace, namespacePlace, live } = input.environment;
   const knot8File = input.apps.find(({ name }) => name === app)?.knot8File;
   const settings = JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]);

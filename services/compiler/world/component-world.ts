@@ -6,20 +6,20 @@ import { placeIn, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import { Unknown } from "../model/unknown.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
+import type { SourceContext } from "./context.ts";
 import { locate } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import { readRefField } from "./ref-values.ts";
-import type { SourceContext } from "./setting.ts";
 
 export function withValues(
   object: Resource,
-  { app, setting, reader, outcome, diagnostics }: SourceContext,
+  { app, scope, reader, outcome, diagnostics }: SourceContext,
 ): Resource {
   const context = {
-    schemas: setting.library.schemas,
+    schemas: scope.library.schemas,
     readRef: readRefField.bind(undefined, reader, diagnostics),
   };
-  const result = setting.values.forApp(app).apply(object, context, diagnostics);
+  const result = scope.values.forApp(app).apply(object, context, diagnostics);
   for (const field of result.declared) outcome.fields.add(field);
   outcome.fieldUses.push(...result.uses);
   return result.object;
@@ -36,8 +36,8 @@ export class ComponentWorld implements World {
   readonly #context: SourceContext;
 
   constructor(draft: Draft, id: string, context: SourceContext) {
-    this.schemas = context.setting.library.schemas;
-    this.limits = context.setting.input.limits;
+    this.schemas = context.scope.library.schemas;
+    this.limits = context.scope.input.limits;
     this.component = id;
     this.namespace = draft.address.namespace || context.namespace || "default";
     this.#draft = draft;
@@ -46,7 +46,7 @@ export class ComponentWorld implements World {
 
   circumstances(): ReturnType<World["circumstances"]> {
     this.#context.outcome.usesCircumstances = true;
-    return this.#context.setting.input;
+    return this.#context.scope.input;
   }
 
   withValues(object: Resource): Resource {

@@ -9,6 +9,7 @@ import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { fillPlaceholders } from "../model/settings.ts";
 import { containsUnknown } from "../model/value.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
+import type { RenderScope, SourceContext } from "./context.ts";
 import type { Inventory } from "./inventory.ts";
 import { inCluster } from "./keys.ts";
 import { isDefinition, type LinkedDialect } from "./library.ts";
@@ -18,19 +19,18 @@ import { type Draft, emptyOutcome, entriesOf, type Outcome, type Source } from "
 import { withPatches } from "./patches.ts";
 import { Reader } from "./reader.ts";
 import { reportUndecidedRef, withSecretKeysFitted } from "./ref-values.ts";
-import type { Setting, SourceContext } from "./setting.ts";
 
 /** Sets a source's values and expands it, and whatever it produces in turn, against one round's inventory. */
-export function expandSource(source: Source, setting: Setting, inventory: Inventory): Outcome {
+export function expandSource(source: Source, scope: RenderScope, inventory: Inventory): Outcome {
   const { app, encryptedFile } = source;
-  const { namespace, live, name: env } = setting.input.environment;
+  const { namespace, live, name: env } = scope.input.environment;
   const outcome = emptyOutcome();
   const context: SourceContext = {
     app,
     namespace: namespace && fillPlaceholders(namespace, { env, name: app }),
-    setting,
+    scope,
     outcome,
-    reader: new Reader(setting.library, setting.observed, inventory, outcome),
+    reader: new Reader(scope.library, scope.observed, inventory, outcome),
     diagnostics: new Diagnostics(outcome.diagnostics),
   };
   const lineage = { app, depth: 0, live };
@@ -38,12 +38,12 @@ export function expandSource(source: Source, setting: Setting, inventory: Invent
   const steering = steer(source.object, context);
   if (!steering.isIncluded) {
     // A document of another environment still declares its fields.
-    for (const field of setting.values.forApp(app).declaredBy(source.object)) outcome.fields.add(field);
+    for (const field of scope.values.forApp(app).declaredBy(source.object)) outcome.fields.add(field);
   } else if (encryptedFile) {
     // Nothing can be set in it, but its fields count as declared, and a value for one is reported.
     withValues(source.object, context);
     outcome.drafts.push({
-      ...draftOf({ ...steering, object: source.object }, lineage, setting.library.schemas),
+      ...draftOf({ ...steering, object: source.object }, lineage, scope.library.schemas),
       form: "encrypted",
       encryptedFile,
     });
@@ -58,14 +58,14 @@ export function expandSource(source: Source, setting: Setting, inventory: Invent
   return outcome;
 }
 
-function steer(object: Resource, { setting, diagnostics }: SourceContext): Steering {
-  return readSteering(object, setting.environments, diagnostics);
+function steer(object: Resource, { scope, diagnostics }: SourceContext): Steering {
+  return readSteering(object, scope.environments, diagnostics);
 }
 
 function take(steering: Steering, inherited: Lineage, context: SourceContext): void {
   const { object, isIncluded, isExpanded, live } = steering;
   if (!isIncluded) return;
-  const { library } = context.setting;
+  const { library } = context.scope;
   const lineage = live ? { ...inherited, live } : inherited;
   const draft = draftOf(steering, lineage, library.schemas);
   const isRef = library.isClosedKind(draft.address);
@@ -86,7 +86,7 @@ function expand(
   context: SourceContext,
 ): void {
   if (!isWithinLimits(draft, lineage, context)) return;
-  const { schemas } = context.setting.library;
+  const { schemas } = context.scope.library;
   const { app, address, key, undecided, node } = draft;
   const id = lineage.component ? `${lineage.component} > ${node} > ${key}` : `${key}`;
   const component = dialect.ignoresPatches
@@ -141,7 +141,7 @@ function takeProducts(
     const { isIncluded, live = shared.live } = steering;
     if (!isIncluded) continue;
     const lineage = { ...lineageOfProduct(shared, patch, groups.of(patch.node)), live };
-    const draft = withSecretKeysFitted(draftOf(steering, lineage, context.setting.library.schemas), context);
+    const draft = withSecretKeysFitted(draftOf(steering, lineage, context.scope.library.schemas), context);
     context.outcome.patches.push({ ...draft, form: "partial", strategy: patch.strategy });
   }
 }
@@ -153,12 +153,12 @@ function emit(draft: Draft, context: SourceContext): void {
   for (let group = emitted.group; group; group = group.parent) group.members.push(emitted);
 }
 
-function withNamespace(object: Resource, { namespace, setting }: SourceContext): Resource {
+function withNamespace(object: Resource, { namespace, scope }: SourceContext): Resource {
   const path = ["metadata", "namespace"];
   if (!namespace || getIn(object.value, path) || !mapAt(object.value, "metadata")) return object;
   const { apiVersion, kind } = addressOf(object.value);
-  if (!setting.library.schemas.isNamespaced(apiVersion, kind)) return object;
-  const { namespacePlace } = setting.input.environment;
+  if (!scope.library.schemas.isNamespaced(apiVersion, kind)) return object;
+  const { namespacePlace } = scope.input.environment;
   function trace(): Trace {
     const place = namespacePlace ?? placeIn(object, ["metadata"]);
     return { type: "generated", place, detail: "the namespace setting" };
@@ -172,10 +172,10 @@ function withNamespace(object: Resource, { namespace, setting }: SourceContext):
 function isWithinLimits(
   component: Draft,
   { depth }: Lineage,
-  { setting, outcome, diagnostics }: SourceContext,
+  { scope, outcome, diagnostics }: SourceContext,
 ): boolean {
   if (outcome.isOverLimit) return false;
-  const { expansionDepth, objects } = setting.input.limits;
+  const { expansionDepth, objects } = scope.input.limits;
   const isTooDeep = depth >= expansionDepth;
   if (!isTooDeep && outcome.drafts.length + outcome.components.length <= objects) return true;
 

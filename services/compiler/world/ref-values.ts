@@ -9,11 +9,11 @@ import { didYouMean } from "../model/suggest.ts";
 import { Unknown } from "../model/unknown.ts";
 import { isMap, type Path, type Value } from "../model/value.ts";
 import { describeWaits } from "../model/waits.ts";
+import type { SourceContext } from "./context.ts";
 import { doubtsOf } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import type { Reader } from "./reader.ts";
 import { unknownsIn } from "./readings.ts";
-import type { SourceContext } from "./setting.ts";
 
 /** Resolves `{ $ref: Kind/name, field: path }` from a values file. */
 export function readRefField(
@@ -51,9 +51,9 @@ export function readRefField(
 }
 
 /** The draft, with the SecretKeys that it took from Refs made to fit. */
-export function withSecretKeysFitted(draft: Draft, { reader, setting, diagnostics }: SourceContext): Draft {
+export function withSecretKeysFitted(draft: Draft, { reader, scope, diagnostics }: SourceContext): Draft {
   if (reader.refsRead.size === 0) return draft;
-  const value = fitSecretKeys(draft, [...reader.refsRead], setting.library.schemas, diagnostics);
+  const value = fitSecretKeys(draft, [...reader.refsRead], scope.library.schemas, diagnostics);
   return value === draft.value ? draft : { ...draft, value };
 }
 

@@ -8,7 +8,7 @@ import type { Outcome } from "./outcome.ts";
 import type { Reader } from "./reader.ts";
 
 /** What every source of one render is expanded against. It does not change between rounds. */
-export interface Setting {
+export interface RenderScope {
   readonly input: CompileInput;
   readonly environments: EnvironmentNames;
   readonly library: Library;
@@ -21,7 +21,7 @@ export interface SourceContext {
   readonly app: string;
   /** The `namespace` setting, filled in for this app. */
   readonly namespace: string | undefined;
-  readonly setting: Setting;
+  readonly scope: RenderScope;
   readonly reader: Reader;
   readonly outcome: Outcome;
   readonly diagnostics: Diagnostics;
