@@ -22,5 +22,6 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 
 void run(process.argv.slice(2), terminal).then((status) => {
-  process.exitCode = status;
+  // Once all output is written there is no need to wait while Node frees its heap.
+  process.once("beforeExit", () => process.exit(status));
 });

@@ -18,8 +18,8 @@ const BUNDLED = [
   "zod",
 ];
 
-// The compiler is synchronous, so it must import these outright, though most renders never call them.
-const LOADED_ON_USE = /^(re2js|toml-eslint-parser|node:crypto)$/;
+// Synchronous code must import these outright, though most renders never call them.
+const LOADED_ON_USE = /^(re2js|toml-eslint-parser|node:crypto|node:child_process)$/;
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 await bundle();

@@ -11,7 +11,9 @@ export function patientConnection(url: string, onError: (error: Error) => void):
 
 /** A connection that keeps reconnecting. Its commands fail promptly while Redis is away. */
 export function promptConnection(url: string, onError: (error: Error) => void): Redis {
-  return connect(url, { enableOfflineQueue: false, commandTimeout: ANSWER_WITHIN_MS }, onError);
+  // Under a burst of webhooks, pipelining sends many commands in one write.
+  const options = { enableOfflineQueue: false, commandTimeout: ANSWER_WITHIN_MS, enableAutoPipelining: true };
+  return connect(url, options, onError);
 }
 
 function connect(url: string, options: RedisOptions, onError: (error: Error) => void): Redis {

@@ -38,9 +38,10 @@ export function webhookRouter(options: WebhookOptions): Router {
     const fields = { delivery: header(request, "delivery"), event: header(request, "event"), outcome };
     log[status < 400 ? "info" : "warn"](fields, message);
     onDelivery(outcome);
+    const body = JSON.stringify({ outcome, message });
     response
-      .writeHead(status, { "content-type": "application/json" })
-      .end(JSON.stringify({ outcome, message }));
+      .writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
+      .end(body);
   }
 
   async function receive(request: Request, response: Response): Promise<void> {

@@ -44,8 +44,8 @@ export function planUpdate(update: BranchUpdate, diagnostics: Diagnostics): { re
   }
 
   const superseded = findSuperseded(manifests, next, diagnostics);
-  const ours = new Set([...(previous?.files ?? []), ...inTheWay, ...superseded]);
-  return { remove: [...ours].filter((path) => existing.has(path) && !next.has(path)).sort() };
+  const ours = [...(previous?.files ?? []), ...inTheWay, ...superseded];
+  return { remove: [...new Set(ours.filter((path) => !next.has(path) && existing.has(path)))].sort() };
 }
 
 /** The identity keys in each file that has some. Hidden folders hold settings, such as CI workflows. */

@@ -2,7 +2,8 @@ import { copyMap, isList, isMap, type Path, type Value, type ValueList, type Val
 
 export function getIn(root: Value | undefined, path: Path): Value | undefined {
   let value = root;
-  for (const step of path) {
+  for (let depth = 0; depth < path.length && value !== undefined; depth++) {
+    const step = path[depth] as string | number;
     if (typeof step === "number") value = isList(value) ? value[step] : undefined;
     else value = isMap(value) ? value.get(step) : undefined;
   }

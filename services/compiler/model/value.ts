@@ -81,10 +81,11 @@ function mapsEqual(left: ValueMap, right: ValueMap): boolean {
 export function containsUnknown(value: Value): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (value instanceof Unknown) return true;
-  for (const child of value.values()) {
-    if (containsUnknown(child)) return true;
-  }
-  return false;
+  let isFound = false;
+  value.forEach((child) => {
+    isFound ||= containsUnknown(child);
+  });
+  return isFound;
 }
 
 export interface UnknownField {

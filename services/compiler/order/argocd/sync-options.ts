@@ -46,11 +46,11 @@ const ENTRY_LENGTH = 64;
 
 function roughLength(container: ValueMap | ValueList): number {
   let length = 0;
-  for (const child of container.values()) {
+  container.forEach((child) => {
     length += ENTRY_LENGTH;
     if (typeof child === "string") length += child.length;
     else if (isMap(child) || isList(child)) length += roughLength(child);
-  }
+  });
   return length;
 }
 

@@ -74,14 +74,14 @@ class Validator {
 
   #checkFields(fields: ValueMap, checkpoint: Checkpoint): void {
     const { schema, required } = checkpoint;
-    for (const [key, value] of fields) {
+    fields.forEach((value, key) => {
       const field = checkpoint.field(key);
       if (field) {
         if (!isUnset(value, key, schema)) this.#checkChild(key, value, field);
       } else if (isClosed(schema) && this.#thoroughness !== "alternative") {
         this.violations.push(unknownField(this.#path, key, fields, schema));
       }
-    }
+    });
     if (!this.#wantsWhole) return;
     for (const key of required) {
       const value = fields.get(key);

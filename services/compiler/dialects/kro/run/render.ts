@@ -24,10 +24,10 @@ export function renderTemplate(template: Template, evaluator: Evaluator): Render
 
   function renderMap({ entries }: MapTemplate): Value {
     const map = new Map<string, Value>();
-    for (const [key, child] of entries) {
+    entries.forEach((child, key) => {
       const value = render(child);
       if (value !== undefined) map.set(key, value);
-    }
+    });
     return map;
   }
 
