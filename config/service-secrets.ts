@@ -22,6 +22,8 @@ const NAMES = [
   "GITHUB_APP_PRIVATE_KEY",
 ] as const;
 
+export const SECRET_VARIABLES = NAMES.flatMap((name) => [name, `${name}_FILE`]);
+
 export function readSecrets(variables: Variables, cwd: string, diagnostics: Diagnostics): Secrets {
   function read(name: (typeof NAMES)[number]): string | undefined {
     const file = variables[`${name}_FILE`];

@@ -1,10 +1,12 @@
 import type * as z from "zod/mini";
 import { Diagnostics } from "../services/compiler/model/diagnostic.ts";
+import { didYouMean } from "../services/compiler/model/suggest.ts";
 import { readYaml } from "../services/compiler/yaml/read.ts";
 import type { Variables } from "../services/git/git.ts";
 import { parseSettings } from "./parse-settings.ts";
 import { asWritten } from "./project/load.ts";
 import { forgeSchema, limitsSchema, repositoriesSchema, serviceSchema } from "./service-schema.ts";
+import { SECRET_VARIABLES } from "./service-secrets.ts";
 
 type Data = Record<string, unknown>;
 
@@ -16,16 +18,27 @@ interface Variable {
   readonly schema: z.ZodMiniType;
 }
 
+/** A pod gets these for each Service beside it, and one is probably named preapply. */
+const SET_BY_KUBERNETES = /_SERVICE_(HOST|PORT)|_PORT(_\d+_\w+)?$/;
+
 const GROUPS: Readonly<Record<string, Readonly<Record<string, z.ZodMiniType>>>> = {
   forge: forgeSchema.shape,
   limits: limitsSchema.shape,
 };
 
-/** One for each setting: `forge.apiUrl` has PREAPPLY_FORGE_API_URL. */
+/** The variables of these settings hold YAML or JSON. */
+const STRUCTURED = { repositories: repositoriesSchema, forge: forgeSchema, limits: limitsSchema };
+
+/** One for each setting: `forge` has PREAPPLY_FORGE, and `forge.apiUrl` has PREAPPLY_FORGE_API_URL. */
 export function settingVariables(): Variable[] {
+  const structured = Object.entries(STRUCTURED).map(([key, schema]) => variable(undefined, key, schema));
+  return [...structured, ...singleVariables()];
+}
+
+function singleVariables(): Variable[] {
   return Object.entries(serviceSchema.shape).flatMap(([outer, schema]) => {
     const members = GROUPS[outer];
-    if (!members) return [variable(undefined, outer, schema)];
+    if (!members) return outer in STRUCTURED ? [] : [variable(undefined, outer, schema)];
     return Object.entries(members).map(([inner, member]) => variable(outer, inner, member));
   });
 }
@@ -39,7 +52,12 @@ function variable(group: string | undefined, key: string, schema: z.ZodMiniType)
 export function withVariables(file: unknown, variables: Variables, diagnostics: Diagnostics): unknown {
   if (!isData(file)) return file;
   const data = { ...file };
-  for (const setting of settingVariables()) {
+  for (const [key, schema] of Object.entries(STRUCTURED)) {
+    const { name } = variable(undefined, key, schema);
+    const value = variables[name] && readStructured(name, schema, variables[name], diagnostics);
+    if (value) data[key] = isData(value) && isData(data[key]) ? { ...data[key], ...value } : value;
+  }
+  for (const setting of singleVariables()) {
     const { name, group, key } = setting;
     const text = variables[name];
     const value = text ? readVariable(setting, text, diagnostics) : undefined;
@@ -50,8 +68,21 @@ export function withVariables(file: unknown, variables: Variables, diagnostics: 
   return data;
 }
 
-function readVariable({ name, key, schema }: Variable, text: string, diagnostics: Diagnostics): unknown {
-  if (key === "repositories") return readRepositories(name, text, diagnostics);
+/** A misspelt variable would leave its setting at the default, and nothing would say so. */
+export function warnOfUnknownVariables(variables: Variables, diagnostics: Diagnostics): void {
+  const known = ["PREAPPLY_CONFIG", ...SECRET_VARIABLES, ...settingVariables().map(({ name }) => name)];
+  for (const name of Object.keys(variables)) {
+    if (!name.startsWith("PREAPPLY_") || known.includes(name) || SET_BY_KUBERNETES.test(name)) continue;
+    const shorter = known.findLast((each) => name.startsWith(`${each}_`));
+    diagnostics.warning({
+      code: "unknown-service-variable",
+      message: `The service has no setting ${name}, so that variable is ignored.`,
+      hint: didYouMean(name, known, shorter ? `Did you mean "${shorter}"?` : "Correct it or unset it."),
+    });
+  }
+}
+
+function readVariable({ name, schema }: Variable, text: string, diagnostics: Diagnostics): unknown {
   const issue = schema.safeParse(text).error?.issues[0];
   if (!issue) return text;
   diagnostics.error({
@@ -62,12 +93,17 @@ function readVariable({ name, key, schema }: Variable, text: string, diagnostics
   return undefined;
 }
 
-/** The list is YAML or JSON, and its mistakes are reported as if the variable were a file. */
-function readRepositories(name: string, text: string, diagnostics: Diagnostics): unknown {
+/** Mistakes are reported as if the variable were a file. */
+function readStructured(
+  name: string,
+  schema: z.ZodMiniType,
+  text: string,
+  diagnostics: Diagnostics,
+): unknown {
   const found = new Diagnostics();
   const [document] = readYaml({ path: name, text }, found, { keysAsText: true });
   const data = document && asWritten(document.syntax());
-  const isSound = document && parseSettings(repositoriesSchema, data, document, found);
+  const isSound = document && parseSettings(schema, data, document, found);
   const reworded = found.all.map((each) => ({ ...each, message: each.message.replace("This file", name) }));
   diagnostics.addAll(reworded);
   return isSound ? data : undefined;

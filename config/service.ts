@@ -12,7 +12,7 @@ import { asWritten } from "./project/load.ts";
 import { checkService } from "./service-check.ts";
 import { type StatedSettings, serviceSchema } from "./service-schema.ts";
 import { readSecrets, type Secrets } from "./service-secrets.ts";
-import { withVariables } from "./service-variables.ts";
+import { warnOfUnknownVariables, withVariables } from "./service-variables.ts";
 
 export type Role = "all" | "receiver" | "worker";
 
@@ -48,6 +48,7 @@ function load(
   { file, role, variables, cwd }: Origins,
   diagnostics: Diagnostics,
 ): ServiceSettings | undefined {
+  warnOfUnknownVariables(variables, diagnostics);
   const document = readDocument(file, cwd, diagnostics);
   const data = document && withVariables(asWritten(document.syntax()), variables, diagnostics);
   const stated = document && parseSettings(serviceSchema, data, document, diagnostics);

@@ -34,6 +34,24 @@ describe("the service's settings", () => {
     });
   });
 
+  it("take a whole group from one variable, and warn of a variable that sets nothing", () => {
+    const { settings, diagnostics } = load(`${LISTED}limits: { celCost: 7 }`, {
+      GITHUB_TOKEN: "token",
+      PREAPPLY_FORGE: "{ type: github, apiUrl: http://127.0.0.1:1/api/v1 }",
+      PREAPPLY_FORGE_TYPE: "gitea",
+      PREAPPLY_LIMITS: '{"objects": 9}',
+      PREAPPLY_REDIS_URL: "redis://127.0.0.1:1",
+      PREAPPLY_SERVICE_HOST: "10.0.0.1",
+      PREAPPLY_PORT_8080_TCP_ADDR: "10.0.0.1",
+    });
+
+    expect(settings).toMatchObject({
+      forge: { type: "gitea", apiUrl: "http://127.0.0.1:1/api/v1" },
+      limits: { celCost: 7, objects: 9 },
+    });
+    expect(diagnostics).toMatchObject([{ severity: "warning", hint: 'Did you mean "PREAPPLY_REDIS"?' }]);
+  });
+
   it("are all checked in one run, by place, without showing a line that may hold a password", async () => {
     const file = yaml`
       redis: redis//user:hunter2@redis

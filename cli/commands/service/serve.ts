@@ -26,6 +26,7 @@ export async function runServe({ config, role }: ServeOptions, terminal: Termina
     },
     { write: terminal.err },
   ).child({ role, version: VERSION });
+  for (const { code, message, hint } of diagnostics) log.warn({ code }, `${message} ${hint}`);
   const stopRequested = nextSignal();
 
   let service: Service;
