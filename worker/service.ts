@@ -22,6 +22,7 @@ import { Metrics } from "./metrics.ts";
 import { startWorker } from "./worker.ts";
 
 const REPEAT_REDIS_ERROR_MS = 30_000;
+const CONNECT_WITHIN_MS = 1000;
 
 export interface Service {
   /** Stops taking work, and waits up to `drainTimeout` for the rest. Gives whether all of it finished. */
@@ -43,6 +44,7 @@ export async function startService(
 ): Promise<Service> {
   const { role } = settings;
   const { queue, store, onError } = openBackends(settings, log);
+  await waitBrieflyFor(queue);
   const history = new History(store, settings.keepRuns, onError);
   const shared = { queue, history, metrics: new Metrics(queue), log };
   let obstacle: string | undefined = "starting";
@@ -149,6 +151,12 @@ function openBackends(
   if (url === undefined) return { queue: new MemoryQueue(), store: new MemoryStore(), onError };
   const queue = new RedisQueue({ url, stallTimeoutMs: stallTimeout, onError });
   return { queue, store: new RedisStore(url, onError), onError };
+}
+
+/** Forges do not repeat a delivery, so the first must not be refused just because Redis is still connecting. */
+async function waitBrieflyFor(queue: JobQueue): Promise<void> {
+  const deadline = Date.now() + CONNECT_WITHIN_MS;
+  while (Date.now() < deadline && !(await queue.depth().catch(() => undefined))) await sleep(20);
 }
 
 async function listen(server: Server, settings: ServiceSettings): Promise<void> {

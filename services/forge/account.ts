@@ -1,5 +1,6 @@
 import { App, type Octokit } from "octokit";
 import { octokitFor, RateGate } from "./api.ts";
+import { Author } from "./author.ts";
 import { ForgeError } from "./forge.ts";
 
 export type Credentials =
@@ -18,8 +19,7 @@ const PERMISSIONS = {
 /** Who we are on the forge. */
 export interface Account {
   readonly isApp: boolean;
-  /** The name on our comments. */
-  login(): Promise<string>;
+  readonly author: Author;
   token(repository: string, purpose: Purpose): Promise<string>;
   /** For when a token may have been revoked. */
   forgetTokens(repository: string): void;
@@ -43,19 +43,17 @@ export function ownerAndRepo(repository: string): { owner: string; repo: string 
 
 class TokenAccount implements Account {
   readonly isApp = false;
+  readonly author = new Author(async () => {
+    const { data } = await this.#gate.pass(() => this.#octokit.request("GET /user"));
+    return data.login;
+  });
   readonly #octokit: Octokit;
   readonly #token: string;
   readonly #gate = new RateGate();
-  #login: string | undefined;
 
   constructor(octokit: Octokit, token: string) {
     this.#octokit = octokit;
     this.#token = token;
-  }
-
-  async login(): Promise<string> {
-    this.#login ??= (await this.#gate.pass(() => this.#octokit.request("GET /user"))).data.login;
-    return this.#login;
   }
 
   async token(): Promise<string> {
@@ -74,19 +72,17 @@ const RENEW_BEFORE_MS = 10 * 60_000;
 
 class AppAccount implements Account {
   readonly isApp = true;
+  readonly author = new Author(async () => {
+    const { data } = await this.#ownGate.pass(() => this.#octokit.request("GET /app"));
+    return data?.slug && `${data.slug}[bot]`;
+  });
   readonly #octokit: Octokit;
   readonly #ownGate = new RateGate();
   readonly #gates = new Map<string, RateGate>();
   readonly #tokens = new Map<string, { token: string; renewAt: number }>();
-  #login: string | undefined;
 
   constructor(octokit: Octokit) {
     this.#octokit = octokit;
-  }
-
-  async login(): Promise<string> {
-    this.#login ??= `${(await this.#ownGate.pass(() => this.#octokit.request("GET /app"))).data?.slug}[bot]`;
-    return this.#login;
   }
 
   async token(repository: string, purpose: Purpose): Promise<string> {

@@ -69,8 +69,11 @@ export class OctokitForge implements Forge {
     let comments = await this.#ownComments(issue_number, marker);
     const isNew = comments.length === 0;
     if (isNew) {
-      await this.#call(({ rest }) => rest.issues.createComment({ ...this.#repository, issue_number, body }));
-      // A worker that stalled may have done the same, and both then agree to keep the oldest.
+      const { data } = await this.#call(({ rest }) =>
+        rest.issues.createComment({ ...this.#repository, issue_number, body }),
+      );
+      this.#account.author.learn(data.user?.login);
+      // A worker that stalled may have done the same, or we may only now know an earlier comment for ours.
       comments = await this.#ownComments(issue_number, marker);
     }
     const [kept, ...repeats] = comments;
@@ -93,9 +96,10 @@ export class OctokitForge implements Forge {
     if (this.#account.isApp) return this.#createCheckRun(report);
     const { commit: sha, name: context, state, detailsUrl: target_url } = report;
     const description = statusDescription(report.description);
-    await this.#call(({ rest }) =>
+    const { data } = await this.#call(({ rest }) =>
       rest.repos.createCommitStatus({ ...this.#repository, sha, context, state, description, target_url }),
     );
+    this.#account.author.learn(data.creator?.login);
   }
 
   /** Updates append annotations, so a retry makes a new run, which replaces the old one on the page. */
@@ -130,7 +134,7 @@ export class OctokitForge implements Forge {
 
   /** Oldest first. Anyone can write the marker, so the author must be us as well. */
   async #ownComments(issue_number: number, marker: string): Promise<Comment[]> {
-    const login = await this.#account.login();
+    const login = await this.#account.author.login();
     const query = { ...this.#repository, issue_number, per_page: 100, page: 1 };
     const comments = await this.#call((octokit) => octokit.paginate(octokit.rest.issues.listComments, query));
     return comments

@@ -2,13 +2,16 @@ import * as z from "zod/mini";
 import { BRANCH_PREFIX, TAG_PREFIX } from "../git/refs.ts";
 import type { Job } from "../queue/queue.ts";
 
+const NUMBER = z.int().check(z.minimum(1));
+
 /** The few fields that we use, which GitHub and Gitea share. No commit or URL is ever taken from a payload. */
 const PAYLOAD = z.object({
   repository: z.nullish(z.object({ full_name: z.string() })),
   action: z.optional(z.string()),
   ref: z.nullish(z.string()),
   ref_type: z.optional(z.string()),
-  pull_request: z.nullish(z.object({ number: z.int().check(z.minimum(1)), state: z.optional(z.string()) })),
+  number: z.optional(NUMBER),
+  pull_request: z.nullish(z.object({ number: z.optional(NUMBER), state: z.optional(z.string()) })),
   check_run: z.optional(z.object({ external_id: z.nullish(z.string()) })),
 });
 
@@ -29,7 +32,8 @@ export function readEvent(
   if (!toJob) return { ignored: "preapply does not act on this event." };
 
   const payload = parsePayload(json);
-  if (!payload?.repository) return { malformed: "The body is not a webhook's JSON payload." };
+  if (!payload?.repository)
+    return { malformed: "The body is not a webhook's JSON payload, with repository.full_name." };
   const repository = findListed(payload.repository.full_name);
   if (!repository) return { ignored: "The repository is not listed in the service's settings." };
   const job = toJob(repository, payload);
@@ -61,10 +65,11 @@ function deletionJob(repository: string, { ref, ref_type }: Payload): Job | unde
   return pushJob(repository, ref && (ref_type === "tag" ? TAG_PREFIX : BRANCH_PREFIX) + ref);
 }
 
-function reviewJob(repository: string, { action = "", pull_request }: Payload): Job | undefined {
-  if (!pull_request || !REVIEWED_ACTIONS.has(action)) return undefined;
-  if (action === "edited" && pull_request.state === "closed") return undefined;
-  return { kind: "review", repository, pullRequest: pull_request.number };
+function reviewJob(repository: string, { action = "", number, pull_request }: Payload): Job | undefined {
+  const pullRequest = pull_request?.number ?? number;
+  if (!pullRequest || !REVIEWED_ACTIONS.has(action)) return undefined;
+  if (action === "edited" && pull_request?.state === "closed") return undefined;
+  return { kind: "review", repository, pullRequest };
 }
 
 /** GitHub's "Re-run" button. Our check runs carry a ref or a pull request's number as their external id. */

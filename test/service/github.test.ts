@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it } from "vitest";
 import { COMMENT_MARKER } from "../../services/review/comment/comment.ts";
@@ -215,10 +215,64 @@ describe("with a personal token", () => {
     github.intercept = (operation) =>
       operation === "issues/create-comment" ? { status: statuses.shift() } : undefined;
     github.operations.length = 0;
-    await harness.propose("refused", release("refused"));
+    const { head } = await harness.propose("refused", release("refused"));
 
     expect(github.operations.filter((operation) => operation === "issues/create-comment")).toHaveLength(2);
     expect((await harness.service.logged(/left to the next sweep/)).error).toContain("was answered with 403");
+    expect(await repository.report(head.sha, "preapply/review")).toMatchObject({ state: "success" });
+  });
+});
+
+describe("with a forge that refuses some requests", () => {
+  const harness = new Harness();
+  let repository: FakeRepository;
+
+  function refuse(status: number, ...operations: string[]) {
+    github.intercept = (operation) => (operations.includes(operation) ? { status } : undefined);
+  }
+
+  async function jobs(kind: string) {
+    const counts = (await harness.service.metrics()).matchAll(
+      new RegExp(`jobs_total.*kind="${kind}".* (\\d+)`, "g"),
+    );
+    return [...counts].reduce((sum, [, count]) => sum + Number(count), 0);
+  }
+
+  beforeAll(async () => {
+    repository = github.addRepository("acme/refusing", smallProject());
+    await harness.start(repository, { GITHUB_TOKEN: github.token });
+  });
+  afterEach(() => harness.closeAll());
+  afterAll(() => harness.service?.stop());
+
+  it("keeps one comment, and refreshes it, when it may neither ask its own name nor set a status", async () => {
+    refuse(403, "users/get-authenticated", "repos/create-commit-status");
+    const { number } = repository.propose("nameless", release("nameless"));
+    const [forged, ours] = ["someone", "deploy-bot"].map((login) =>
+      github.addComment(repository, number, login, `${COMMENT_MARKER}\nOld`),
+    );
+    await harness.announce(number);
+    const base = await harness.push({ "README.md": "The base moves." });
+
+    expect(repository.commentsOn(number)).toEqual([forged, ours]);
+    expect(harness.bodies(number)).toEqual([
+      `${COMMENT_MARKER}\nOld`,
+      expect.stringContaining(base.slice(0, 7)),
+    ]);
+  });
+
+  it("backs off from a declined push, instead of sweeping and trying again without pause", async () => {
+    const hook = join(repository.remote.folder, "hooks/pre-receive");
+    repository.checkout.push(release("declined"));
+    writeFileSync(hook, "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+    const sweeps = await jobs("sweep");
+    await harness.service.deliverPush(repository.name);
+    await harness.service.logged(/tried again/, { attempt: 3 });
+
+    expect(await jobs("sweep")).toBe(sweeps + 1);
+    rmSync(hook);
+    await harness.push({});
+    expect(releasesIn(repository.remote, "deploy/prod")).toEqual(["declined"]);
   });
 });
 

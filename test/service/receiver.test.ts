@@ -87,6 +87,13 @@ describe("the webhook route", () => {
     expect(jobs).toEqual(expected.map((job) => ({ ...job, repository: LISTED })));
   });
 
+  it("takes a delivery made by hand, with only the number", async () => {
+    const body = JSON.stringify({ action: "opened", number: 7, repository: { full_name: LISTED } });
+
+    expect(await post("pull_request", body)).toBe(202);
+    expect(jobs).toEqual([{ kind: "review", repository: LISTED, pullRequest: 7 }]);
+  });
+
   it("refuses a body that the secret did not sign", async () => {
     for (const signature of [
       "",

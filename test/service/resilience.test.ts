@@ -211,6 +211,26 @@ describeWith(["redis-server"], "several processes", () => {
     await stalling.stop();
   });
 
+  it("has the sweep post a status that the forge could not take, once the job is gone", async () => {
+    const repository = github.addRepository("acme/owed", smallProject());
+    const settings = settingsFor([repository], { redis: redis.url });
+    github.intercept = (operation) =>
+      operation === "repos/create-commit-status" ? { status: 502 } : undefined;
+    const first = await startService(settings, { variables });
+    await first.logged(/tried again/, { kind: "push" });
+    await first.stop();
+
+    // This stands for the four minutes after which the job gives up.
+    await redis.command("del", ...((await redis.command("keys", "preapply:jobs:*")) as string[]));
+    github.intercept = undefined;
+    const second = await startService(settings, { variables });
+    expect(await repository.report(repository.remote.resolve("main"), "preapply/publish")).toMatchObject({
+      state: "success",
+    });
+    await second.idle();
+    await second.stop();
+  });
+
   it("has the receiver answer 503 while Redis is away, and recover by itself", async () => {
     const settings = { redis: redis.url, repositories: [{ name: "acme/shop", url: "unused" }] };
     const receiver = await startService(settings, { role: "receiver" });

@@ -7,6 +7,9 @@ import type { ServedRepository } from "../served-repository.ts";
 
 const HOUR_MS = 3_600_000;
 
+/** The mark of a publication whose status the forge could not take. */
+export const STATUS_OWED = "status owed";
+
 export function publishJob({ settings }: ServedRepository, { sourceBranch }: Survey): Job {
   return { kind: "push", repository: settings.name, ref: BRANCH_PREFIX + sourceBranch };
 }

@@ -1,4 +1,5 @@
 import { hasErrors, type ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
+import { ForgeError } from "../../services/forge/forge.ts";
 import { Refusal, RemoteError } from "../../services/git/errors.ts";
 import { BRANCH_PREFIX, TAG_PREFIX } from "../../services/git/refs.ts";
 import type { RunDetails } from "../../services/history/records.ts";
@@ -7,19 +8,21 @@ import { describeDiagnostics } from "../../services/review/status.ts";
 import { type EnvironmentResult, type PublishResult, publish } from "../publish/publish.ts";
 import { recordOf, type Survey, survey } from "../publish/survey.ts";
 import type { JobContext, RunReport } from "./context.ts";
-import { publishJob, publishMark, statusOf } from "./marks.ts";
+import { publishJob, publishMark, STATUS_OWED, statusOf } from "./marks.ts";
 import { reportPublication } from "./report.ts";
 
 /** Publishes every environment, if the ref that was pushed has any bearing on them. */
-export async function runPushJob(context: JobContext, ref: string): Promise<RunReport | undefined> {
+export async function runPushJob(context: JobContext, pushed: string): Promise<RunReport | undefined> {
   const { site, repository, history, queue } = context;
   const first = await survey(site);
-  if (!isSourceRef(first, ref) && !isDisturbedBranch(first, ref)) return undefined;
+  if (!isSourceRef(first, pushed) && !isDisturbedBranch(first, pushed)) return undefined;
 
   const result = await publish(site, first);
   const after = { ...result.survey, targets: result.environments.map((environment) => environment.after) };
   observe(context, result);
-  await history.setStatus(repository.settings.name, statusOf(after));
+  const { name } = repository.settings;
+  const lastSeen = await history.status(name).catch(() => undefined);
+  await history.setStatus(name, statusOf(after));
 
   const diagnostics = [
     ...after.outline.diagnostics,
@@ -33,20 +36,22 @@ export async function runPushJob(context: JobContext, ref: string): Promise<RunR
     description,
     details: await detailsOf(context, result),
   } as const;
-  try {
-    await reportPublication(context, { ...report, ref: BRANCH_PREFIX + after.sourceBranch, diagnostics });
-  } catch (error) {
-    return { ...report, error };
-  }
-  // The base of every open pull request may have moved. If the queue is away or closing, the timer's sweep will do.
-  if (repository.forge)
-    await queue.add({ kind: "sweep", repository: repository.settings.name }).catch(() => {});
+  const ref = BRANCH_PREFIX + after.sourceBranch;
+  const unreported = await reportPublication(context, { ...report, ref, diagnostics }).catch(
+    (error: unknown) => error,
+  );
+  const isDeclined = result.environments.some((environment) => environment.outcome === "declined");
 
-  if (result.environments.some((environment) => environment.outcome === "declined")) {
-    return { ...report, error: new RemoteError(description) };
+  const job = publishJob(repository, after);
+  if (unreported instanceof ForgeError && unreported.mayPass) await history.setMark(job, STATUS_OWED);
+  else await history.setMark(job, isDeclined ? undefined : publishMark(repository, after));
+
+  // Only a new base calls for a sweep. One after every attempt would queue this job again, and end its back-off.
+  if (repository.forge && lastSeen?.tip !== after.tip) {
+    // If the queue is away or closing, the timer's sweep will do.
+    await queue.add({ kind: "sweep", repository: name }).catch(() => {});
   }
-  await history.setMark(publishJob(repository, after), publishMark(repository, after));
-  return report;
+  return { ...report, error: isDeclined ? new RemoteError(description) : unreported };
 }
 
 function isSourceRef({ sourceBranch, defaultBranch, targets }: Survey, ref: string): boolean {

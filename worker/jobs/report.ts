@@ -1,5 +1,5 @@
 import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
-import type { Forge } from "../../services/forge/forge.ts";
+import { type Forge, ForgeError } from "../../services/forge/forge.ts";
 import { checkAnnotations } from "../../services/review/annotations.ts";
 import { COMMENT_MARKER, formatComment } from "../../services/review/comment/comment.ts";
 import type { Review } from "../../services/review/model.ts";
@@ -21,17 +21,24 @@ export function reportReview(
   { number, commit, review }: Reviewed,
 ): Promise<void> {
   const body = formatComment(review, { sourceUrl: forge.pages.source, detailsUrl });
+  const status = {
+    ...reviewStatus(review),
+    name: "preapply/review",
+    commit,
+    summary: body,
+    annotations: checkAnnotations(review),
+    detailsUrl,
+    subject: String(number),
+  };
   return site.stopwatch.time("report", async () => {
-    log.debug(`The comment was ${await forge.ensureComment(number, COMMENT_MARKER, body)}.`);
-    await forge.report({
-      ...reviewStatus(review),
-      name: "preapply/review",
-      commit,
-      summary: body,
-      annotations: checkAnnotations(review),
-      detailsUrl,
-      subject: String(number),
-    });
+    try {
+      log.debug(`The comment was ${await forge.ensureComment(number, COMMENT_MARKER, body)}.`);
+    } catch (error) {
+      // A locked conversation takes no comment, and a required status must not wait for one.
+      if (error instanceof ForgeError && !error.mayPass) await forge.report(status);
+      throw error;
+    }
+    await forge.report(status);
   });
 }
 

@@ -31,8 +31,15 @@ export function wantsReview(
 export async function runReviewJob(context: JobContext, number: number): Promise<RunReport | undefined> {
   const { site, repository, history, queued, log } = context;
   const { forge } = repository;
-  const pull = await forge?.pullRequest(number);
-  if (!forge || !pull) return undefined;
+  if (!forge) {
+    log.info('The pull request is not reviewed: the settings name no "forge".');
+    return undefined;
+  }
+  const pull = await forge.pullRequest(number);
+  if (!pull) {
+    log.warn("The forge knows no such pull request. Check forge.apiUrl, and that the token may read it.");
+    return undefined;
+  }
 
   // If this attempt is cut short, the sweep must not take an earlier one's word that all is done.
   await history.setMark(queued.job, undefined);

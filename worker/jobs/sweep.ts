@@ -3,21 +3,26 @@ import { branchNames } from "../../services/git/refs.ts";
 import type { Job } from "../../services/queue/queue.ts";
 import { isCurrent, type Survey, survey } from "../publish/survey.ts";
 import type { JobContext } from "./context.ts";
-import { ownHeadOf, publishJob, publishMark, reviewMark, statusOf } from "./marks.ts";
+import { ownHeadOf, publishJob, publishMark, reviewMark, STATUS_OWED, statusOf } from "./marks.ts";
 import { previewedPullRequest } from "./preview-branch.ts";
 import { wantsReview } from "./review.ts";
 
 /** Queues whatever a lost webhook, a dead worker or an emptied Redis has left undone. */
 export async function runSweepJob(context: JobContext): Promise<undefined> {
-  const { site, repository, history } = context;
+  const { site, repository, history, queue } = context;
   const found = await survey(site);
   await history.setStatus(repository.settings.name, statusOf(found));
 
+  const job = publishJob(repository, found);
   if (found.targets.length === 0 || !found.targets.every(isCurrent)) {
-    await queueUnlessMarked(context, publishJob(repository, found), publishMark(repository, found));
+    await queueUnlessMarked(context, job, publishMark(repository, found));
   }
   await site.mirror.tidy();
-  if (repository.forge) await sweepPullRequests(context, repository.forge, found);
+  if (!repository.forge) return undefined;
+
+  await sweepPullRequests(context, repository.forge, found);
+  // The forge has just answered, so it may take the status now.
+  if ((await history.mark(job)) === STATUS_OWED) await queue.add(job);
   return undefined;
 }
 

@@ -24,7 +24,7 @@ const NO_SUCH_THING = { github: [404, 422], gitea: [404, 500] };
 export async function checkForge(settings: ForgeSettings, account: Account, name: string): Promise<Finding> {
   const subject = `${name} forge`;
   try {
-    const login = await account.login();
+    const login = (await account.author.login()) ?? "The token";
     // An App first asks for a token that may write, which GitHub refuses unless it has those permissions.
     await new OctokitForge(settings, account, name).openPullRequests();
     if (!account.isApp) await tryWrites(settings, account, name);
