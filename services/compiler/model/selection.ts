@@ -10,9 +10,11 @@ export interface Selection {
   readonly requirements: readonly LabelRequirement[];
 }
 
+export const LABEL_OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
+
 export interface LabelRequirement {
   readonly key: string;
-  readonly operator: "In" | "NotIn" | "Exists" | "DoesNotExist";
+  readonly operator: (typeof LABEL_OPERATORS)[number];
   readonly values: readonly string[];
 }
 

@@ -2,6 +2,8 @@ import type { Identity } from "../model/identity.ts";
 
 export type KindName = Pick<Identity, "group" | "kind">;
 
+export const RBAC_GROUP = "rbac.authorization.k8s.io";
+
 export const NAMESPACE: KindName = { group: "", kind: "Namespace" };
 export const SERVICE: KindName = { group: "", kind: "Service" };
 export const SECRET: KindName = { group: "", kind: "Secret" };

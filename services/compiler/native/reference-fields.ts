@@ -1,4 +1,4 @@
-import { ACCOUNT, CLAIM, CONFIG_MAP, type KindName, SECRET, SERVICE } from "./kinds.ts";
+import { ACCOUNT, CLAIM, CONFIG_MAP, type KindName, RBAC_GROUP, SECRET, SERVICE } from "./kinds.ts";
 
 /** A place where one object names another. */
 export interface ReferenceField {
@@ -17,7 +17,6 @@ function field(path: string, target: KindName): ReferenceField {
 
 const STORAGE_CLASS = { group: "storage.k8s.io", kind: "StorageClass" };
 const GATEWAY_API = "gateway.networking.k8s.io";
-const RBAC = "rbac.authorization.k8s.io";
 
 export const CONTAINER_FIELDS = [
   field("env.*.valueFrom.configMapKeyRef.name", CONFIG_MAP),
@@ -46,7 +45,7 @@ export const POD_FIELDS = [
 ];
 
 const SCALE_TARGET = [field("spec.scaleTargetRef.name", { group: "apps", kind: "Deployment" })];
-const BINDING = [field("roleRef.name", { group: RBAC, kind: "Role" })];
+const BINDING = [field("roleRef.name", { group: RBAC_GROUP, kind: "Role" })];
 const WEBHOOKS = [field("webhooks.*.clientConfig.service.name", SERVICE)];
 const ROUTE = [
   field("spec.parentRefs.*.name", { group: GATEWAY_API, kind: "Gateway" }),

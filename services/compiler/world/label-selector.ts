@@ -2,13 +2,13 @@ import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Origin, placeOf } from "../model/origin.ts";
 import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import type { LabelRequirement } from "../model/selection.ts";
+import { LABEL_OPERATORS } from "../model/selection.ts";
 import { didYouMean } from "../model/suggest.ts";
 import { isList, isMap, type Path, type Value } from "../model/value.ts";
 import { LABEL_VALUE, QUALIFIED_NAME } from "../schema/validation/syntax.ts";
 
 const SELECTOR_KEYS = ["matchLabels", "matchExpressions"];
 const EXPRESSION_KEYS = ["key", "operator", "values"];
-const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 
 interface Fault {
   readonly path: Path;
@@ -71,9 +71,9 @@ function expressionFaults(expression: Value, index: number): Fault[] {
   const values = getIn(expression, ["values"]) ?? [];
   const shape = "Write { key, operator, values }.";
   if (!stringAt(expression, "key")) return [{ path, message: "This requirement has no key.", hint: shape }];
-  if (!OPERATORS.some((known) => known === operator)) {
-    const message = `The operator must be one of ${OPERATORS.join(", ")}.`;
-    return [{ path: [...path, "operator"], message, hint: didYouMean(operator, OPERATORS, shape) }];
+  if (!LABEL_OPERATORS.some((known) => known === operator)) {
+    const message = `The operator must be one of ${LABEL_OPERATORS.join(", ")}.`;
+    return [{ path: [...path, "operator"], message, hint: didYouMean(operator, LABEL_OPERATORS, shape) }];
   }
   if (!isList(values) || values.some((value) => typeof value !== "string")) {
     return [

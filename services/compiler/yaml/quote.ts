@@ -11,7 +11,7 @@ const MEANS_SOMETHING = /^[ ?:,[\]{}#&*!|>'"%@`]|^-(?: |$)|^---|^\.\.\.|: | #|[:
 /** Wider than any one reader's numbers, times and dates, so that kubectl, kustomize and both YAML versions agree. */
 const LOOKS_TYPED = /^[-+]?(?:[\d_.:]+|[\d_.]*e[-+]?[\d_]+|0[box][-+\da-f_]*)$|^\d{4}-\d\d?-\d\d?(?:$|[ t])/i;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that need an escape.
-const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
+export const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
 const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Whether every reader takes this text, unquoted in a block, for the same string. */

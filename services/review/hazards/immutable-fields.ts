@@ -8,11 +8,11 @@ import {
   type ValueMap,
   valuesEqual,
 } from "../../compiler/model/value.ts";
+import { RBAC_GROUP } from "../../compiler/native/kinds.ts";
 
 /** Gives the fields that the API server would refuse to change. Both objects have their defaults filled in. */
 type Rule = (before: ValueMap, after: ValueMap) => Path[];
 
-const RBAC = "rbac.authorization.k8s.io";
 const MUTABLE_IN_VOLUME = `capacity accessModes claimRef persistentVolumeReclaimPolicy storageClassName
   mountOptions volumeAttributesClassName nodeAffinity`.split(/\s+/);
 const MUTABLE_IN_POD = ["activeDeadlineSeconds", "tolerations", "schedulingGates"];
@@ -35,8 +35,8 @@ export const IMMUTABLE_FIELDS: ReadonlyMap<string, Rule> = new Map<string, Rule>
   ["PersistentVolume", volume],
   ["StorageClass.storage.k8s.io", fixed("provisioner parameters reclaimPolicy volumeBindingMode")],
   ["Service", service],
-  [`RoleBinding.${RBAC}`, fixed("roleRef")],
-  [`ClusterRoleBinding.${RBAC}`, fixed("roleRef")],
+  [`RoleBinding.${RBAC_GROUP}`, fixed("roleRef")],
+  [`ClusterRoleBinding.${RBAC_GROUP}`, fixed("roleRef")],
   ["Secret", (before, after) => [...fixed("type")(before, after), ...frozenData(before, after)]],
   ["ConfigMap", frozenData],
   ["CustomResourceDefinition.apiextensions.k8s.io", fixed("spec.scope spec.names.kind")],

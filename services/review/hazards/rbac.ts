@@ -2,6 +2,7 @@ import { groupBy } from "../../compiler/model/group-by.ts";
 import { itemsAt, stringAt } from "../../compiler/model/path.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { type Value, valuesEqual } from "../../compiler/model/value.ts";
+import { RBAC_GROUP } from "../../compiler/native/kinds.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
@@ -9,7 +10,6 @@ import type { Side } from "../side.ts";
 import { listOf, quote } from "../text.ts";
 import { hazardAt } from "./hazard.ts";
 
-const RBAC = "rbac.authorization.k8s.io";
 const SENSITIVE_VERBS = ["*", "escalate", "bind", "impersonate"];
 const SENSITIVE_RESOURCES =
   /^(?:\*|secrets|pods\/(?:exec|attach)|serviceaccounts\/token|nodes\/proxy|(?:cluster)?role(?:binding)?s)$/;
@@ -28,7 +28,7 @@ interface Grant {
 
 export function rbacHazards(match: Match, { head }: Comparison): Hazard[] {
   const { after } = match;
-  if (after?.address.group !== RBAC) return [];
+  if (after?.address.group !== RBAC_GROUP) return [];
   // A role that moves to another namespace grants its rules afresh there.
   const before = match.before?.address.namespace === after.address.namespace ? match.before : undefined;
   if (after.address.kind.endsWith("Binding")) return bindingHazards(before, after, head);
@@ -112,7 +112,7 @@ function contributionHazards(
 ): Hazard[] {
   if (after.address.kind !== "ClusterRole") return [];
   return AGGREGATED_ROLES.flatMap((role) => {
-    const label = ["metadata", "labels", `${RBAC}/aggregate-to-${role}`];
+    const label = ["metadata", "labels", `${RBAC_GROUP}/aggregate-to-${role}`];
     const [was, is] = [before, after].map((object) => stringAt(object?.manifest, ...label) === "true");
     if (was || !is) return [];
     const level = before || grantsOf(after).some(isSensitive) ? "danger" : "notice";

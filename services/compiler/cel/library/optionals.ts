@@ -11,7 +11,7 @@ import { derive, isUnknown, isUnsettled } from "../residual/derive.ts";
 import { numberOf } from "../values/compare.ts";
 import { CelError, failure } from "../values/error.ts";
 import { openView } from "../values/maps.ts";
-import { Duration, SECOND, Timestamp } from "../values/time.ts";
+import { Duration, Timestamp, YEAR_1 } from "../values/time.ts";
 import {
   type CelList,
   type CelValue,
@@ -23,9 +23,6 @@ import {
 } from "../values/value.ts";
 
 const SHALLOW = { shallow: true };
-
-/** Go's zero time, the start of the year 1. */
-const ZERO_TIME = -62_135_596_800n * SECOND;
 
 export function optionalLibrary(): Library {
   const overloads = [
@@ -57,7 +54,7 @@ function isZero(value: CelValue): boolean {
   if (isCelList(value) || value instanceof Uint8Array) return value.length === 0;
   if (isCelMap(value)) return value.size === 0;
   if (value instanceof Duration) return value.nanoseconds === 0n;
-  if (value instanceof Timestamp) return value.nanoseconds === ZERO_TIME;
+  if (value instanceof Timestamp) return value.nanoseconds === YEAR_1;
   return value === null || value === false || value === "" || Number(numberOf(value)) === 0;
 }
 

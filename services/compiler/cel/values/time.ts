@@ -5,7 +5,8 @@ export const SECOND = 1000n * MILLISECOND;
 export const MINUTE = 60n * SECOND;
 export const HOUR = 60n * MINUTE;
 
-const YEAR_1 = -62_135_596_800n * SECOND;
+/** The earliest timestamp, which is also Go's zero time. */
+export const YEAR_1 = -62_135_596_800n * SECOND;
 const YEAR_10000 = 253_402_300_800n * SECOND;
 
 export class Timestamp extends Opaque {

@@ -76,3 +76,6 @@ export const SERVER_METADATA = ["uid", "creationTimestamp", "generation", "resou
 export function isCollection({ forEach, payload }: Node): boolean {
   return forEach.length > 0 || (payload.type === "ref" && payload.hasSelector);
 }
+
+/** A label or annotation that kro keeps for itself. */
+export const KRO_KEY = /^(internal\.)?kro\.run\//;

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
 import { mapFromPlain } from "../../model/json.ts";
+import { NAME_PATH } from "../../model/metadata.ts";
 import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import type { ValueMap } from "../../model/value.ts";
 import type { Block } from "./block.ts";
@@ -8,8 +9,6 @@ import type { Verdict } from "./judge.ts";
 import type { Operation } from "./operation.ts";
 import type { Entry } from "./record/ledger.ts";
 import { describeChanges } from "./record/upgrades.ts";
-
-const NAME = ["metadata", "name"];
 
 /** The key in an Operation's `status.outputs` that names an object of each kind. */
 const OUTPUT_KEYS: Readonly<Record<string, string>> = {
@@ -66,13 +65,13 @@ export function warnOfPast(
   diagnostics.warning({
     code: "operation-past",
     message: `${title} is recorded as past and will never run: this is the environment's first publication, so nothing says whether it has run already.${sequel}`,
-    at: placeIn(operation, NAME),
+    at: placeIn(operation, NAME_PATH),
     hint: 'To run it, publish once without it and then add it. If the environment has been published, fetch its deploy branch or pass --previous. `render --format json` shows what it would yield, under "components".',
   });
 }
 
 function explainRetired(operation: Operation, entry: Entry, diagnostics: Diagnostics): void {
-  const at = placeIn(operation, NAME);
+  const at = placeIn(operation, NAME_PATH);
   const effect = lastingEffect(entry);
   const hint = effect
     ? "Make the same change to the ApplicationInstance, and remove the Operation."

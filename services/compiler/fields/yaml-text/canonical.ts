@@ -1,3 +1,4 @@
+import { NEEDS_ESCAPE } from "../../yaml/quote.ts";
 import { resolvePlainScalar } from "../../yaml/scalars.ts";
 
 // How knot8 spells a string when nothing else decides. Scripts compare its output, so this follows
@@ -5,8 +6,6 @@ import { resolvePlainScalar } from "../../yaml/scalars.ts";
 
 export type CanonicalStyle = "double" | "literal" | "single" | "plain";
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that need an escape.
-const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
 const ASTRAL = /[\u{10000}-\u{10ffff}]/u;
 const MEANS_SOMETHING = /^[ #,[\]{}&*!|>'"%@`]|^(?:---|\.\.\.)|^[-?:](?: |$)|: | #|[: ]$/;
 const DATE = /^\d{4}-\d\d?-\d\d?(?:(?:[Tt]| +)\d\d?:\d\d?:\d\d?(?:\.\d*)?(?:Z|[-+]\d\d?:\d\d)?)?$/;
@@ -26,7 +25,7 @@ export function isOldBoolean(text: string): boolean {
 }
 
 export function isPrintable(text: string): boolean {
-  return !UNPRINTABLE.test(text);
+  return !NEEDS_ESCAPE.test(text);
 }
 
 export function fitsOneLine(text: string): boolean {

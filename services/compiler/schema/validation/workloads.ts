@@ -1,5 +1,5 @@
 import { formatPath, getIn, itemsAt, mapAt, stringAt } from "../../model/path.ts";
-import { formatSelector, type LabelRequirement, satisfies } from "../../model/selection.ts";
+import { formatSelector, LABEL_OPERATORS, type LabelRequirement, satisfies } from "../../model/selection.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { containsUnknown, isMap, type Path, type Value, type ValueMap } from "../../model/value.ts";
 import { checkAnnotations, checkLabels } from "./metadata.ts";
@@ -8,7 +8,6 @@ import { type Violation, violationAt } from "./violation.ts";
 const SELECTOR: Path = ["spec", "selector"];
 const MATCH_LABELS: Path = [...SELECTOR, "matchLabels"];
 const TEMPLATE_LABELS: Path = ["spec", "template", "metadata", "labels"];
-const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist"] as const;
 
 /** A check of the metadata of the pod template at a path. */
 export function podTemplateCheck(...template: Path): (manifest: ValueMap, violations: Violation[]) => void {
@@ -65,7 +64,7 @@ function requirementsOf(selector: ValueMap): LabelRequirement[] {
     if (typeof value === "string") requirements.push({ key, operator: "In", values: [value] });
   }
   for (const expression of itemsAt(selector, "matchExpressions")) {
-    const operator = OPERATORS.find((known) => known === stringAt(expression, "operator"));
+    const operator = LABEL_OPERATORS.find((known) => known === stringAt(expression, "operator"));
     const values = itemsAt(expression, "values").filter((value: Value) => typeof value === "string");
     if (operator) requirements.push({ key: stringAt(expression, "key") ?? "", operator, values });
   }

@@ -3,6 +3,7 @@ import { formatPath, startsWith } from "../../../model/path.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { EMPTY_MAP, isMap, type Path, type ValueMap } from "../../../model/value.ts";
 import type { ObjectPayload, ObjectType, RefPayload } from "../graph.ts";
+import { KRO_KEY } from "../graph.ts";
 import { isExpressionAt } from "./expression.ts";
 import type { Source } from "./source.ts";
 import { expressionsIn, readTemplate, type Template } from "./template.ts";
@@ -10,7 +11,6 @@ import { expressionsIn, readTemplate, type Template } from "./template.ts";
 const API_VERSION_SYNTAX = /^([^/\s]+\/)?[^/\s]+$/;
 const IDENTITY_KEYS = ["apiVersion", "kind", "metadata"];
 const PROTECTED_METADATA = ["ownerReferences", "finalizers", "deletionTimestamp", "uid"];
-const KRO_KEY = /^(internal\.)?kro\.run\//;
 
 export function readTemplateNode(value: ValueMap, path: Path, source: Source): ObjectPayload | undefined {
   const objectType = readObjectType(path, source);

@@ -6,11 +6,9 @@ import { placeIn } from "../../../model/resource.ts";
 import type { Place } from "../../../model/source.ts";
 import { findUnknowns, type Value } from "../../../model/value.ts";
 import { schemaAt } from "../../../schema/schema.ts";
-import { INSTANCE } from "../graph.ts";
+import { INSTANCE, KRO_KEY } from "../graph.ts";
 import type { Expression } from "../read/expression.ts";
 import type { Run } from "./run.ts";
-
-const KRO_KEY = /^(internal\.)?kro\.run\//;
 
 /** A plain read of a field that the instance may set and does not. kro would wait for it for ever. */
 export function unsetInputProblem(
