@@ -5,6 +5,7 @@ import { walkToScalar } from "../walk.ts";
 import { type StringToken, tokenize } from "./jsonnet-tokens.ts";
 import { treeOf } from "./jsonnet-tree.ts";
 import type { Change, OpenText, Slot } from "./lens.ts";
+import { wholeSlot } from "./lens.ts";
 
 /** Finds string literals in a program without evaluating it. */
 export function openJsonnet(source: string): OpenText {
@@ -13,14 +14,7 @@ export function openJsonnet(source: string): OpenText {
 
   function locate(path: readonly string[]): Slot {
     const { node } = walkToScalar(root, parseSteps(path));
-    const { start, end } = node;
-    const spellings = (value: string): string[] => [inOldStyle(source, node, value), doubleQuote(value)];
-    return {
-      start,
-      end,
-      value: node.text,
-      spellings: (value) => spellings(value).map((text) => ({ start, end, text })),
-    };
+    return wholeSlot(node, node.text, (value) => [inOldStyle(source, node, value), doubleQuote(value)]);
   }
 
   function holds(edited: string, changes: readonly Change[]): boolean {

@@ -34,3 +34,8 @@ export interface Change {
 export function verbatimSlot(source: string, start: number, end: number): Slot {
   return { start, end, value: source.slice(start, end), spellings: (text) => [{ start, end, text }] };
 }
+
+/** A slot whose every spelling replaces its whole range. */
+export function wholeSlot({ start, end }: Range, value: string, spell: (value: string) => string[]): Slot {
+  return { start, end, value, spellings: (next) => spell(next).map((text) => ({ start, end, text })) };
+}

@@ -6,6 +6,7 @@ import { parseSteps, type Step } from "../steps.ts";
 import { walkToScalar } from "../walk.ts";
 import { lineEnding } from "../yaml-text/lines.ts";
 import type { Change, OpenText, Slot } from "./lens.ts";
+import { wholeSlot } from "./lens.ts";
 
 type TomlNode =
   | { readonly type: "map"; readonly entries: Map<string, TomlNode> }
@@ -31,13 +32,7 @@ export function openToml(source: string): OpenText {
   function locate(path: readonly string[]): Slot {
     const { node } = walkToScalar(root, withImpliedIndexes(root, parseSteps(path)));
     const [start, end] = node.syntax.range;
-    const spellings = (value: string): string[] => spellingsOver(source, node.syntax, value);
-    return {
-      start,
-      end,
-      value: node.text,
-      spellings: (value) => spellings(value).map((text) => ({ start, end, text })),
-    };
+    return wholeSlot({ start, end }, node.text, (value) => spellingsOver(source, node.syntax, value));
   }
 
   function holds(edited: string, changes: readonly Change[]): boolean {
