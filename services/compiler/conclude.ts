@@ -2,7 +2,7 @@ import type { EnvironmentCache } from "./cache.ts";
 import type { Circumstances, Conclusion, Dialect, Expansion, Settlement } from "./dialects/dialect.ts";
 import { DIALECTS } from "./dialects/list.ts";
 import { Diagnostics } from "./model/diagnostic.ts";
-import { type Identity, identityKey } from "./model/identity.ts";
+import { defaultedKey, identityKey } from "./model/identity.ts";
 import type { CompileInput } from "./model/input.ts";
 import type { OnProgress } from "./model/progress.ts";
 import type { RenderedObject } from "./model/render.ts";
@@ -10,7 +10,6 @@ import { addressOf } from "./model/resource.ts";
 import { type Value, type ValueMap, valuesEqual } from "./model/value.ts";
 import { type ExpandedEnvironment, expandEnvironment } from "./world/expand-environment.ts";
 import { doubtsOf, kindKey } from "./world/keys.ts";
-import type { PatchDraft } from "./world/outcome.ts";
 import { isStatusPatch, withPatches } from "./world/patches.ts";
 
 /** By dialect. */
@@ -74,9 +73,8 @@ function settlementFor(dialect: Dialect, input: CompileInput, expanded: Expanded
     record: input.previous?.records.get(dialect.name),
     rendered(object) {
       const key = identityKey(object);
-      const entry = inventory.ask("object", key)?.[0];
-      const patches = inventory.ask("patches", key) as readonly PatchDraft[];
-      const merged = patches.filter((patch) => !isStatusPatch(patch));
+      const entry = inventory.find(key);
+      const merged = inventory.patchesOn(key).filter((patch) => !isStatusPatch(patch));
       return entry && withPatches(entry, merged, library.schemas);
     },
     observed: (object) => observed.find(identityKey(object)),
@@ -116,17 +114,15 @@ export function withConcludedOrder(
   const order = [...conclusions.values()].flatMap((conclusion) => conclusion.order ?? []);
   if (order.length === 0) return objects;
 
-  // A conclusion names the `default` namespace where a manifest may name none.
-  const keyOf = (object: Identity): string =>
-    identityKey({ ...object, namespace: object.namespace || "default" });
-  const written = new Map(objects.map(({ address }) => [keyOf(address), identityKey(address)]));
+  const written = new Map(objects.map(({ address }) => [defaultedKey(address), identityKey(address)]));
   const earlier = new Map<string, string[]>();
   for (const { object, after } of order) {
-    const key = written.get(keyOf(after));
-    if (key !== undefined) earlier.set(keyOf(object), [...(earlier.get(keyOf(object)) ?? []), key]);
+    const key = written.get(defaultedKey(after));
+    if (key !== undefined)
+      earlier.set(defaultedKey(object), [...(earlier.get(defaultedKey(object)) ?? []), key]);
   }
   return objects.map((object) => {
-    const added = earlier.get(keyOf(object.address));
+    const added = earlier.get(defaultedKey(object.address));
     return added ? { ...object, dependsOn: [...new Set([...object.dependsOn, ...added])] } : object;
   });
 }

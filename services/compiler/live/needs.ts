@@ -1,5 +1,5 @@
 import { groupBy } from "../model/group-by.ts";
-import { type Identity, identityKey } from "../model/identity.ts";
+import { defaultedKey } from "../model/identity.ts";
 import { NAMESPACE, typeName } from "../native/kinds.ts";
 import { kindsDefinedBy, secretMadeFor } from "../native/provided.ts";
 import { referencesOf } from "../native/references.ts";
@@ -25,7 +25,7 @@ export class Needs {
     this.#awaited = new Map(
       unfinished.map(({ draft, cause }) => [
         draft,
-        cause.waits.flatMap((wait) => ("object" in wait ? keyOf(wait.object) : [])),
+        cause.waits.flatMap((wait) => ("object" in wait ? defaultedKey(wait.object) : [])),
       ]),
     );
   }
@@ -76,8 +76,8 @@ function suppliedBy({ address, value, form, key }: Draft): string[] {
   if (key === undefined || form === "partial") return [];
   const secret = secretMadeFor(value, address);
   return [
-    keyOf(address),
-    ...(secret ? [keyOf(secret)] : []),
+    defaultedKey(address),
+    ...(secret ? [defaultedKey(secret)] : []),
     ...kindsDefinedBy(value, address).map(typeName),
   ];
 }
@@ -87,13 +87,8 @@ function neededBy({ address, value, form }: Draft): string[] {
   if (form === "encrypted") return [];
   const required = referencesOf(value).filter(({ holder }) => holder.get("optional") !== true);
   return [
-    keyOf({ ...NAMESPACE, namespace: "", name: address.namespace }),
+    defaultedKey({ ...NAMESPACE, namespace: "", name: address.namespace }),
     typeName(address),
-    ...required.map(({ target }) => keyOf(target)),
+    ...required.map(({ target }) => defaultedKey(target)),
   ];
-}
-
-/** A plain manifest may name no namespace, while a component beside it uses `default`. */
-function keyOf(object: Identity): string {
-  return identityKey({ ...object, namespace: object.namespace || "default" });
 }

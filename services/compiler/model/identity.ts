@@ -27,6 +27,11 @@ export function identityKey({ group, kind, namespace, name }: Identity): string 
   return `${group}/${kind}/${namespace}/${name}`;
 }
 
+/** The same key for an object that names no namespace, as a plain manifest may, and for one in `default`. */
+export function defaultedKey(object: Identity): string {
+  return identityKey({ ...object, namespace: object.namespace || "default" });
+}
+
 /** `Deployment shop/web`, as messages and reviews name an object. */
 export function describeIdentity({ kind, namespace, name }: Identity): string {
   return namespace ? `${kind} ${namespace}/${name}` : `${kind} ${name}`;
