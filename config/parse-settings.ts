@@ -21,7 +21,7 @@ export function parseSettings<Schema extends z.core.$ZodType & Pick<z.ZodMiniTyp
   const misspelt = issues.flatMap((issue) => unknownKeyProblems(issue, schema, document));
   for (const problem of misspelt) diagnostics.error(problem);
   for (const issue of issues) {
-    const isMissing = getIn(document.value, issue.path as Path) === undefined;
+    const isMissing = getIn(document.value, pathOf(issue)) === undefined;
     const isExplained =
       isMissing && misspelt.some(({ hint }) => hint.includes(`"${String(issue.path.at(-1))}"`));
     if (issue.code !== "unrecognized_keys" && !isExplained) diagnostics.error(valueProblem(issue, document));
@@ -36,17 +36,24 @@ function likeliestBranch(issue: Issue): Issue[] {
   return meant.flatMap((inner) => likeliestBranch({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
+/** Zod allows symbols in a path, which YAML cannot hold. */
+function pathOf(issue: Issue): Path {
+  return issue.path as Path;
+}
+
 function isWrongTypeAsAWhole(issue: Issue): boolean {
   return issue.code === "invalid_type" && issue.path.length === 0;
 }
 
 function unknownKeyProblems(issue: Issue, schema: z.core.$ZodType, document: SourceDocument): Problem[] {
   if (issue.code !== "unrecognized_keys") return [];
-  const known = keysAt(schema, issue.path as Path);
+  const path = pathOf(issue);
+  const known = keysAt(schema, path);
+  const where = path.length > 0 ? ` in ${formatPath(path)}` : "";
   return issue.keys.map((key) => ({
     code: "unknown-setting",
-    message: `There is no setting "${key}"${issue.path.length > 0 ? ` in ${formatPath(issue.path as Path)}` : ""}.`,
-    at: { document, path: [...(issue.path as Path), key], focus: "key" },
+    message: `There is no setting "${key}"${where}.`,
+    at: { document, path: [...path, key], focus: "key" },
     hint: didYouMean(key, known, `The settings here are ${known.join(", ")}.`),
   }));
 }
@@ -72,7 +79,7 @@ const TYPE_NAMES: Readonly<Record<string, string>> = {
 };
 
 function valueProblem(issue: Issue, document: SourceDocument): Problem {
-  const path = issue.path as Path;
+  const path = pathOf(issue);
   const name = path.length > 0 ? `The setting ${formatPath(path)}` : "This file";
   const value = getIn(document.value, path);
   const at = { document, path };
