@@ -111,7 +111,10 @@ function judgeApp(
   isProtected: (address: Address) => boolean,
 ): Finding {
   const addresses = lost.map(({ address }) => address);
-  const protectedFirst = [...addresses.filter(isProtected), ...addresses.filter((one) => !isProtected(one))];
+  const protectedFirst = [
+    ...addresses.filter(isProtected),
+    ...addresses.filter((address) => !isProtected(address)),
+  ];
   const fate = isStillListed ? "renders to nothing" : "is removed";
   return {
     reason: isStillListed ? "app-emptied" : "app-removed",

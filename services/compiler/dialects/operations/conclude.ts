@@ -46,7 +46,7 @@ export function concludeOperations(settlement: Settlement, diagnostics: Diagnost
   return {
     expansions: new Map([
       ...instances.map((instance) => [instance.id, expandInstance(instance, context)] as const),
-      ...written.map((one) => [one.id, expandOperation(one, verdicts, context)] as const),
+      ...written.map((operation) => [operation.id, expandOperation(operation, verdicts, context)] as const),
     ]),
     record: writeLedger(ledger),
     waits: [...completionWaits(context), ...Unknown.merge(unknowns).waits],
