@@ -5,7 +5,7 @@ import { type Origin, type Read, withFieldOrigin } from "../model/origin.ts";
 import { formatPath, getIn, setIn, startsWith } from "../model/path.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
-import { findUnknowns, type Path, type Value, valuesEqual } from "../model/value.ts";
+import { type Path, unknownsIn, type Value, valuesEqual } from "../model/value.ts";
 import { isBinary } from "./bytes.ts";
 import { type Declaration, placeOfDeclaration } from "./declarations.ts";
 import { expressionFinderFor, holdsExpression } from "./expressions.ts";
@@ -154,7 +154,7 @@ function refuseExpressionsForCluster({ value: manifest }: Resource, value: Value
 
 /** It has no residual, because an expression in a cluster would leave the edit out. */
 function unknownFrom(values: readonly Value[]): Unknown {
-  return Unknown.merge(findUnknowns(values).map(({ unknown }) => unknown));
+  return Unknown.merge(unknownsIn(values));
 }
 
 /**

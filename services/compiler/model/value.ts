@@ -98,3 +98,7 @@ export function findUnknowns(value: Value, path: Path = []): UnknownField[] {
   if (isScalar(value)) return [];
   return [...value.entries()].flatMap(([step, child]) => findUnknowns(child, [...path, step]));
 }
+
+export function unknownsIn(...values: readonly Value[]): Unknown[] {
+  return findUnknowns(values).map(({ unknown }) => unknown);
+}

@@ -4,6 +4,7 @@ import {
   findUnknowns,
   isList,
   isMap,
+  unknownsIn,
   type Value,
   type ValueList,
   type ValueMap,
@@ -53,5 +54,5 @@ function mergeItems(target: ValueList, patch: ValueList, schema: Schema): Value 
 
 /** The result of a merge that cannot be done until some of its parts are known. */
 function unknownMerge(parts: ValueList): Unknown {
-  return Unknown.merge(findUnknowns(parts).map(({ unknown }) => unknown));
+  return Unknown.merge(unknownsIn(parts));
 }

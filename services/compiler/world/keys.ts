@@ -1,9 +1,11 @@
 import type { Undecided } from "../dialects/dialect.ts";
 import { type Address, type Identity, identityKey } from "../model/identity.ts";
+import { NAME_PATH } from "../model/metadata.ts";
 import { getIn } from "../model/path.ts";
 import { addressOf } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
-import { findUnknowns, type ValueMap } from "../model/value.ts";
+import type { ValueMap } from "../model/value.ts";
+import { unknownsIn } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 
 /** An address as a cluster would have it: no namespace if the kind has none, and `default` if none is named. */
@@ -35,6 +37,11 @@ export function locate(
 /** The unknowns that keep it open whether, or how often, an object exists. */
 export function doubtsOf(undecided: Undecided | undefined): Unknown[] {
   if (!undecided) return [];
-  const lists = undecided.forEach.flatMap(({ list }) => findUnknowns(list).map(({ unknown }) => unknown));
+  const lists = undecided.forEach.flatMap(({ list }) => unknownsIn(list));
   return [...undecided.includeWhen, ...lists];
+}
+
+/** The unknowns that keep an object's name open. */
+export function nameUnknowns(manifest: ValueMap): Unknown[] {
+  return unknownsIn(getIn(manifest, NAME_PATH) ?? null);
 }

@@ -1,6 +1,6 @@
 import { writeJson } from "../model/json.ts";
 import type { LiveSource, Unknown } from "../model/unknown.ts";
-import { findUnknowns, type Value, valuesEqual } from "../model/value.ts";
+import { unknownsIn, type Value, valuesEqual } from "../model/value.ts";
 import type { Inventory } from "./inventory.ts";
 import { doubtsOf } from "./keys.ts";
 import type { Entry, Lookup } from "./outcome.ts";
@@ -38,9 +38,7 @@ function isSameEntry(left: Entry, right: Entry): boolean {
 
 /** Two unknowns can wait for the same field and yet compute different things from it. */
 function residualsOf(value: Value): string {
-  return findUnknowns(value)
-    .map(({ unknown }) => residualText(unknown))
-    .join("\n");
+  return unknownsIn(value).map(residualText).join("\n");
 }
 
 function residualText(unknown: Unknown): string {

@@ -7,14 +7,15 @@ import { describeSelection, type Selection, satisfies } from "../model/selection
 import type { Place } from "../model/source.ts";
 import { type Residual, Unknown } from "../model/unknown.ts";
 import type { ValueMap } from "../model/value.ts";
+import { unknownsIn } from "../model/value.ts";
 import type { Inventory } from "./inventory.ts";
-import { doubtsOf, inCluster, kindKey, locate } from "./keys.ts";
+import { doubtsOf, inCluster, kindKey, locate, nameUnknowns } from "./keys.ts";
 import { readLabelSelector } from "./label-selector.ts";
 import type { Library } from "./library.ts";
 import type { Observed } from "./observed.ts";
 import type { Entry, Outcome, PatchDraft, Topic } from "./outcome.ts";
 import { isStatusPatch, withPatches } from "./patches.ts";
-import { readingOf, unknownReading, unknownsIn } from "./readings.ts";
+import { readingOf, unknownReading } from "./readings.ts";
 
 const PENDING: Reading = { value: Unknown.PENDING };
 
@@ -157,7 +158,7 @@ export class Reader {
     // A hook comes and goes under names that the server chooses.
     if (hookPrefix(value)) return false;
     const doubts = doubtsOf(entry.undecided);
-    if (entry.key === undefined) doubts.push(...unknownsIn(getIn(value, ["metadata", "name"]) ?? null));
+    if (entry.key === undefined) doubts.push(...nameUnknowns(value));
 
     const namespace = getIn(value, ["metadata", "namespace"]);
     if (namespace instanceof Unknown) doubts.push(namespace);
@@ -203,9 +204,7 @@ export class Reader {
   /** An object whose name could not be computed may be the one that is missing, and that is the same mistake. */
   #mayHaveFailed(object: Address): boolean {
     const unnamed = this.#ask("unnamed", kindKey(object)) ?? [];
-    return unnamed.some(({ value }) =>
-      unknownsIn(getIn(value, ["metadata", "name"]) ?? null).some(({ failed }) => failed),
-    );
+    return unnamed.some(({ value }) => nameUnknowns(value).some(({ failed }) => failed));
   }
 
   #reportMissing(object: Address, at: () => Place, diagnostics: Diagnostics): boolean {

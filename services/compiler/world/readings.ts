@@ -6,15 +6,7 @@ import type { Origin } from "../model/origin.ts";
 import { deleteIn, getIn, mapAt, setIn, stringAt } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
 import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
-import {
-  copyMap,
-  findUnknowns,
-  isList,
-  isMap,
-  type Path,
-  type Value,
-  type ValueMap,
-} from "../model/value.ts";
+import { copyMap, isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import { asServed, hasStatus, SERVER_SET_METADATA } from "../schema/served.ts";
 import { LIVE, ObjectView, type Subject } from "./object-view.ts";
@@ -134,8 +126,4 @@ function originOf({ desired, observation }: Knowledge): Origin | undefined {
   const isObserved = (path: Path): boolean =>
     getIn(desired.value, path) === undefined && getIn(observation.value, path) !== undefined;
   return { trace: (path) => (isObserved(path) ? observation : desired).origin.trace(path) };
-}
-
-export function unknownsIn(...values: readonly Value[]): Unknown[] {
-  return findUnknowns(values).map(({ unknown }) => unknown);
 }

@@ -10,10 +10,9 @@ import { Unknown } from "../model/unknown.ts";
 import { isMap, type Path, type Value } from "../model/value.ts";
 import { describeWaits } from "../model/waits.ts";
 import type { SourceContext } from "./context.ts";
-import { doubtsOf } from "./keys.ts";
+import { doubtsOf, nameUnknowns } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import type { Reader } from "./reader.ts";
-import { unknownsIn } from "./readings.ts";
 
 /** Resolves `{ $ref: Kind/name, field: path }` from a values file. */
 export function readRefField(
@@ -59,7 +58,7 @@ export function withSecretKeysFitted(draft: Draft, { reader, scope, diagnostics 
 
 /** A Ref's fields are its dialect's to check, but only the world knows whether it exists and under which name. */
 export function reportUndecidedRef(ref: Draft, diagnostics: Diagnostics): void {
-  const doubts = [...doubtsOf(ref.undecided), ...unknownsIn(getIn(ref.value, ["metadata", "name"]) ?? null)];
+  const doubts = [...doubtsOf(ref.undecided), ...nameUnknowns(ref.value)];
   const doubt = Unknown.merge(doubts);
   if (doubts.length === 0 || doubt.pending || doubt.failed) return;
   diagnostics.error({

@@ -3,7 +3,7 @@ import type { Address } from "../../model/identity.ts";
 import { getIn, mapAt, stringAt } from "../../model/path.ts";
 import type { Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { EMPTY_MAP, findUnknowns, type Path, type ValueMap } from "../../model/value.ts";
+import { EMPTY_MAP, type Path, unknownsIn, type ValueMap } from "../../model/value.ts";
 import { resourceSchema } from "../../schema/resource-schema.ts";
 import { ANY_SCHEMA } from "../../schema/schema.ts";
 import type { SettledComponent } from "../dialect.ts";
@@ -66,7 +66,7 @@ const operationSchema = onDemand(() => {
 export function readOperation(component: SettledComponent, diagnostics: Diagnostics): Operation | Unknown {
   const { id, address, value, origin } = component;
   if (!fitsSchema(component, operationSchema(), diagnostics)) return Unknown.FAILED;
-  const unknowns = [...component.doubts, ...findUnknowns(value).map(({ unknown }) => unknown)];
+  const unknowns = [...component.doubts, ...unknownsIn(value)];
   if (unknowns.length > 0) return Unknown.merge(unknowns);
 
   const type = getIn(value, ["spec", "type"]) as OperationType;

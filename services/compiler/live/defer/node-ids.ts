@@ -1,8 +1,8 @@
 import { isValidNodeId } from "../../dialects/kro/index.ts";
+import { unknownsIn } from "../../model/value.ts";
 import { capitalise } from "../../model/wording.ts";
 import { doubtsOf } from "../../world/keys.ts";
 import type { Draft } from "../../world/outcome.ts";
-import { unknownsIn } from "../../world/readings.ts";
 
 /** A name that an expression uses as a variable or a function, rather than as a field or inside a string. */
 const BARE_NAME = /"(?:[^"\\]|\\.)*"|\.\??\w+|([A-Za-z_]\w*)/g;
