@@ -14,6 +14,8 @@ const LIVE = `${PREFIX}live`;
 const RENDER = `${PREFIX}render`;
 const STEERING_KEYS = [ENVIRONMENTS, LIVE, RENDER, VALIDATE_ANNOTATION];
 const BOOLEANS = ["true", "false"];
+/** Commas and blanks separate globs, except inside braces. */
+const LISTED_GLOB = /(?:[^\s,{]|\{[^}]*\})+/g;
 
 /** What a document's own annotations ask for. */
 export interface Steering {
@@ -45,11 +47,9 @@ export function readSteering(
   return {
     object: { ...object, value: withoutAnnotations(object.value, STEERING_KEYS) },
     isIncluded: isForEnvironment(object, annotations.get(ENVIRONMENTS), environments, diagnostics),
-    isExpanded: choice(object, RENDER, annotations.get(RENDER), BOOLEANS, diagnostics) !== "false",
-    isValidated:
-      choice(object, VALIDATE_ANNOTATION, annotations.get(VALIDATE_ANNOTATION), BOOLEANS, diagnostics) !==
-      "false",
-    live: choice(object, LIVE, annotations.get(LIVE), LIVE_POLICIES, diagnostics),
+    isExpanded: readChoice(object, RENDER, BOOLEANS, diagnostics) !== "false",
+    isValidated: readChoice(object, VALIDATE_ANNOTATION, BOOLEANS, diagnostics) !== "false",
+    live: readChoice(object, LIVE, LIVE_POLICIES, diagnostics),
   };
 }
 
@@ -83,13 +83,13 @@ function checkSpelling(object: Resource, key: string, diagnostics: Diagnostics):
   });
 }
 
-function choice<Choice extends string>(
+function readChoice<Choice extends string>(
   object: Resource,
   key: string,
-  value: Value | undefined,
   choices: readonly Choice[],
   diagnostics: Diagnostics,
 ): Choice | undefined {
+  const value = getIn(object.value, [...ANNOTATIONS_PATH, key]);
   const chosen = choices.find((candidate) => candidate === String(value));
   if (value === undefined || chosen !== undefined) return chosen;
   diagnostics.error({
@@ -108,7 +108,7 @@ function isForEnvironment(
   diagnostics: Diagnostics,
 ): boolean {
   if (value === undefined) return true;
-  const globs = typeof value === "string" ? (value.match(/(?:[^\s,{]|\{[^}]*\})+/g) ?? []) : [];
+  const globs = typeof value === "string" ? (value.match(LISTED_GLOB) ?? []) : [];
   if (globs.length === 0) {
     diagnostics.error({
       code: "invalid-annotation",

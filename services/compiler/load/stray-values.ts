@@ -16,14 +16,21 @@ export function findStrayValues(
   const patterns = apps.flatMap(({ name, folder }) =>
     environment.values.map((setting) => fillPath(setting, { env: "{env}", name, app: folder })),
   );
-  const found = [...new Set(patterns)].flatMap((pattern) => {
-    if (!pattern.includes("{env}")) return [];
-    const folder = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.indexOf("{env}"))));
-    const literals = pattern.split("{env}").map((text) => text.replace(/[^\w/]/g, "\\$&"));
-    const shape = new RegExp(`^${literals.join("[^/.][^/]*").replace(/\\\.ya?ml$/, "\\.ya?ml")}$`);
-    return listing.below(folder).filter(({ path, type }) => type === "file" && shape.test(path));
-  });
-  return [...new Set(found.map(({ path }) => path))].filter((path) => path !== PROJECT_FILE).sort();
+  const lookalikes = [...new Set(patterns)].flatMap((pattern) => filesNamedLike(pattern, listing));
+  return [...new Set(lookalikes)].filter((path) => path !== PROJECT_FILE).sort();
+}
+
+function filesNamedLike(pattern: string, listing: Listing): string[] {
+  if (!pattern.includes("{env}")) return [];
+  const folder = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.indexOf("{env}"))));
+  const literals = pattern.split("{env}").map((text) => text.replace(/[^\w/]/g, "\\$&"));
+  const withAnyName = literals.join("[^/.][^/]*");
+  const withEitherEnding = withAnyName.replace(/\\\.ya?ml$/, "\\.ya?ml");
+  const shape = new RegExp(`^${withEitherEnding}$`);
+  return listing
+    .below(folder)
+    .filter(({ path, type }) => type === "file" && shape.test(path))
+    .map(({ path }) => path);
 }
 
 /** Warns about a file that `findStrayValues` found, unless it holds objects. Says whether it warned. */

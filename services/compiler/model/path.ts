@@ -70,14 +70,21 @@ export function formatPath(path: Path): string {
   return steps.join("");
 }
 
+const KEY_STEP = /(?:^|\.)([^.[\]"]+)/u;
+const INDEX_STEP = /\[(\d+)\]/u;
+/** Only a valid JSON string matches, so parsing it cannot throw. */
+const QUOTED_STEP = /\[("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")\]/u;
+
 /** The reverse of `formatPath`. Gives undefined for text that is no path. */
 export function parsePath(text: string): Path | undefined {
-  const step = /(?:^|\.)([^.[\]"]+)|\[(\d+)\]|\[("(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*")\]/uy;
+  const step = new RegExp(`${KEY_STEP.source}|${INDEX_STEP.source}|${QUOTED_STEP.source}`, "uy");
   const path: (string | number)[] = [];
   while (step.lastIndex < text.length) {
     const match = step.exec(text);
     if (!match) return undefined;
-    path.push(match[1] ?? (match[3] === undefined ? Number(match[2]) : JSON.parse(match[3])));
+    const [, key, index, quoted] = match;
+    if (quoted !== undefined) path.push(JSON.parse(quoted));
+    else path.push(key ?? Number(index));
   }
   return path;
 }

@@ -5,6 +5,7 @@ import { placeOf } from "../model/origin.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import { Unknown } from "../model/unknown.ts";
+import type { Path } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import type { SourceContext } from "./context.ts";
 import { locate } from "./keys.ts";
@@ -17,7 +18,8 @@ export function withValues(
 ): Resource {
   const context = {
     schemas: scope.library.schemas,
-    readRef: readRefField.bind(undefined, reader, diagnostics),
+    readRef: (kind: string, name: string, field: Path, at: Place) =>
+      readRefField({ kind, name, field, at }, reader, diagnostics),
   };
   const result = scope.values.forApp(app).apply(object, context, diagnostics);
   for (const field of result.declared) outcome.fields.add(field);

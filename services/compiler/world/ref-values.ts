@@ -14,14 +14,18 @@ import { doubtsOf, nameUnknowns } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import type { Reader } from "./reader.ts";
 
-/** Resolves `{ $ref: Kind/name, field: path }` from a values file. */
+/** `{ $ref: Kind/name, field: path }` in a values file. */
+interface RefField {
+  readonly kind: string;
+  readonly name: string;
+  readonly field: Path;
+  readonly at: Place;
+}
+
 export function readRefField(
+  { kind, name, field, at }: RefField,
   reader: Reader,
   diagnostics: Diagnostics,
-  kind: string,
-  name: string,
-  field: Path,
-  at: Place,
 ): { value: Value; origin?: Origin } {
   const reading = reader.read(
     { apiVersion: REFS_API_VERSION, kind, namespace: "", name },
