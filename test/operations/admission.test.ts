@@ -34,6 +34,7 @@ describe.each(["check", "materialize"])("admission under %s", (mode) => {
   const restore = [web, FREE_RESTORES, freeRestore()];
   const byWorkflow = [instance({ offers: { backup: "workflow" } }), operation("Backup", runbook)];
   const targetRef = { ...backup.spec.targetRef, kind: "Deployment" };
+  const annotated = (annotations) => ({ ...backup, metadata: { ...backup.metadata, annotations } });
 
   it.each([
     ["a listed type", [namespace(MANAGED, "Upgrade, Backup"), web, backup]],
@@ -68,6 +69,12 @@ describe.each(["check", "materialize"])("admission under %s", (mode) => {
     ["a target of another kind", [web, operation("Backup", { targetRef })], "invalid-choice"],
     ["an unknown type", [web, operation("Reboot", { engine: "job" })], "invalid-choice"],
     ["an unknown engine", [web, operation("Backup", { engine: "restic" })], "invalid-choice"],
+    ["a hook", [web, annotated({ "argocd.argoproj.io/hook": "PostSync" })], "operation-repeats"],
+    [
+      "replacement by force",
+      [web, annotated({ "argocd.argoproj.io/sync-options": "Force=true,Replace=true" })],
+      "operation-repeats",
+    ],
     ["a misspelt field", [web, operation("Backup", { paramters: {} })], "unknown-field"],
     ["a pairing with no template", byWorkflow, "operation-no-template"],
     [

@@ -132,6 +132,13 @@ describe("approve", () => {
   const files = { "all.yaml": documents(instance(), instance({ namespace: "bank" }), restore, elsewhere) };
   const approve = (args, env = KEY) => preapply(["approve", ...args], { cwd: temporaryFolder(files), env });
 
+  it("signs no parameters that must still be corrected", async () => {
+    const misspelt = operation("Restore", { parameters: { backupNam: "a" } });
+    const cwd = temporaryFolder({ "all.yaml": documents(instance(), misspelt) });
+    const result = await preapply(["approve", "all.yaml", "--by", "a"], { cwd, env: KEY });
+    expect(result).toEqual({ status: 1, stdout: "", stderr: expect.stringContaining('"backupNam"') });
+  });
+
   it("prints a claim in the form that operators read", async () => {
     const flags = ["--by", "alice", "--valid-for", "1h", "--request", "7", ...at("00:00:00")];
     const { status, stdout, stderr } = await approve(["shop/restore-shop", ".", ...flags]);

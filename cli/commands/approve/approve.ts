@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { approvalKey, KEY_VARIABLE, signatureOf } from "../../../services/approval/signature.ts";
 import { CLAIM_PREFIX, encodeClaim } from "../../../services/compiler/dialects/operations/admission/claim.ts";
+import { checkParameters } from "../../../services/compiler/dialects/operations/engines/parameters.ts";
 import { keyOf, OPERATION } from "../../../services/compiler/dialects/operations/names.ts";
 import {
   bindingOf,
@@ -17,7 +18,7 @@ import { isKind } from "../../../services/compiler/native/kinds.ts";
 import { failure, usageError } from "../../exit.ts";
 import { chosenEnvironment, pathFrom } from "../../local-project.ts";
 import { renderLocal } from "../../local-render.ts";
-import { DiagnosticsFailure, printable } from "../../print-diagnostics.ts";
+import { DiagnosticsFailure, printable, printDiagnostics } from "../../print-diagnostics.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 import { openTarget } from "../render/target.ts";
@@ -82,6 +83,14 @@ async function findOperation(
   const { id, address, manifest: value, origin } = chooseComponent(render, wanted, file);
   const operation = readOperation({ id, address, value, origin, doubts: [] }, new Diagnostics());
   if (operation instanceof Unknown) throw new DiagnosticsFailure(render.diagnostics);
+  // A claim is for these very parameters, so correcting them would void it.
+  if (checkParameters(operation).length > 0) {
+    printDiagnostics(
+      render.diagnostics.filter(({ code }) => code === "operation-blocked"),
+      terminal,
+    );
+    throw failure(`${operation.title} has malformed parameters. Correct them before it is approved.`);
+  }
   return operation;
 }
 

@@ -1,7 +1,9 @@
 import type { SettledComponent } from "../dialect.ts";
+import { isAppliedOnce } from "./admission/repetition.ts";
 import type { Context } from "./context.ts";
 import { inStartingOrder, judge, type Verdict } from "./judge.ts";
 import { keyOf } from "./names.ts";
+import { isOver } from "./record/ledger.ts";
 import { isInSameMode, isUnedited, recordEndings } from "./record/published.ts";
 import { checkRemovedUpgrades, dropDowngrades, recordCarriedChanges } from "./record/upgrades.ts";
 
@@ -20,7 +22,9 @@ export function advance(written: readonly SettledComponent[], context: Context):
     const entry = ledger.get(operation.key);
     const isAsPublished =
       !entry || (isUnedited(operation, entry, context) && isInSameMode(operation, entry, context));
-    if (!isAsPublished) verdicts.set(operation.key, undefined);
+    const isSpent = entry !== undefined && isOver(entry);
+    if (!isAsPublished || !(isSpent || isAppliedOnce(operation, context)))
+      verdicts.set(operation.key, undefined);
     else if (!entry || entry.state === "blocked") {
       verdicts.set(operation.key, judge(operation, context));
       dropDowngrades(operation.key, context);

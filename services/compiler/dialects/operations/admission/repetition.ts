@@ -1,0 +1,27 @@
+import { commaList } from "../../../model/comma-list.ts";
+import { annotationOf, placeIn } from "../../../model/resource.ts";
+import { HELM_HOOK, HOOK } from "../../../order/argocd/authored.ts";
+import type { Context } from "../context.ts";
+import type { Operation } from "../operation.ts";
+
+const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
+
+/** Refuses the annotations with which Argo CD deletes an object and creates it again at every sync. */
+export function isAppliedOnce(operation: Operation, { input, diagnostics }: Context): boolean {
+  const { ordering } = input.environment;
+  const key = ordering === "argocd" || ordering === "none" ? repeatingAnnotation(operation) : undefined;
+  if (key === undefined) return true;
+  diagnostics.error({
+    code: "operation-repeats",
+    message: `${operation.title} must run only once, and this annotation asks Argo CD to create it again at every sync.`,
+    at: placeIn(operation, ["metadata", "annotations", key], "key"),
+    hint: "Remove the annotation. An Operation is ordered after its target without it.",
+  });
+  return false;
+}
+
+function repeatingAnnotation({ value }: Operation): string | undefined {
+  const options = commaList(annotationOf(value, SYNC_OPTIONS));
+  if (options.includes("Force=true") && options.includes("Replace=true")) return SYNC_OPTIONS;
+  return [HOOK, HELM_HOOK].find((key) => commaList(annotationOf(value, key)).some((type) => type !== "Skip"));
+}
