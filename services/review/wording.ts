@@ -81,7 +81,7 @@ export function describeCause({ type, detail, side }: Cause, mark: Mark): string
   const named = detail === undefined ? "" : ` ${mark(detail)}`;
   if (type === "literal") return side === "base" ? "removed from" : "edited at";
   if (type === "generated")
-    return `added by preapply${detail === undefined ? "" : ` (${mark(detail)})`} to the object at`;
+    return `${side === "base" ? "had been added" : "added"} by preapply${detail === undefined ? "" : ` (${mark(detail)})`} to the object at`;
   const noun = type === "default" ? `the default${named && " of"}` : type;
   return `${side === "base" ? "came from" : "changed by"} ${noun}${named} at`;
 }

@@ -165,6 +165,12 @@ const CASES: [name: string, base: Sources, head: Sources, hazards: string[], all
     ["danger selector-matches-nothing"],
   ],
   [
+    "replicas-dropped",
+    app(deployment("web", {}, { replicas: 3 })),
+    app(deployment("web")),
+    ["notice replicas-dropped"],
+  ],
+  [
     "scaled-to-zero",
     app(deployment("web")),
     app(deployment("web", {}, { replicas: 0 })),
@@ -303,7 +309,7 @@ it("warns of a Blocked Operation, and only notes one that the base has too", asy
   expect(formatComment(silent)).toContain("### preapply: no changes until an Operation is unblocked");
 });
 
-it("lets an app lose its last Operation, as publishing does", async () => {
+it("lets an app lose its last Operation, as publishing does, but not hand a running one over", async () => {
   const target = { apiVersion: "apps.vworkspace.io/v1alpha1", kind: "ApplicationInstance", name: "files" };
   const files = object(target.apiVersion, target.kind, target.name, {
     metadata: { annotations: { "ops.vworkspace.io/runcommand": "job" } },
@@ -316,12 +322,41 @@ it("lets an app lose its last Operation, as publishing does", async () => {
   const running = { ...without, "apps/operations/sweep.yaml": documents(command) };
   const review = await environmentOf(running, without, { previous: await publicationOf(without) });
   expect(review).toMatchObject({ counts: { removed: 1 }, hazards: [] });
+
+  const staying = { ...without, "apps/operations/notes.yaml": documents(configMap("notes", {})) };
+  const moved = { ...staying, "apps/web/sweep.yaml": documents(command) };
+  const { hazards } = await environmentOf({ ...running, ...staying }, moved, {
+    previous: await publicationOf(staying),
+  });
+  expect(hazards).toMatchObject([
+    { code: "deletion-refused", message: expect.stringContaining("second time") },
+  ]);
 });
 
 it("finds the conflict with an autoscaler when that is the newcomer", async () => {
   const fixed = deployment("web", {}, { replicas: 3 });
   const { hazards } = await environmentOf(app(fixed), app(fixed, AUTOSCALER));
   expect(hazards).toMatchObject([{ code: "replicas-under-autoscaler", object: { kind: "Deployment" } }]);
+});
+
+it("finds the conflict when an autoscaler turns to another workload", async () => {
+  const fixed = deployment("web", {}, { replicas: 3 });
+  const scaleTargetRef = { ...AUTOSCALER.spec.scaleTargetRef, name: "other" };
+  const elsewhere = { ...AUTOSCALER, spec: { ...AUTOSCALER.spec, scaleTargetRef } };
+  const { hazards } = await environmentOf(app(fixed, elsewhere), app(fixed, AUTOSCALER));
+  expect(hazards).toMatchObject([{ code: "replicas-under-autoscaler" }]);
+});
+
+it("knows what a HelmRelease's image is, and that deleting it uninstalls the release", async () => {
+  const [old, current] = ["15", "16"].map((tag) =>
+    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db", {
+      spec: { values: { image: { repository: "postgres", tag } } },
+    }),
+  );
+  const { images } = await environmentOf(app(old), app(current));
+  expect(images).toMatchObject([{ before: "postgres:15", after: "postgres:16" }]);
+  const { hazards } = await environmentOf(app(old, KEPT), app(KEPT));
+  expect(hazards).toMatchObject([{ code: "destructive-deletion" }]);
 });
 
 const HOOK = { metadata: { annotations: { "argocd.argoproj.io/hook": "PreSync" } } };
@@ -336,6 +371,15 @@ it.each([
     [binding("RoleBinding", "a", "view", "ops")],
   ],
   ["a changed hook", [job("a", {}, HOOK)], [job("a", { completions: 3 }, HOOK)]],
+  [
+    "a default that is written out",
+    [deployment("web")],
+    [deployment("web", { imagePullPolicy: "IfNotPresent" })],
+  ],
+  [
+    "a quantity that is spelt another way",
+    ...[1, "1000m"].map((cpu) => [deployment("web", { resources: { limits: { cpu } } })]),
+  ],
   ["more replicas", [deployment("web")], [deployment("web", {}, { replicas: 3 })]],
   ["a removed optional source", [OPTIONAL, configMap("settings", {})], [OPTIONAL]],
   ["a workload removed with its settings", [KEPT, READS_SETTINGS, configMap("settings", {})], [KEPT]],

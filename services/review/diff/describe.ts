@@ -1,6 +1,7 @@
-import { deleteIn } from "../../compiler/model/path.ts";
+import { deleteIn, getIn } from "../../compiler/model/path.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
-import type { ValueMap } from "../../compiler/model/value.ts";
+import type { Path, ValueMap } from "../../compiler/model/value.ts";
+import { textOf } from "../../compiler/secrecy/findings.ts";
 import type { Secrets } from "../../compiler/secrecy/secrets.ts";
 import { writeYaml } from "../../compiler/yaml/write.ts";
 import type { FieldChange, ImageChange, ObjectChange } from "../model.ts";
@@ -43,12 +44,16 @@ export function describeMatch(match: Match, comparison: Comparison): DescribedMa
   }));
 
   const subject = { app: after.app, object: objectName(after.address) };
+  const images = [
+    ...shown.flatMap(imageOf),
+    ...differences.flatMap((difference) => taggedImageOf(difference, before, after, secrets)),
+  ];
   const isOnlyFile = action === "changed" && differences.length === 0;
   const hasMoved = action === "renamed" || action === "moved";
   const from = hasMoved && { from: { app: before.app, object: objectName(before.address) } };
   return {
     change: { action, ...subject, ...from, fields, diff: isOnlyFile ? [ONLY_THE_FILE] : diffLines(shown) },
-    images: shown.flatMap(imageOf).map((image) => ({ ...subject, ...image })),
+    images: images.map((image) => ({ ...subject, ...image })),
   };
 }
 
@@ -94,4 +99,23 @@ function imageOf({ steps, before, after }: ShownDifference): Omit<ImageChange, "
   const parent = steps.at(-2);
   const container = typeof parent === "object" ? parent.label?.[1] : undefined;
   return [{ container: container ?? "", before: old, after: current }];
+}
+
+/** Chart values spell an image as a map, with its `repository` and its `tag`. */
+function taggedImageOf(
+  difference: Difference,
+  before: RenderedObject,
+  after: RenderedObject,
+  secrets: Secrets,
+): Omit<ImageChange, "app" | "object">[] {
+  const [parent, key] = difference.steps.slice(-2);
+  if (parent !== "image" || key !== "tag" || !difference.before || !difference.after) return [];
+  function imageAt(object: RenderedObject, tag: Path): string | undefined {
+    const path = tag.slice(0, -1);
+    const image = secrets.conceal(resourceOf(object), path, getIn(object.manifest, path) ?? null);
+    const [repository, version] = ["repository", "tag"].map((field) => textOf(getIn(image, [field])));
+    return repository && version && `${repository}:${version}`;
+  }
+  const [old, current] = [imageAt(before, difference.before.path), imageAt(after, difference.after.path)];
+  return old && current ? [{ container: "", before: old, after: current }] : [];
 }

@@ -71,6 +71,11 @@ function lossOf({ address, manifest }: RenderedObject, head: Side): string | und
       return stringAt(manifest, "spec", "type") === "LoadBalancer"
         ? "Deleting a LoadBalancer Service gives up its external address."
         : undefined;
+    case "HelmRelease.helm.toolkit.fluxcd.io":
+    case "ApplicationInstance.apps.vworkspace.io":
+      return stringAt(manifest, "spec", "mode") === "placeholder"
+        ? undefined
+        : "Deleting it uninstalls its release, with any claims that the chart created.";
     default: {
       const isStateful = !isBuiltInGroup(address.group) && STATEFUL_KIND.test(address.kind);
       const isProtected = isStateful || protectedKinds(head.render.environment.protect)(address);

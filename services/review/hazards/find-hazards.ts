@@ -15,6 +15,7 @@ import { claimHazards, crdVersionHazards, immutableHazards } from "./immutable.t
 import { rbacHazards } from "./rbac.ts";
 import {
   autoscalerHazards,
+  droppedReplicasHazards,
   jobHazards,
   loadBalancerHazards,
   replicaHazards,
@@ -30,6 +31,7 @@ const OBJECT_RULES: readonly ObjectRule[] = [
   pruneGuardHazards,
   rbacHazards,
   replicaHazards,
+  droppedReplicasHazards,
   autoscalerHazards,
   jobHazards,
   loadBalancerHazards,

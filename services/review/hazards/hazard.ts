@@ -1,8 +1,10 @@
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { annotationOf } from "../../compiler/model/resource.ts";
 import type { Ordering } from "../../compiler/model/settings.ts";
+import { Unknown } from "../../compiler/model/unknown.ts";
 import type { Path, ValueMap } from "../../compiler/model/value.ts";
 import { HELM_HOOK, HOOK } from "../../compiler/order/argocd/authored.ts";
+import { asServed } from "../../compiler/schema/served.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
@@ -35,4 +37,9 @@ export function deletionOf(match: Match): RenderedObject | undefined {
 /** Argo CD deletes a hook before it runs it again. */
 export function isHook(manifest: ValueMap, ordering: Ordering): boolean {
   return ordering === "argocd" && [HOOK, HELM_HOOK].some((key) => annotationOf(manifest, key) !== undefined);
+}
+
+/** The manifest as the API server would store it, with its defaults. */
+export function servedOf({ address, manifest }: RenderedObject, { render }: Side): ValueMap {
+  return asServed(manifest, render.schemas.find(address.apiVersion, address.kind), () => Unknown.PENDING);
 }

@@ -4,18 +4,16 @@ import { formatPath, getIn, itemsAt, stringAt } from "../../compiler/model/path.
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { annotationOf } from "../../compiler/model/resource.ts";
 import type { Ordering } from "../../compiler/model/settings.ts";
-import { Unknown } from "../../compiler/model/unknown.ts";
 import { isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../compiler/model/value.ts";
 import { CLAIM, CRD, isKind, typeName } from "../../compiler/native/kinds.ts";
 import type { Schema } from "../../compiler/schema/schema.ts";
-import { asServed } from "../../compiler/schema/served.ts";
 import { compareManifests } from "../diff/compare.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
 import type { Side } from "../side.ts";
 import { listOf, quote } from "../text.ts";
-import { hazardAt, isHook, updateOf } from "./hazard.ts";
+import { hazardAt, isHook, servedOf, updateOf } from "./hazard.ts";
 import { IMMUTABLE_FIELDS } from "./immutable-fields.ts";
 
 const REQUESTED_SIZE = ["spec", "resources", "requests", "storage"];
@@ -56,8 +54,7 @@ function refusedFields(before: RenderedObject, after: RenderedObject, head: Side
   const rule = IMMUTABLE_FIELDS.get(typeName(after.address));
   if (!rule)
     return kind && !kind.builtIn ? fixedByRule(before.manifest, after.manifest, kind.schema, []) : [];
-  const served = ({ manifest }: RenderedObject): ValueMap => asServed(manifest, kind, () => Unknown.PENDING);
-  return rule(served(before), served(after));
+  return rule(servedOf(before, head), servedOf(after, head));
 }
 
 /** The fields that a CRD pins with the rule `self == oldSelf`. It applies only where both versions have the field. */

@@ -1,6 +1,7 @@
+import { identityKey } from "../../compiler/model/identity.ts";
 import { getIn, stringAt } from "../../compiler/model/path.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
-import { valuesEqual } from "../../compiler/model/value.ts";
+import { type ValueMap, valuesEqual } from "../../compiler/model/value.ts";
 import { CONFIG_MAP, isKind, JOB, SECRET, SERVICE } from "../../compiler/native/kinds.ts";
 import { podTemplateOf } from "../../compiler/native/pods.ts";
 import { referencesOf } from "../../compiler/native/references.ts";
@@ -9,7 +10,7 @@ import type { Match } from "../diff/match.ts";
 import type { Hazard } from "../model.ts";
 import type { Side } from "../side.ts";
 import { listOf, objectName, quote } from "../text.ts";
-import { hazardAt, isHook, updateOf } from "./hazard.ts";
+import { hazardAt, isHook, servedOf, updateOf } from "./hazard.ts";
 
 const TEMPLATE = ["spec", "template"];
 const REPLICAS = ["spec", "replicas"];
@@ -25,11 +26,18 @@ function rollsOut({ address, manifest }: RenderedObject): boolean {
   return !keepsItsPods && podTemplateOf(manifest) !== undefined && getIn(manifest, REPLICAS) !== 0n;
 }
 
+/** A default that is written out, or a quantity that is spelt another way, is no change to the server. */
+function hasSameTemplate(before: RenderedObject, after: RenderedObject, head: Side): boolean {
+  const isSame = (old: ValueMap, current: ValueMap): boolean =>
+    valuesEqual(getIn(old, TEMPLATE), getIn(current, TEMPLATE));
+  return isSame(before.manifest, after.manifest) || isSame(servedOf(before, head), servedOf(after, head));
+}
+
 export function restartHazards(match: Match, { head }: Comparison): Hazard[] {
   const update = updateOf(match);
   if (!update || !rollsOut(update.before) || !rollsOut(update.after)) return [];
   const { manifest } = update.after;
-  if (valuesEqual(getIn(update.before.manifest, TEMPLATE), getIn(manifest, TEMPLATE))) return [];
+  if (hasSameTemplate(update.before, update.after, head)) return [];
   const subject = { app: update.after.app, object: objectName(update.after.address) };
 
   const strategy =
@@ -62,9 +70,7 @@ export function staleConfigurationHazards(match: Match, { base, head }: Comparis
 
   const stale = head.usersOf(after.address).filter((user) => {
     const old = base.find(user.address);
-    return (
-      old && rollsOut(user) && valuesEqual(getIn(old.manifest, TEMPLATE), getIn(user.manifest, TEMPLATE))
-    );
+    return old && rollsOut(user) && hasSameTemplate(old, user, head);
   });
   if (stale.length === 0) return [];
   const users = listOf(stale.map(({ address }) => quote(`${address.kind} ${address.name}`)));
@@ -91,10 +97,23 @@ export function replicaHazards({ before, after }: Match, { head }: Comparison): 
   return hasAutoscaler ? [replicasUnderAutoscaler(after, head)] : [];
 }
 
-/** The same conflict arises when the autoscaler is the newcomer. */
-export function autoscalerHazards({ action, after }: Match, { base, head }: Comparison): Hazard[] {
-  if (action !== "added" || !AUTOSCALERS.includes(after.address.kind)) return [];
+/** Whoever applied the field takes it away again, and the server puts its default there. */
+export function droppedReplicasHazards(match: Match, { base }: Comparison): Hazard[] {
+  const update = updateOf(match);
+  if (update?.after.address.group !== "apps" || getIn(update.after.manifest, REPLICAS) !== undefined)
+    return [];
+  const replicas = getIn(update.before.manifest, REPLICAS);
+  if (typeof replicas !== "bigint" || replicas <= 1n) return [];
+  const message = `Without ${quote("spec.replicas")} it falls from ${replicas} replicas to 1, unless an autoscaler has already taken the field over.`;
+  return [hazardAt(base, update.before, REPLICAS, { code: "replicas-dropped", level: "notice", message })];
+}
+
+/** The same conflict arises when an autoscaler is added, or turns to another workload. */
+export function autoscalerHazards({ before, after }: Match, { base, head }: Comparison): Hazard[] {
+  if (!after || !AUTOSCALERS.includes(after.address.kind)) return [];
+  const had = before ? referencesOf(before.manifest).map(({ target }) => identityKey(target)) : [];
   return referencesOf(after.manifest).flatMap(({ target }) => {
+    if (had.includes(identityKey(target))) return [];
     const replicas = getIn(head.find(target)?.manifest, REPLICAS);
     const isUnchanged = replicas !== undefined && replicas === getIn(base.find(target)?.manifest, REPLICAS);
     const workload = head.find(target);
