@@ -1,3 +1,4 @@
+import { BASELINE } from "../fields/annotations.ts";
 import { groupOf } from "../model/identity.ts";
 import { memoise } from "../model/memoise.ts";
 import { getIn, stringAt } from "../model/path.ts";
@@ -7,7 +8,7 @@ import { isBuiltInGroup } from "../native/provided.ts";
 
 const DATA_KEYS = ["data", "stringData"];
 /** Annotations that repeat an object's data. */
-const ECHOES = ["kubectl.kubernetes.io/last-applied-configuration", "knot8.io/original"];
+const ECHOES = ["kubectl.kubernetes.io/last-applied-configuration", BASELINE];
 
 const partsOf = memoise((document: ValueMap): readonly Path[] => {
   const paths: Path[] = [];

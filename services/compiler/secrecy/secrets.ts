@@ -1,3 +1,4 @@
+import { BASELINE } from "../fields/annotations.ts";
 import { type Address, identityKey } from "../model/identity.ts";
 import { getIn, startsWith } from "../model/path.ts";
 import type { Render } from "../model/render.ts";
@@ -23,7 +24,6 @@ import { isSecretKind, reachesData, secretParts } from "./secret-fields.ts";
 
 /** Cutting a shorter secret out of a text would leave gaps that spell it. */
 const SHORTEST_CUT = 6;
-const RECORDED_DEFAULTS = "knot8.io/original";
 
 /** What is known besides the documents themselves. */
 interface Besides {
@@ -102,7 +102,7 @@ export class Secrets {
   #concealText(resource: Resource, path: Path, text: string): string {
     if (secretParts(resource.value).some((part) => startsWith(path, part))) return HIDDEN;
     if (isIdentityField(path)) return text;
-    if (path.at(-1) === RECORDED_DEFAULTS) return this.redact(hideCredentialLines(text));
+    if (path.at(-1) === BASELINE) return this.redact(hideCredentialLines(text));
     if (this.#isUntraceable(resource, path, text)) return HIDDEN;
 
     const copied: string[] = [];

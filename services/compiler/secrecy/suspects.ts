@@ -1,3 +1,4 @@
+import { FIELD_PREFIX } from "../fields/annotations.ts";
 import { groupOf } from "../model/identity.ts";
 import { getIn, mapAt, stringAt } from "../model/path.ts";
 import type { Resource } from "../model/resource.ts";
@@ -10,8 +11,9 @@ import { isCredentialName, isHarmlessName } from "./names.ts";
 import { type Needle, needlesFor } from "./needles.ts";
 import { leafPaths, secretParts } from "./secret-fields.ts";
 
-const FIELD_ANNOTATION = "field.knot8.io/";
 const READS_DATA = /\.\??(?:data|stringData)\b/;
+const SIMPLE_SCHEMA_TYPE =
+  /^(?:\[\]|map\[string\])*(?:string|integer|boolean|float|number|object|SecretKey)\s*(?:$|\|)/;
 const POINTER_KEYS = ["namespace", "name", "key", "optional"];
 
 /**
@@ -79,12 +81,11 @@ export class Suspects {
 
   #readDeclarations(document: ValueMap): void {
     for (const [key, pointer] of mapAt(document, "metadata", "annotations") ?? []) {
-      if (!key.startsWith(FIELD_ANNOTATION) || typeof pointer !== "string") continue;
+      if (!key.startsWith(FIELD_PREFIX) || typeof pointer !== "string") continue;
       const steps = pointer.split("/");
       const isData =
         secretParts(document).length > 0 && steps.some((step) => /^(?:stringD|d)ata$/.test(step));
-      if (isData || steps.some((step) => this.#names.has(step)))
-        this.#add(key.slice(FIELD_ANNOTATION.length));
+      if (isData || steps.some((step) => this.#names.has(step))) this.#add(key.slice(FIELD_PREFIX.length));
     }
   }
 
@@ -116,9 +117,5 @@ export function namesSayNothing(map: ValueMap): boolean {
 
 /** A SimpleSchema type with no default, such as `string | required=true`. */
 export function isTypeDeclaration(text: string): boolean {
-  return (
-    /^(?:\[\]|map\[string\])*(?:string|integer|boolean|float|number|object|SecretKey)\s*(?:$|\|)/.test(
-      text,
-    ) && !/default|enum/.test(text)
-  );
+  return SIMPLE_SCHEMA_TYPE.test(text) && !/default|enum/.test(text);
 }
