@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { examples } from "../../help.ts";
 import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -15,7 +16,10 @@ export function addApproveCommand(program: Command, terminal: Terminal): void {
     .option("--request <number>", "the number of the request, such as a pull request's", parseNumber)
     .addHelpText(
       "after",
-      "\nExamples:\n  preapply approve shop/undo-import --env prod\n  preapply approve apps/shop/undo-import.yaml --by alice --valid-for 2h",
+      examples(
+        "approve shop/undo-import --env prod",
+        "approve apps/shop/undo-import.yaml --by alice --valid-for 2h",
+      ),
     );
   addRenderOptions(approve).action(async (operation, paths, options) => {
     const { runApprove } = await import("./approve.ts");

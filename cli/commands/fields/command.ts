@@ -1,6 +1,7 @@
 import { type Command, type CommanderError, InvalidArgumentError, Option } from "commander";
 import { VERSION } from "../../../services/version.ts";
 import { Exit } from "../../exit.ts";
+import { examples } from "../../help.ts";
 import type { Terminal } from "../../terminal.ts";
 import { KNOT8_USAGE_STATUS } from "./options.ts";
 
@@ -10,7 +11,7 @@ export function addFieldsCommands(program: Command, terminal: Terminal): void {
     .description("read and edit the knot8 fields of manifests, keeping every other byte")
     .version(VERSION)
     .exitOverride(exitAsKnot8)
-    .addHelpText("after", example("fields set -f app.yaml replicas=3"));
+    .addHelpText("after", examples("fields set -f app.yaml replicas=3"));
   addEditingCommands(fields, terminal);
   addReadingCommands(fields, terminal);
   addPullCommand(fields, terminal);
@@ -23,7 +24,7 @@ function addProjectCommands(program: Command, terminal: Terminal): void {
     .description("write values into an environment's values files")
     .argument("<assignments...>", "APP:FIELD=VALUE, or APP:FIELD=@PATH for a file's content")
     .option("-e, --env <name>", "the environment")
-    .addHelpText("after", example("set --env staging web:tag=v42"))
+    .addHelpText("after", examples("set --env staging web:tag=v42"))
     .action(async (assignments, options) =>
       (await import("./set-values.ts")).setValues(assignments, options, terminal),
     );
@@ -33,7 +34,7 @@ function addProjectCommands(program: Command, terminal: Terminal): void {
     .argument("<fields...>", "APP:FIELD, or APP for all that its own values files set")
     .requiredOption("--from <name>", "the environment to copy from")
     .requiredOption("--to <name>", "the environment to copy to")
-    .addHelpText("after", example("promote --from staging --to prod web:tag"))
+    .addHelpText("after", examples("promote --from staging --to prod web:tag"))
     .action(async (fields, options) => (await import("./promote.ts")).promote(fields, options, terminal));
 }
 
@@ -109,11 +110,7 @@ function manifestCommand(fields: Command, name: string, description: string, sam
     )
     .addOption(new Option("--file <paths>").argParser(collectList).hideHelp())
     .option("--schema <file>", "stubs that declare fields for manifests that do not (default: ./Knot8file)")
-    .addHelpText("after", example(`fields ${name} ${sample}`));
-}
-
-function example(commandLine: string): string {
-  return `\nExample:\n  preapply ${commandLine}`;
+    .addHelpText("after", examples(`fields ${name} ${sample}`));
 }
 
 function collectList(text: string, earlier: readonly string[] = []): string[] {

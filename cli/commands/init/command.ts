@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { examples } from "../../help.ts";
 import type { Terminal } from "../../terminal.ts";
 
 export function addInitCommand(program: Command, terminal: Terminal): void {
@@ -10,7 +11,7 @@ export function addInitCommand(program: Command, terminal: Terminal): void {
       "-e, --env <names...>",
       "the environments (default: those of your overlays, else staging and prod)",
     )
-    .addHelpText("after", "\nExamples:\n  preapply init\n  preapply init --env dev prod-eu prod-us")
+    .addHelpText("after", examples("init", "init --env dev prod-eu prod-us"))
     .action(async (folder, options) => {
       const { runInit } = await import("./init.ts");
       await runInit(folder, options, terminal);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { examples } from "../../help.ts";
 import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -10,10 +11,7 @@ export function addObserveCommand(program: Command, terminal: Terminal): void {
     .option("--kubeconfig <file>", "the kubeconfig (default: KUBECONFIG, then ~/.kube/config)")
     .option("--context <name>", "the kubeconfig's context (default: its current one)")
     .option("--check", "write nothing, and fail if the record is out of date")
-    .addHelpText(
-      "after",
-      "\nExamples:\n  preapply observe --env prod --context prod\n  preapply observe --env prod --check",
-    );
+    .addHelpText("after", examples("observe --env prod --context prod", "observe --env prod --check"));
   addRenderOptions(observe).action(async (paths, options) => {
     const { runObserve } = await import("./observe.ts");
     await runObserve(paths, options, terminal);

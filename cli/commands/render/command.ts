@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { examples } from "../../help.ts";
 import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -9,10 +10,7 @@ export function addRenderCommands(program: Command, terminal: Terminal): void {
     .argument("[path...]", "files or folders to render, or - for standard input (default: the project)")
     .addOption(new Option("--format <format>", "what to print").choices(["yaml", "json"]).default("yaml"))
     .option("--out <folder>", "write the deploy branch's layout there instead")
-    .addHelpText(
-      "after",
-      "\nExamples:\n  preapply render --env staging\n  preapply render graph.yaml --live hold",
-    );
+    .addHelpText("after", examples("render --env staging", "render graph.yaml --live hold"));
   addRenderOptions(render).action(async (paths, options) => {
     const { runRender } = await import("./render.ts");
     await runRender(paths, options, terminal);
@@ -27,7 +25,7 @@ export function addRenderCommands(program: Command, terminal: Terminal): void {
         .choices(["text", "json", "github"])
         .default("text"),
     )
-    .addHelpText("after", "\nExamples:\n  preapply check\n  preapply check --env prod --format github");
+    .addHelpText("after", examples("check", "check --env prod --format github"));
   addRenderOptions(check).action(async (paths, options) => {
     const { runCheck } = await import("./check.ts");
     await runCheck(paths, options, terminal);

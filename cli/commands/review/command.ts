@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { examples } from "../../help.ts";
 import { addRenderOptions } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -55,8 +56,4 @@ export function addReviewCommands(program: Command, terminal: Terminal): void {
 /** The first is the default. */
 function formatOption(...formats: readonly string[]): Option {
   return new Option("--format <format>", "what to print").choices(formats).default(formats[0]);
-}
-
-function examples(...commands: readonly string[]): string {
-  return `\nExamples:${commands.map((command) => `\n  preapply ${command}`).join("")}`;
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { examples } from "../../help.ts";
 import { parseTime } from "../../render-options.ts";
 import type { Terminal } from "../../terminal.ts";
 
@@ -20,7 +21,7 @@ export function addServiceCommands(program: Command, terminal: Terminal): void {
     .option("--now <time>", "the time, in RFC 3339, against which approvals expire", parseTime)
     .addHelpText(
       "after",
-      "\nExamples:\n  preapply publish\n  preapply publish --env prod --allow-delete PersistentVolumeClaim/cache",
+      examples("publish", "publish --env prod --allow-delete PersistentVolumeClaim/cache"),
     )
     .action(async (options) => {
       const { runPublish } = await import("./publish.ts");
@@ -34,7 +35,7 @@ export function addServiceCommands(program: Command, terminal: Terminal): void {
     .addOption(new Option("--role <role>", "which part to run").choices(ROLES).default("all"))
     .addHelpText(
       "after",
-      "\nExamples:\n  preapply serve --config service.yaml\n  preapply serve --config service.yaml --role worker",
+      examples("serve --config service.yaml", "serve --config service.yaml --role worker"),
     )
     .action(async (options) => {
       const { runServe } = await import("./serve.ts");
