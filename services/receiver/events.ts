@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { readPullRequestNumber } from "../forge/pull-request-number.ts";
 import { BRANCH_PREFIX, TAG_PREFIX } from "../git/refs.ts";
 import type { Job } from "../queue/queue.ts";
 
@@ -76,6 +77,7 @@ function reviewJob(repository: string, { action = "", number, pull_request }: Pa
 function rerunJob(repository: string, { action, check_run }: Payload): Job | undefined {
   if (action !== "rerequested") return undefined;
   const subject = check_run?.external_id ?? "";
-  if (/^[1-9]\d{0,9}$/.test(subject)) return { kind: "review", repository, pullRequest: Number(subject) };
+  const pullRequest = readPullRequestNumber(subject);
+  if (pullRequest !== undefined) return { kind: "review", repository, pullRequest };
   return pushJob(repository, subject);
 }

@@ -1,6 +1,7 @@
 import { LOCK_FILE } from "../../services/compiler/layout/names.ts";
 import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
 import { PREVIEW_BRANCH_PREFIX } from "../../services/compiler/preview/environment.ts";
+import { readPullRequestNumber } from "../../services/forge/pull-request-number.ts";
 import { RemoteError } from "../../services/git/errors.ts";
 import { BRANCH_PREFIX } from "../../services/git/refs.ts";
 import { pushDeclined } from "../publish/publish.ts";
@@ -44,5 +45,5 @@ export class PreviewBranch {
 
 export function previewedPullRequest(branch: string): number | undefined {
   const rest = branch.startsWith(PREVIEW_BRANCH_PREFIX) ? branch.slice(PREVIEW_BRANCH_PREFIX.length) : "";
-  return /^[1-9]\d{0,9}$/.test(rest) ? Number(rest) : undefined;
+  return readPullRequestNumber(rest);
 }

@@ -1,4 +1,5 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
+import { readPullRequestNumber } from "../../../services/forge/pull-request-number.ts";
 import type { Terminal } from "../../terminal.ts";
 
 export interface BootstrapOptions {
@@ -48,6 +49,7 @@ export function addBootstrapCommand(program: Command, terminal: Terminal): void 
 }
 
 function parsePullRequest(text: string): number {
-  if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError("Give the pull request's number.");
-  return Number(text);
+  const pullRequest = readPullRequestNumber(text);
+  if (pullRequest === undefined) throw new InvalidArgumentError("Give the pull request's number.");
+  return pullRequest;
 }
