@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { commaList } from "../../model/comma-list.ts";
 import { writeJson } from "../../model/json.ts";
+import { memoise } from "../../model/memoise.ts";
 import { annotationOf } from "../../model/resource.ts";
 import { isList, isMap, type ValueList, type ValueMap } from "../../model/value.ts";
 import type { Annotation } from "../annotate.ts";
@@ -28,18 +29,11 @@ const LARGE_BYTES = 240_000;
 /** Go writes `<` as `\u003c`. */
 const MOST_BYTES_PER_UNIT = 6;
 
-const verdicts = new WeakMap<ValueMap, boolean>();
-
 /** Whether a client-side apply, which copies the object into an annotation, is near that limit. */
-export function isTooLargeForClientSide(manifest: ValueMap): boolean {
-  let verdict = verdicts.get(manifest);
-  if (verdict === undefined) {
-    verdict =
-      roughLength(manifest) * MOST_BYTES_PER_UNIT > LARGE_BYTES && annotationBytes(manifest) > LARGE_BYTES;
-    verdicts.set(manifest, verdict);
-  }
-  return verdict;
-}
+export const isTooLargeForClientSide = memoise(
+  (manifest: ValueMap): boolean =>
+    roughLength(manifest) * MOST_BYTES_PER_UNIT > LARGE_BYTES && annotationBytes(manifest) > LARGE_BYTES,
+);
 
 /** Stands for a key, a number and punctuation. Multiplied as above, it covers the longest key that Kubernetes allows. */
 const ENTRY_LENGTH = 64;
