@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -18,6 +17,7 @@ import type { JobQueue } from "../services/queue/queue.ts";
 import { RedisQueue } from "../services/queue/redis-queue.ts";
 import { createApp } from "../services/receiver/app.ts";
 import { webhookRouter } from "../services/receiver/webhooks.ts";
+import { listen, listenAsReceiver, listenAsWorker } from "./listen.ts";
 import { Metrics } from "./metrics.ts";
 import { startWorker } from "./worker.ts";
 
@@ -62,11 +62,12 @@ export async function startService(
   const routers =
     role === "worker" ? [] : [...webhookRouters(settings, shared), ...dashboardRouters(settings, shared)];
   const server = createServer(createApp({ routers, metrics: shared.metrics.registry, findObstacle, log }));
-  if (role !== "worker") await listen(server, settings);
+  if (role === "all") await listen(server, settings.listen);
+  if (role === "receiver") await listenAsReceiver(server, settings.listen, store);
   const linkToRun = linkerFor(settings);
   const worker =
     role === "receiver" ? undefined : await startWorker(settings, variables, { ...shared, linkToRun });
-  if (role === "worker") await listenIfFree(server, settings, log);
+  if (role === "worker") await listenAsWorker(server, settings.listen, store, log);
 
   obstacle = undefined;
   log.info(
@@ -157,22 +158,6 @@ function openBackends(
 async function waitBrieflyFor(queue: JobQueue): Promise<void> {
   const deadline = Date.now() + CONNECT_WITHIN_MS;
   while (Date.now() < deadline && !(await queue.depth().catch(() => undefined))) await sleep(20);
-}
-
-async function listen(server: Server, settings: ServiceSettings): Promise<void> {
-  await once(server.listen(settings.listen), "listening");
-}
-
-/** A worker serves only its health and metrics, so it may share a settings file with the receiver beside it. */
-async function listenIfFree(server: Server, settings: ServiceSettings, log: Logger): Promise<void> {
-  try {
-    await listen(server, settings);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== "EADDRINUSE") throw error;
-    log.warn(
-      "The listen address is taken, so this worker serves no health or metrics routes. Set PREAPPLY_LISTEN.",
-    );
-  }
 }
 
 function urlOf(server: Server): string | undefined {

@@ -80,11 +80,13 @@ function header(request: Request, name: "event" | "delivery"): string | undefine
 function signedPayload(request: Request, secret: string): string | undefined {
   const body: Buffer = request.body ?? Buffer.alloc(0);
   const signature = request.get("x-hub-signature-256") ?? "";
-  if (!request.is("application/x-www-form-urlencoded")) {
-    return isSigned(body, signature, secret) ? body.toString() : undefined;
+  const text = body.toString();
+  // curl calls any body a form, unless it is told otherwise.
+  if (!request.is("application/x-www-form-urlencoded") || text.startsWith("{")) {
+    return isSigned(body, signature, secret) ? text : undefined;
   }
   // GitHub signs the whole form, and Gitea only the JSON inside it.
-  const field = /(?:^|&)(payload=[^&]*)/.exec(body.toString())?.[1];
+  const field = /(?:^|&)(payload=[^&]*)/.exec(text)?.[1];
   const json = new URLSearchParams(field).get("payload") ?? "";
   return isSigned(body, signature, secret) || isSigned(json, signature, secret) ? json : undefined;
 }

@@ -87,10 +87,10 @@ describe("the webhook route", () => {
     expect(jobs).toEqual(expected.map((job) => ({ ...job, repository: LISTED })));
   });
 
-  it("takes a delivery made by hand, with only the number", async () => {
+  it("takes a delivery made by hand, with only the number and with curl's content type", async () => {
     const body = JSON.stringify({ action: "opened", number: 7, repository: { full_name: LISTED } });
 
-    expect(await post("pull_request", body)).toBe(202);
+    expect(await post("pull_request", body, { "content-type": FORM })).toBe(202);
     expect(jobs).toEqual([{ kind: "review", repository: LISTED, pullRequest: 7 }]);
   });
 

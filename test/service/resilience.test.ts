@@ -7,7 +7,7 @@ import { temporaryFolder } from "../support/files.ts";
 import { checkoutAndRemote } from "../support/git.ts";
 import { describeWith } from "../support/needs.ts";
 import { startRedis, type TestRedis } from "../support/redis.ts";
-import { eventually } from "../support/servers.ts";
+import { eventually, freePort } from "../support/servers.ts";
 import { startService, TestService } from "../support/service.ts";
 import { editByHand, graph, release, releasesIn, smallProject, trailer } from "./projects.ts";
 
@@ -216,7 +216,7 @@ describeWith(["redis-server"], "several processes", () => {
     const settings = settingsFor([repository], { redis: redis.url });
     github.intercept = (operation) =>
       operation === "repos/create-commit-status" ? { status: 502 } : undefined;
-    const first = await startService(settings, { variables });
+    const first = await startService(settings, { role: "worker", variables });
     await first.logged(/tried again/, { kind: "push" });
     await first.stop();
 
@@ -231,9 +231,13 @@ describeWith(["redis-server"], "several processes", () => {
     await second.stop();
   });
 
-  it("has the receiver answer 503 while Redis is away, and recover by itself", async () => {
-    const settings = { redis: redis.url, repositories: [{ name: "acme/shop", url: "unused" }] };
+  it("has a worker leave its address to the receiver, which answers 503 while Redis is away and recovers", async () => {
+    const listen = `127.0.0.1:${await freePort()}`;
+    const settings = { listen, redis: redis.url, repositories: [{ name: "acme/shop", url: "unused" }] };
+    const worker = await startService(settings, { role: "worker" });
     const receiver = await startService(settings, { role: "receiver" });
+    await worker.logged(/address is taken/);
+    expect(await worker.stop()).toBe(0);
     const statusOf = async (path) => (await fetch(receiver.url + path)).status;
 
     await redis.stop();

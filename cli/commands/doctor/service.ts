@@ -23,6 +23,7 @@ export async function* checkService(origins: Parameters<typeof loadServiceSettin
   const { settings, diagnostics } = loadServiceSettings(origins);
   if (!settings) return yield* failures("settings", diagnostics);
   yield ok("settings", `They are valid, and list ${listOf(settings.repositories.map(({ name }) => name))}.`);
+  yield* diagnostics.map(({ message, hint }) => warn("settings", message, hint));
 
   if (settings.role !== "worker") yield checkWebhook(settings);
   yield checkDashboard(settings);
