@@ -70,7 +70,7 @@ function residualGraph(
   const at = placeIn(first, ["kind"]);
   const graph = graphAddress(first, environment);
   const key = identityKey(graph);
-  if (inventory.ask("object", key)?.length) {
+  if (inventory.find(key)) {
     const message = `The residual Graph would be ${describeIdentity(graph)}, which the sources already define.`;
     diagnostics.error({ code: "cannot-defer", message, at, hint: "Rename one of the two." });
   }
@@ -85,12 +85,12 @@ function residualGraph(
     });
   }
 
-  const found = new Diagnostics();
-  const { nodes, origin } = buildNodes(drafts, library, found);
+  const problems = new Diagnostics();
+  const { nodes, origin } = buildNodes(drafts, library, problems);
   const metadata = { name: graph.name, namespace: graph.namespace };
   const value = mapFromPlain({ ...GRAPH, metadata, spec: { serviceAccountName, nodes } });
-  if (!hasErrors(found.all)) reportRejections({ value, origin }, library.schemas, found);
-  diagnostics.addAll(found.all);
+  if (!hasErrors(problems.all)) reportRejections({ value, origin }, library.schemas, problems);
+  diagnostics.addAll(problems.all);
 
   const { app, live, root, component } = first;
   return {
@@ -116,10 +116,10 @@ function graphAddress({ root, app }: Draft, { namespace, name: env }: Environmen
 
 /** The residual goes through the same checks as any Graph, so that one which kro would reject is never published. */
 function reportRejections(graph: Resource, schemas: SchemaCatalog, diagnostics: Diagnostics): void {
-  const found = new Diagnostics();
-  checkGraph(graph, schemas, found);
+  const problems = new Diagnostics();
+  checkGraph(graph, schemas, problems);
   // An unknown field has only come this far in an object that opted out of validation.
-  const rejections = found.all.filter(
+  const rejections = problems.all.filter(
     ({ severity, code }) => severity === "error" && code !== "unknown-field",
   );
   for (const { message, at } of rejections) {

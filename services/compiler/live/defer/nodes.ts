@@ -6,11 +6,19 @@ import type { Origin } from "../../model/origin.ts";
 import { formatPath, getIn } from "../../model/path.ts";
 import { placeIn } from "../../model/resource.ts";
 import { type LiveSource, Unknown } from "../../model/unknown.ts";
-import { isList, isMap, type Path, type Value, type ValueMap, valuesEqual } from "../../model/value.ts";
+import {
+  EMPTY_MAP,
+  isList,
+  isMap,
+  type Path,
+  type Value,
+  type ValueMap,
+  valuesEqual,
+} from "../../model/value.ts";
 import { schemaAt } from "../../schema/schema.ts";
 import { inCluster } from "../../world/keys.ts";
 import type { Library } from "../../world/library.ts";
-import type { Draft, PatchDraft } from "../../world/outcome.ts";
+import type { Draft } from "../../world/outcome.ts";
 import { describeDraft } from "../unfinished.ts";
 import { NodeIds } from "./node-ids.ts";
 
@@ -74,7 +82,7 @@ class NodeBuilder {
     if (isComponent && draft.address.kind !== "Graph") {
       return "its name or number is not known, so it cannot be expanded here, and a cluster lacks its definition";
     }
-    const deletes = (draft as PatchDraft).strategy === "merge" && holdsNull(draft.value);
+    const deletes = "strategy" in draft && draft.strategy === "merge" && holdsNull(draft.value);
     return deletes ? "it deletes a field, which a kro patch cannot do" : undefined;
   }
 
@@ -118,33 +126,27 @@ class NodeBuilder {
         `it reads the node "${source.node}", which is undecided and not in the same residual Graph`,
       );
     }
+    return this.#refTo(source, site);
+  }
 
+  /** The id of the `ref` node for something outside the Graph, which is added on first use. */
+  #refTo(source: Exclude<LiveSource, { type: "node" }>, site: Site): string {
+    const { schemas } = this.#library;
     const { apiVersion, kind } = source;
-    const object = address(
-      apiVersion,
-      kind,
-      "",
-      source.type === "object" && typeof source.name === "string" ? source.name : "",
-    );
-    if (
-      this.#library.expanderOf(object, new Map()) &&
-      !this.#library.schemas.find(apiVersion, kind)?.builtIn
-    ) {
-      return this.#refuse(
-        site,
-        `it reads ${describeIdentity(object).trim()}, which is expanded here and never reaches a cluster`,
-      );
+    const name = source.type === "object" && typeof source.name === "string" ? source.name : "";
+    const object = address(apiVersion, kind, "", name);
+    if (this.#library.expanderOf(object, EMPTY_MAP) && !schemas.find(apiVersion, kind)?.builtIn) {
+      const component = describeIdentity(object).trim();
+      return this.#refuse(site, `it reads ${component}, which is expanded here and never reaches a cluster`);
     }
     const namespace =
-      this.#library.schemas.isNamespaced(apiVersion, kind) && source.namespace ? source.namespace : undefined;
-    const target =
+      schemas.isNamespaced(apiVersion, kind) && source.namespace ? source.namespace : undefined;
+    const metadata =
       source.type === "object" ? { name: source.name, namespace } : { namespace, selector: source.selector };
-    const ref = this.#flat(fromPlain({ apiVersion, kind, metadata: target }), site);
+    const ref = this.#flat(fromPlain({ apiVersion, kind, metadata }), site);
     const key = writeJson(ref);
-    const node = this.#refs.get(key) ?? {
-      id: this.#ids.next(`${object.name} ${source.type === "object" ? kind : `${kind} list`}`),
-      ref,
-    };
+    const noun = source.type === "object" ? kind : `${kind} list`;
+    const node = this.#refs.get(key) ?? { id: this.#ids.next(`${name} ${noun}`), ref };
     this.#refs.set(key, node);
     return node.id;
   }
