@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { ForgeError } from "../../services/forge/forge.ts";
 import { GitError, Refusal, RemoteError } from "../../services/git/errors.ts";
+import type { RunSummary } from "../../services/history/records.ts";
 import type { QueuedJob, Verdict } from "../../services/queue/queue.ts";
 import { Stopwatch } from "../publish/stopwatch.ts";
 import type { RendererPool } from "../renderers/pool.ts";
@@ -27,7 +28,7 @@ export async function runJob(
   repository: ServedRepository,
   queued: QueuedJob,
 ): Promise<Verdict> {
-  const { job, delivery, queuedAt } = queued;
+  const { job, delivery } = queued;
   const { mirror, settings } = repository;
   const { queue, history, metrics } = services;
   const id = randomUUID();
@@ -56,6 +57,16 @@ export async function runJob(
   if (timings.render !== undefined) metrics.renderTime.observe(labels, timings.render / 1000);
   if (!report) return { next: "done" };
 
+  await recordRun(report, { id, startedAt, timings }, context);
+  return report.error ? judge(report.error, context) : { next: "done" };
+}
+
+async function recordRun(
+  report: RunReport,
+  { id, startedAt, timings }: Pick<RunSummary, "id" | "startedAt" | "timings">,
+  { queued, history, log }: JobContext,
+): Promise<void> {
+  const { job, delivery, queuedAt } = queued;
   const { details, error, ...told } = report;
   const kind = job.kind === "push" ? "publish" : job.kind;
   const summary = {
@@ -72,12 +83,9 @@ export async function runJob(
   // Failed retries that got no further than the first attempt would only crowd out the other runs.
   if (queued.failures === 0 || report.commit) await history.addRun({ summary, details });
   if (report.outcome !== "error") {
-    log[report.outcome === "success" ? "info" : "warn"](
-      { run: id, commit: report.commit, timings },
-      report.description,
-    );
+    const level = report.outcome === "success" ? "info" : "warn";
+    log[level]({ run: id, commit: report.commit, timings }, report.description);
   }
-  return error ? judge(error, context) : { next: "done" };
 }
 
 function dispatch(context: JobContext): Promise<RunReport | undefined> {
