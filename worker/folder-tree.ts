@@ -5,20 +5,22 @@ import type { TreeEntry } from "../services/compiler/model/source.ts";
 import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 
 const NEVER_LISTED = new Set([".git", "node_modules"]);
+/** The errors of a path that leads to no file. */
+const NOTHING_THERE = ["ENOENT", "ENOTDIR", "ELOOP"];
 
 /**
  * The files below a folder. As in a git tree, a link is listed as a link, unless `followLinks` is set for
  * paths that a user gave outright. The calls are synchronous because that reads many small files fastest.
  */
 export function folderTree(root: string, { followLinks = false } = {}): SourceTree {
-  function list(path: string, found: Dirent | Stats | undefined, entries: TreeEntry[]): TreeEntry[] {
-    if (found?.isDirectory()) {
+  function list(path: string, status: Dirent | Stats | undefined, entries: TreeEntry[]): TreeEntry[] {
+    if (status?.isDirectory()) {
       for (const child of readdirSync(resolve(root, path), { withFileTypes: true })) {
         if (!NEVER_LISTED.has(child.name)) list(posix.join(path, child.name), child, entries);
       }
-    } else if (found) {
+    } else if (status) {
       const isLink =
-        found.isSymbolicLink() && !(followLinks && statusOf(resolve(root, path), statSync)?.isFile());
+        status.isSymbolicLink() && !(followLinks && statusOf(resolve(root, path), statSync)?.isFile());
       entries.push({ path, type: isLink ? "symlink" : "file" });
     }
     return entries;
@@ -43,8 +45,7 @@ function statusOf(path: string, stat: (path: string) => Stats): Stats | undefine
   try {
     return stat(path);
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "ELOOP"].includes((error as NodeJS.ErrnoException).code ?? ""))
-      return undefined;
+    if (NOTHING_THERE.includes((error as NodeJS.ErrnoException).code ?? "")) return undefined;
     throw error;
   }
 }

@@ -35,7 +35,7 @@ export function clusterAt(connection: Connection): Cluster {
     kind,
     namespace,
   }: Address | Selection): Promise<string | undefined> {
-    const root = `/${apiVersion.includes("/") ? "apis" : "api"}/${apiVersion.split("/").map(pathStep).join("/")}`;
+    const root = groupVersionPath(apiVersion);
     if (!discovered.has(root)) discovered.set(root, fetchMap(root, `the kinds of ${apiVersion}`));
     const resource = itemsAt(await discovered.get(root), "resources").find(
       (candidate) => stringAt(candidate, "kind") === kind && !stringAt(candidate, "name")?.includes("/"),
@@ -71,6 +71,12 @@ export function clusterAt(connection: Connection): Cluster {
       return items;
     },
   };
+}
+
+/** `/api/v1` for the core group, and `/apis/apps/v1` for any other. */
+function groupVersionPath(apiVersion: string): string {
+  const steps = apiVersion.split("/").map(pathStep);
+  return `/${steps.length > 1 ? "apis" : "api"}/${steps.join("/")}`;
 }
 
 /** Of a Secret only the metadata is asked for, so its data never leaves the cluster. */

@@ -4,6 +4,8 @@ import type { Git, GitConfig } from "../../../services/git/git.ts";
 import { type Remote, resolveUrl } from "../../../services/git/remote.ts";
 import { failure } from "../../exit.ts";
 
+const PARTIAL_CLONE_SETTING = /^(remote\..*\.promisor|extensions\.partialclone)=/m;
+
 /** The remote that a name of the checkout's, a URL or a path stands for. */
 export async function findRemote(given: string, checkout: Git | undefined, cwd: string): Promise<Remote> {
   const config = checkout && (await accessSettings(checkout));
@@ -38,8 +40,6 @@ async function accessSettings(checkout: Git): Promise<GitConfig> {
 export async function completeObjectFolder(checkout: Git): Promise<string | undefined> {
   const facts = ["rev-parse", "--is-shallow-repository", "--path-format=absolute", "--git-path", "objects"];
   const [isShallow, folder] = (await checkout.text(facts)).split("\n");
-  const isPartial = /^(remote\..*\.promisor|extensions\.partialclone)=/m.test(
-    await checkout.text(["config", "--list"]),
-  );
+  const isPartial = PARTIAL_CLONE_SETTING.test(await checkout.text(["config", "--list"]));
   return isShallow === "false" && !isPartial ? folder : undefined;
 }
