@@ -1,6 +1,6 @@
 import { LOCK_FILE } from "../../services/compiler/layout/names.ts";
 import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
-import { PREVIEW_BRANCH_PREFIX } from "../../services/compiler/preview/environment.ts";
+import { PREVIEW_BRANCH_PREFIX } from "../../services/compiler/model/settings.ts";
 import { readPullRequestNumber } from "../../services/forge/pull-request-number.ts";
 import { RemoteError } from "../../services/git/errors.ts";
 import { BRANCH_PREFIX } from "../../services/git/refs.ts";

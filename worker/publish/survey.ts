@@ -1,7 +1,6 @@
 import picomatch from "picomatch";
 import type { ReportedDiagnostic } from "../../services/compiler/model/diagnostic.ts";
-import { PROJECT_FILE } from "../../services/compiler/model/settings.ts";
-import { PREVIEW_BRANCH_PREFIX } from "../../services/compiler/preview/environment.ts";
+import { PREVIEW_BRANCH_PREFIX, PROJECT_FILE } from "../../services/compiler/model/settings.ts";
 import { Refusal, unlocated } from "../../services/git/errors.ts";
 import type { Snapshot } from "../../services/git/mirror.ts";
 import { BRANCH_PREFIX, STATE_PREFIX, TAG_PREFIX } from "../../services/git/refs.ts";

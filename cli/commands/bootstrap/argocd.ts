@@ -1,6 +1,9 @@
 import { followerName, LOCK_FILE } from "../../../services/compiler/layout/names.ts";
-import { type EnvironmentSettings, fillPlaceholders } from "../../../services/compiler/model/settings.ts";
-import { PREVIEW_BRANCH_PREFIX } from "../../../services/compiler/preview/environment.ts";
+import {
+  type EnvironmentSettings,
+  fillPlaceholders,
+  PREVIEW_BRANCH_PREFIX,
+} from "../../../services/compiler/model/settings.ts";
 import { usageError } from "../../exit.ts";
 import type { BootstrapPlan, BootstrapRequest } from "./plan.ts";
 import { parseRepositoryUrl } from "./repository-url.ts";

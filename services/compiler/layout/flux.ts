@@ -2,11 +2,12 @@ import { groupBy } from "../model/group-by.ts";
 import { mapFromPlain } from "../model/json.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { EnvironmentSettings } from "../model/settings.ts";
+import { isPreview } from "../model/settings.ts";
 import { findDependencies } from "../order/dependencies.ts";
 import { linksBetweenApps } from "../order/flux/apps.ts";
 import { unawaitedObjects } from "../order/flux/awaited.ts";
 import { planHealthChecks } from "../order/flux/health.ts";
-import { deploymentName, isPreview } from "../preview/environment.ts";
+import { deploymentName } from "../preview/environment.ts";
 import { writeYaml } from "../yaml/write.ts";
 import { FLUX_FOLDER, followerName, KUSTOMIZATION_FILE } from "./names.ts";
 

@@ -2,6 +2,7 @@ import { Diagnostics } from "../model/diagnostic.ts";
 import { type Address, address } from "../model/identity.ts";
 import { formatPath, getIn } from "../model/path.ts";
 import type { ObjectForm, Producer } from "../model/publication.ts";
+import { REPAIR_HINT } from "../model/publication.ts";
 import type { InputFile, SourceDocument } from "../model/source.ts";
 import { EMPTY_MAP, isList, isMap, type Path, type ValueMap } from "../model/value.ts";
 import { readYamlFile } from "../yaml/read.ts";
@@ -26,9 +27,6 @@ export interface LockEntry extends Producer {
   readonly form: ObjectForm;
   readonly beforeOrdering: ValueMap;
 }
-
-export const REPAIR_HINT =
-  "Only preapply writes lock files. Revert the deploy branch's commit that changed it.";
 
 const FORMS: readonly ObjectForm[] = ["whole", "partial", "residual", "encrypted"];
 

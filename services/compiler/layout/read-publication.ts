@@ -4,10 +4,11 @@ import { identityKey } from "../model/identity.ts";
 import { DEFAULT_LIMITS } from "../model/limits.ts";
 import { deleteIn, mapAt, setIn } from "../model/path.ts";
 import type { Publication, PublishedObject } from "../model/publication.ts";
+import { REPAIR_HINT } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import { LOCK_FILE } from "./names.ts";
-import { type LockEntry, REPAIR_HINT, readAppLock, readRootLock } from "./read-lock.ts";
+import { type LockEntry, readAppLock, readRootLock } from "./read-lock.ts";
 
 export interface BranchPublication extends Publication {
   /** Every path that preapply owns on the branch, the lock files included. */

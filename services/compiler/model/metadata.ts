@@ -11,3 +11,5 @@ export function withoutAnnotations(manifest: ValueMap, keys: readonly string[]):
   const isEmptied = stripped !== manifest && mapAt(stripped, ...ANNOTATIONS_PATH)?.size === 0;
   return isEmptied ? deleteIn(stripped, ANNOTATIONS_PATH) : stripped;
 }
+
+export const HELM_HOOK = "helm.sh/hook";

@@ -38,3 +38,6 @@ export interface PublishedObject extends Producer {
   /** Parsed on demand, without the annotations that ordering added. Undefined if the file is gone or broken. */
   manifest(): ValueMap | undefined;
 }
+
+export const REPAIR_HINT =
+  "Only preapply writes lock files. Revert the deploy branch's commit that changed it.";

@@ -119,3 +119,9 @@ export interface HelmSettings {
   readonly kubeVersion?: string;
   readonly apiVersions?: readonly string[];
 }
+
+export const PREVIEW_BRANCH_PREFIX = "preview/pr-";
+
+export function isPreview({ branch }: EnvironmentSettings): boolean {
+  return branch.startsWith(PREVIEW_BRANCH_PREFIX);
+}

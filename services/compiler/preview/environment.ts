@@ -1,6 +1,10 @@
-import { type EnvironmentSettings, fillPlaceholders, type ProjectSettings } from "../model/settings.ts";
-
-export const PREVIEW_BRANCH_PREFIX = "preview/pr-";
+import {
+  type EnvironmentSettings,
+  fillPlaceholders,
+  isPreview,
+  PREVIEW_BRANCH_PREFIX,
+  type ProjectSettings,
+} from "../model/settings.ts";
 
 /**
  * The settings for a pull request's preview, or undefined if the project has no previews. It keeps the
@@ -18,10 +22,6 @@ export function previewEnvironment(
     pin: undefined,
     namespace: project.previews.namespace.replaceAll("{pr}", String(pullRequest)),
   };
-}
-
-export function isPreview({ branch }: EnvironmentSettings): boolean {
-  return branch.startsWith(PREVIEW_BRANCH_PREFIX);
 }
 
 /** What a cluster knows a branch by: `staging`, or `pr-12` for a preview, which may share a cluster with it. */

@@ -1,9 +1,10 @@
+import { HELM_HOOK } from "../../compiler/model/metadata.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { annotationOf } from "../../compiler/model/resource.ts";
 import type { Ordering } from "../../compiler/model/settings.ts";
 import { Unknown } from "../../compiler/model/unknown.ts";
 import type { Path, ValueMap } from "../../compiler/model/value.ts";
-import { HELM_HOOK, HOOK } from "../../compiler/order/argocd/authored.ts";
+import { HOOK } from "../../compiler/order/argocd/authored.ts";
 import { asServed } from "../../compiler/schema/served.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";

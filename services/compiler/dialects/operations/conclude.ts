@@ -1,8 +1,8 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { identityKey } from "../../model/identity.ts";
+import { isPreview } from "../../model/settings.ts";
 import { Unknown } from "../../model/unknown.ts";
 import { isKind } from "../../native/kinds.ts";
-import { isPreview } from "../../preview/environment.ts";
 import type { Conclusion, Settlement } from "../dialect.ts";
 import { findSeenRunning } from "./admission/conflicts.ts";
 import { readCatalog } from "./admission/templates.ts";

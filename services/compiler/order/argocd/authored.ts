@@ -1,6 +1,7 @@
 import { commaList } from "../../model/comma-list.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
+import { HELM_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
 import { mapAt, stringAt } from "../../model/path.ts";
 import type { RenderedObject } from "../../model/render.ts";
@@ -8,7 +9,6 @@ import type { ValueMap } from "../../model/value.ts";
 
 export const SYNC_WAVE = "argocd.argoproj.io/sync-wave";
 export const HOOK = "argocd.argoproj.io/hook";
-export const HELM_HOOK = "helm.sh/hook";
 const HOOK_WEIGHT = "helm.sh/hook-weight";
 
 /** In the order of a sync. The last stands for hooks that a successful sync does not run. */

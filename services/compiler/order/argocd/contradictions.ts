@@ -1,12 +1,13 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { describeIdentity } from "../../model/identity.ts";
+import { HELM_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
 import type { Dependencies } from "../dependencies.ts";
-import { HELM_HOOK, HOOK, SYNC_WAVE } from "./authored.ts";
+import { HOOK, SYNC_WAVE } from "./authored.ts";
 import { isGate, type WaveRule } from "./rules.ts";
 import type { WavePlan } from "./waves.ts";
 

@@ -1,6 +1,7 @@
 import { commaList } from "../../../model/comma-list.ts";
+import { HELM_HOOK } from "../../../model/metadata.ts";
 import { annotationOf, placeIn } from "../../../model/resource.ts";
-import { HELM_HOOK, HOOK } from "../../../order/argocd/authored.ts";
+import { HOOK } from "../../../order/argocd/authored.ts";
 import type { Context } from "../context.ts";
 import type { Operation } from "../operation.ts";
 

@@ -1,10 +1,10 @@
 import { readObjects } from "../../../load/objects.ts";
 import { commaList } from "../../../model/comma-list.ts";
 import type { ChartRequest } from "../../../model/input.ts";
+import { HELM_HOOK } from "../../../model/metadata.ts";
 import { mapAt, stringAt } from "../../../model/path.ts";
 import { addressOf, annotationOf, type Resource } from "../../../model/resource.ts";
 import { containsUnknown, type Path } from "../../../model/value.ts";
-import { HELM_HOOK } from "../../../order/argocd/authored.ts";
 import { assemble, copy } from "../assemble.ts";
 import type { Context } from "../context.ts";
 import { inlineValues } from "../instance/instance.ts";

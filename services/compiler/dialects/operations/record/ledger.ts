@@ -1,9 +1,9 @@
-import { REPAIR_HINT } from "../../../layout/read-lock.ts";
 import type { Diagnostics } from "../../../model/diagnostic.ts";
 import { type Address, compareText } from "../../../model/identity.ts";
 import type { CompileInput } from "../../../model/input.ts";
 import { fromPlain, toPlain } from "../../../model/json.ts";
 import { formatPath, getIn, itemsAt } from "../../../model/path.ts";
+import { REPAIR_HINT } from "../../../model/publication.ts";
 import { OPERATION_MODES, type OperationMode } from "../../../model/settings.ts";
 import type { Value } from "../../../model/value.ts";
 import { findViolations } from "../../../schema/validation/validate.ts";
