@@ -5,17 +5,8 @@ import { CompileCache } from "../../services/compiler/compile.ts";
 import { layOut } from "../../services/compiler/layout/lay-out.ts";
 import { folderTree } from "../../worker/folder-tree.ts";
 import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
-import {
-  configMap,
-  configNode,
-  definition,
-  documents,
-  graph,
-  instance,
-  refTo,
-  widget,
-} from "../kro/support.ts";
-import { temporaryFolder } from "../support/files.ts";
+import { configMap, configNode, definition, graph, instance, refTo, widget } from "../kro/support.ts";
+import { documents, temporaryFolder } from "../support/files.ts";
 
 const named = (name: string, ...nodes: object[]) => ({
   ...graph(...nodes),

@@ -1,15 +1,7 @@
 import { describe, expect, it } from "vitest";
-import {
-  codes,
-  configMap,
-  configNode,
-  definition,
-  documents,
-  instance,
-  names,
-  renderAll,
-} from "../kro/support.ts";
+import { codes, configMap, configNode, definition, instance, names, renderAll } from "../kro/support.ts";
 import { render } from "../support/cli.ts";
+import { documents } from "../support/files.ts";
 
 const list = (fields: object, kind = "List") => ({ apiVersion: "v1", kind, ...fields });
 

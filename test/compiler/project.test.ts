@@ -1,9 +1,9 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { codes, configMap, documents, graph, names } from "../kro/support.ts";
+import { codes, configMap, graph, names } from "../kro/support.ts";
 import { preapply, render, renderIn } from "../support/cli.ts";
-import { readFiles, temporaryFolder, writeFiles, yaml } from "../support/files.ts";
+import { documents, readFiles, temporaryFolder, writeFiles, yaml } from "../support/files.ts";
 import { checkoutWith } from "../support/git.ts";
 
 function project(settings = "", environments = "{ staging: {} }") {

@@ -4,7 +4,6 @@ import {
   configMap,
   configNode,
   definition,
-  documents,
   graph,
   instance,
   names,
@@ -14,6 +13,7 @@ import {
   widget,
 } from "../kro/support.ts";
 import { render } from "../support/cli.ts";
+import { documents } from "../support/files.ts";
 
 function named(name: string, ...nodes: object[]) {
   return { ...graph(...nodes), metadata: { name, namespace: "shop" } };

@@ -2,27 +2,22 @@ import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { render, renderIn } from "../support/cli.ts";
+import { documents } from "../support/files.ts";
 import {
   codes,
   configMap,
   configNode,
   definition,
-  documents,
   graph,
   instance,
   names,
   refTo,
   renderAll,
+  rendered,
   service,
   waveOf,
   widget,
 } from "./support.ts";
-
-async function rendered(...objects) {
-  const result = await renderAll(...objects);
-  expect(result.errors).toEqual([]);
-  return result;
-}
 
 const output = (spec, metadata = {}) => ({
   id: "out",

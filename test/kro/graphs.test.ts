@@ -1,27 +1,21 @@
 import { describe, expect, it } from "vitest";
 import { render } from "../support/cli.ts";
-import { yaml } from "../support/files.ts";
+import { documents, yaml } from "../support/files.ts";
 import {
   codes,
   configMap,
   configNode,
-  documents,
   graph,
   names,
   refTo,
   renderAll,
+  rendered,
   service,
   waveOf,
   widget,
 } from "./support.ts";
 
 const off = { includeWhen: ["${false}"] };
-
-async function rendered(...objects) {
-  const result = await renderAll(...objects);
-  expect(result.errors).toEqual([]);
-  return result;
-}
 
 /** What a template's `spec` comes to, next to some other nodes. */
 async function specOf(spec, ...nodes) {

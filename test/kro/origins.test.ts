@@ -2,18 +2,8 @@ import { describe, expect, it } from "vitest";
 import { formatPath } from "../../services/compiler/model/path.ts";
 import { folderTree } from "../../worker/folder-tree.ts";
 import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
-import { temporaryFolder } from "../support/files.ts";
-import {
-  configMap,
-  configNode,
-  definition,
-  documents,
-  graph,
-  instance,
-  refTo,
-  service,
-  widget,
-} from "./support.ts";
+import { documents, temporaryFolder } from "../support/files.ts";
+import { configMap, configNode, definition, graph, instance, refTo, service, widget } from "./support.ts";
 
 async function compiled(...objects) {
   const settings = "version: 1\napps: [app]\nlive: hold\nenvironments: { prod: {} }\n";

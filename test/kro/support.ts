@@ -1,12 +1,16 @@
+import { expect } from "vitest";
 import { render } from "../support/cli.ts";
-
-/** JSON is YAML, and a case reads best as data. One field to a line keeps positions apart. */
-export function documents(...objects: object[]) {
-  return objects.map((object) => JSON.stringify(object, null, 1)).join("\n---\n");
-}
+import { documents } from "../support/files.ts";
 
 export function renderAll(...objects: object[]) {
   return render({ "app.yaml": documents(...objects) });
+}
+
+/** A render that must have no errors. */
+export async function rendered(...objects: object[]) {
+  const result = await renderAll(...objects);
+  expect(result.errors).toEqual([]);
+  return result;
 }
 
 export function graph(...nodes: object[]) {

@@ -1,16 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import {
-  configMap,
-  configNode,
-  definition,
-  documents,
-  graph,
-  instance,
-  refTo,
-  widget,
-} from "../kro/support.ts";
+import { configMap, configNode, definition, graph, instance, refTo, widget } from "../kro/support.ts";
 import { render } from "../support/cli.ts";
+import { documents } from "../support/files.ts";
 import { expectSameOnceObserved, renderDeferred } from "./equivalence.ts";
 
 const CLOUD = { id: "cloud", template: widget("cloud", { region: "eu" }) };

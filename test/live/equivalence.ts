@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { documents } from "../kro/support.ts";
 import { render } from "../support/cli.ts";
 import type { Files } from "../support/files.ts";
+import { documents } from "../support/files.ts";
 
 const UNORDERED = ["--ordering", "none"];
 

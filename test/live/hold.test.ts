@@ -3,7 +3,6 @@ import {
   configMap,
   configNode,
   definition,
-  documents,
   graph,
   instance,
   names,
@@ -11,6 +10,7 @@ import {
   widget,
 } from "../kro/support.ts";
 import { preapply, render, renderIn } from "../support/cli.ts";
+import { documents } from "../support/files.ts";
 import { checkoutAndRemote, GIT_VARIABLES } from "../support/git.ts";
 
 const CLOUD = { id: "cloud", template: widget("cloud") };

@@ -1,7 +1,6 @@
 import { openPaths } from "../../cli/local-project.ts";
 import { renderLocal } from "../../cli/local-render.ts";
-import { documents } from "../kro/support.ts";
-import { type Files, temporaryFolder, writeFiles } from "../support/files.ts";
+import { documents, type Files, temporaryFolder, writeFiles } from "../support/files.ts";
 
 /** Plays a cluster: makes up a value for whatever the render waits for, until it waits for nothing more. */
 export async function inventObserved(files: Files) {

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, it } from "vitest";
-import { configMap, configNode, documents, graph, names, refTo, service } from "../kro/support.ts";
+import { configMap, configNode, graph, names, refTo, service } from "../kro/support.ts";
 import { preapply, renderIn } from "../support/cli.ts";
-import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
+import { documents, readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
 import { KUBE_PROGRAMS, type Kube, startKube } from "../support/kube.ts";
 import { describeWith } from "../support/needs.ts";
 import { freePort } from "../support/servers.ts";

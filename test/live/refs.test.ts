@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { codes, configMap, configNode, documents, graph, refTo, waveOf, widget } from "../kro/support.ts";
+import { codes, configMap, configNode, graph, refTo, waveOf, widget } from "../kro/support.ts";
 import { render } from "../support/cli.ts";
-import { yaml } from "../support/files.ts";
+import { documents, yaml } from "../support/files.ts";
 
 const REFS = "refs.preapply.dev/v1";
 

@@ -1,9 +1,9 @@
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { configMap, configNode, definition, documents, instance, names } from "../kro/support.ts";
+import { configMap, configNode, definition, instance, names } from "../kro/support.ts";
 import { preapply } from "../support/cli.ts";
-import { readFiles, temporaryFolder } from "../support/files.ts";
+import { documents, readFiles, temporaryFolder } from "../support/files.ts";
 import { describeWith, programPath } from "../support/needs.ts";
 
 const config = (name: string) => documents(configMap(name));

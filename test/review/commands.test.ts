@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { preapply } from "../support/cli.ts";
-import { temporaryFolder, writeFiles, yaml } from "../support/files.ts";
+import { documents, temporaryFolder, writeFiles, yaml } from "../support/files.ts";
 import { checkoutWith, GIT_VARIABLES } from "../support/git.ts";
-import { app, claim, configMap, documents, fields, graph, object, settings } from "./support.ts";
+import { app, claim, configMap, fields, graph, object, settings } from "./support.ts";
 
 const PROJECT = {
   "preapply.yaml": settings({ environments: { staging: {}, prod: {} } }),

@@ -7,14 +7,13 @@ import { COMMENT_MARKER, formatComment } from "../../services/review/comment/com
 import { DIVERGENCE_MARKER, formatDivergence } from "../../services/review/comment/divergence.ts";
 import { createReview } from "../../services/review/review.ts";
 import { reviewStatus } from "../../services/review/status.ts";
-import { yaml } from "../support/files.ts";
+import { documents, yaml } from "../support/files.ts";
 import {
   app,
   claim,
   commentOf,
   configMap,
   deployment,
-  documents,
   fields,
   LINKS,
   REVISIONS,

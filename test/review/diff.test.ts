@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { yaml } from "../support/files.ts";
+import { documents, yaml } from "../support/files.ts";
 import {
   app,
   configMap,
   definition,
   deployment,
-  documents,
   environmentOf,
   fields,
   graph,

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
 import { formatComment } from "../../services/review/comment/comment.ts";
+import { documents } from "../support/files.ts";
 import {
   app,
   binding,
@@ -8,7 +9,6 @@ import {
   configMap,
   crd,
   deployment,
-  documents,
   environmentOf,
   fields,
   graph,

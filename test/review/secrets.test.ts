@@ -8,13 +8,12 @@ import { dependencyGraph } from "../../services/review/graph/graph.ts";
 import { reviewEnvironments } from "../../services/review/review.ts";
 import { resourceOf } from "../../services/review/side.ts";
 import { reviewStatus } from "../../services/review/status.ts";
-import { yaml } from "../support/files.ts";
+import { documents, yaml } from "../support/files.ts";
 import {
   app,
   configMap,
   definition,
   deployment,
-  documents,
   environmentOf,
   fields,
   graph,

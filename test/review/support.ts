@@ -6,6 +6,7 @@ import type { SourceTree } from "../../services/compiler/model/source-tree.ts";
 import { formatComment } from "../../services/review/comment/comment.ts";
 import { createReview, type RenderPair, reviewEnvironments } from "../../services/review/review.ts";
 import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
+import { documents } from "../support/files.ts";
 
 export type Sources = Record<string, string>;
 
@@ -24,11 +25,6 @@ export const LINKS = {
 export function settings(more: object = {}) {
   const defaults = { apps: ["apps/*"], values: ["values/{env}.yaml"], namespace: "shop", secrets: "allow" };
   return JSON.stringify({ version: 1, ...defaults, environments: { prod: {} }, ...more }, null, 1);
-}
-
-/** JSON is YAML, and one field to a line keeps positions apart. */
-export function documents(...objects: object[]) {
-  return objects.map((object) => JSON.stringify(object, null, 1)).join("\n---\n");
 }
 
 /** The sources of a project whose one app holds these objects. */

@@ -41,3 +41,8 @@ export function yaml(strings: TemplateStringsArray, ...values: unknown[]) {
   const text = String.raw({ raw: raw.map((part) => part.replaceAll(`\n${indent}`, "\n")) }, ...values);
   return `${text.replace(/^\n/, "").trimEnd()}\n`;
 }
+
+/** JSON is YAML, and a case reads best as data. One field to a line keeps positions apart. */
+export function documents(...objects: object[]) {
+  return objects.map((object) => JSON.stringify(object, null, 1)).join("\n---\n");
+}
