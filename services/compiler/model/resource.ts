@@ -1,4 +1,5 @@
 import { type Address, address } from "./identity.ts";
+import { ARGO_HOOK } from "./metadata.ts";
 import { type Origin, placeOf } from "./origin.ts";
 import { stringAt } from "./path.ts";
 import type { Focus, Place } from "./source.ts";
@@ -24,8 +25,7 @@ export function addressOf(manifest: ValueMap): Address {
 /** Argo CD creates a hook anew on each sync, so one may leave its name to the server. It then goes by `prefix*`. */
 export function hookPrefix(manifest: ValueMap): string | undefined {
   const isUnnamedHook =
-    stringAt(manifest, "metadata", "name") === undefined &&
-    annotationOf(manifest, "argocd.argoproj.io/hook") !== undefined;
+    stringAt(manifest, "metadata", "name") === undefined && annotationOf(manifest, ARGO_HOOK) !== undefined;
   return isUnnamedHook ? stringAt(manifest, "metadata", "generateName") : undefined;
 }
 

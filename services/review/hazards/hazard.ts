@@ -1,10 +1,9 @@
-import { HELM_HOOK } from "../../compiler/model/metadata.ts";
+import { ARGO_HOOK, HELM_HOOK } from "../../compiler/model/metadata.ts";
 import type { RenderedObject } from "../../compiler/model/render.ts";
 import { annotationOf } from "../../compiler/model/resource.ts";
 import type { Ordering } from "../../compiler/model/settings.ts";
 import { Unknown } from "../../compiler/model/unknown.ts";
 import type { Path, ValueMap } from "../../compiler/model/value.ts";
-import { HOOK } from "../../compiler/order/argocd/authored.ts";
 import { asServed } from "../../compiler/schema/served.ts";
 import type { Comparison } from "../diff/describe.ts";
 import type { Match } from "../diff/match.ts";
@@ -37,7 +36,9 @@ export function deletionOf(match: Match): RenderedObject | undefined {
 
 /** Argo CD deletes a hook before it runs it again. */
 export function isHook(manifest: ValueMap, ordering: Ordering): boolean {
-  return ordering === "argocd" && [HOOK, HELM_HOOK].some((key) => annotationOf(manifest, key) !== undefined);
+  return (
+    ordering === "argocd" && [ARGO_HOOK, HELM_HOOK].some((key) => annotationOf(manifest, key) !== undefined)
+  );
 }
 
 /** The manifest as the API server would store it, with its defaults. */

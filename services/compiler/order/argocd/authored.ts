@@ -1,14 +1,13 @@
 import { commaList } from "../../model/comma-list.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
-import { HELM_HOOK } from "../../model/metadata.ts";
+import { ARGO_HOOK, HELM_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
 import { mapAt, stringAt } from "../../model/path.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import type { ValueMap } from "../../model/value.ts";
 
 export const SYNC_WAVE = "argocd.argoproj.io/sync-wave";
-export const HOOK = "argocd.argoproj.io/hook";
 const HOOK_WEIGHT = "helm.sh/hook-weight";
 
 /** In the order of a sync. The last stands for hooks that a successful sync does not run. */
@@ -54,7 +53,7 @@ function parseWave(text: string | undefined): number | undefined {
 
 /** A hook of several phases must work in the first. */
 function phaseOf(annotations: ValueMap): Phase {
-  const own = commaList(stringAt(annotations, HOOK));
+  const own = commaList(stringAt(annotations, ARGO_HOOK));
   const hooks = own.length > 0 ? own : commaList(stringAt(annotations, HELM_HOOK));
   if (hooks.length === 0) return "Sync";
   const phases = hooks.map((hook) => HELM_PHASES.get(hook) ?? hook);

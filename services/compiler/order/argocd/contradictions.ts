@@ -1,13 +1,13 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { describeIdentity } from "../../model/identity.ts";
-import { HELM_HOOK } from "../../model/metadata.ts";
+import { ARGO_HOOK, HELM_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
 import type { Dependencies } from "../dependencies.ts";
-import { HOOK, SYNC_WAVE } from "./authored.ts";
+import { SYNC_WAVE } from "./authored.ts";
 import { isGate, type WaveRule } from "./rules.ts";
 import type { WavePlan } from "./waves.ts";
 
@@ -65,7 +65,7 @@ function reportReversal(
   diagnostics.warning({
     code: "wave-contradicts-dependency",
     message: `${describe(after)} is synced ahead of ${describe(before)}, ${consequence}.`,
-    at: decidingPlace([at(after), at(before)], inOnePhase ? [SYNC_WAVE] : [HOOK, HELM_HOOK]),
+    at: decidingPlace([at(after), at(before)], inOnePhase ? [SYNC_WAVE] : [ARGO_HOOK, HELM_HOOK]),
     hint: isEncrypted
       ? "preapply cannot annotate a SOPS file. Set the wave in it with sops, or change the other object's."
       : "Waves and hooks that you write are kept. Change the annotation, or remove it to have the wave computed.",

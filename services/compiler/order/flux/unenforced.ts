@@ -1,12 +1,12 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { type Address, describeIdentity } from "../../model/identity.ts";
+import { ARGO_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { annotationOf } from "../../model/resource.ts";
 import type { Place } from "../../model/source.ts";
 import { listSome } from "../../model/wording.ts";
-import { HOOK } from "../argocd/authored.ts";
 import type { Dependencies, Link } from "../dependencies.ts";
 import { linksBetweenApps } from "./apps.ts";
 import { planHealthChecks } from "./health.ts";
@@ -116,7 +116,7 @@ function reportAnnotations({ address, manifest, origin }: RenderedObject, diagno
       hint: "Remove the annotation, or exclude the file.",
     });
   }
-  const hook = [HOOK, "helm.sh/hook"].find((key) => annotationOf(manifest, key) !== undefined);
+  const hook = [ARGO_HOOK, "helm.sh/hook"].find((key) => annotationOf(manifest, key) !== undefined);
   if (hook) {
     diagnostics.warning({
       code: "flux-ignores-hook",

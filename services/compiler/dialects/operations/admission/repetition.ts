@@ -1,7 +1,6 @@
 import { commaList } from "../../../model/comma-list.ts";
-import { HELM_HOOK } from "../../../model/metadata.ts";
+import { ARGO_HOOK, HELM_HOOK } from "../../../model/metadata.ts";
 import { annotationOf, placeIn } from "../../../model/resource.ts";
-import { HOOK } from "../../../order/argocd/authored.ts";
 import type { Context } from "../context.ts";
 import type { Operation } from "../operation.ts";
 
@@ -24,5 +23,7 @@ export function isAppliedOnce(operation: Operation, { input, diagnostics }: Cont
 function repeatingAnnotation({ value }: Operation): string | undefined {
   const options = commaList(annotationOf(value, SYNC_OPTIONS));
   if (options.includes("Force=true") && options.includes("Replace=true")) return SYNC_OPTIONS;
-  return [HOOK, HELM_HOOK].find((key) => commaList(annotationOf(value, key)).some((type) => type !== "Skip"));
+  return [ARGO_HOOK, HELM_HOOK].find((key) =>
+    commaList(annotationOf(value, key)).some((type) => type !== "Skip"),
+  );
 }
