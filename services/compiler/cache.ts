@@ -1,6 +1,7 @@
 import { type Given, isSameGiven } from "./fields/given.ts";
 import type { CompileInput } from "./model/input.ts";
 import type { Limits } from "./model/limits.ts";
+import { type Basis, isSameBasis } from "./model/memo.ts";
 import type { Resource } from "./model/resource.ts";
 import type { RenderScope } from "./world/context.ts";
 import { expandSource } from "./world/expand-source.ts";
@@ -28,9 +29,6 @@ export class CompileCache {
   }
 }
 
-/** The things that a result was computed from, compared by identity. */
-type Basis = readonly unknown[];
-
 interface Kept<Result> {
   readonly result: Result;
   readonly basis: Basis;
@@ -55,7 +53,7 @@ export class EnvironmentCache {
   /** `basis` stands for the definitions, which are made anew for each render if values are set on them. */
   library(definitions: readonly Resource[], basis: Basis, limits: Limits): Library {
     const fullBasis = [JSON.stringify(limits), ...basis];
-    let kept = this.#libraries.find((candidate) => isSame(candidate.basis, fullBasis));
+    let kept = this.#libraries.find((candidate) => isSameBasis(candidate.basis, fullBasis));
     if (!kept) {
       kept = { result: new Library(definitions, limits), basis: fullBasis, lastUsed: 0 };
       this.#libraries.push(kept);
@@ -72,7 +70,7 @@ export class EnvironmentCache {
       const candidates = this.#outcomes.get(source.object) ?? [];
       let kept = candidates.find(
         (made) =>
-          isSame(made.basis, basis) &&
+          isSameBasis(made.basis, basis) &&
           made.givens.every(([field, given]) => isSameGiven(given, values.given(field))) &&
           made.result.lookups.every((lookup) => isIdentical(lookup, inventory)),
       );
@@ -109,8 +107,4 @@ export function valuesBasisOf(app: string, { apps, environment, overrides }: Com
     knot8File?.bytes,
     ...values.flatMap(({ file }) => [file.path, file.bytes]),
   ];
-}
-
-function isSame(left: Basis, right: Basis): boolean {
-  return left.length === right.length && left.every((part, index) => part === right[index]);
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../model/group-by.ts";
 import { compareText, identityKey } from "../model/identity.ts";
+import { Memo } from "../model/memo.ts";
 import type { BranchFiles } from "../model/publication.ts";
 import type { Render, RenderedObject } from "../model/render.ts";
 import type { InputFile } from "../model/source.ts";
@@ -8,6 +9,8 @@ import { YamlWriter } from "../yaml/write.ts";
 import { fluxFiles, writeKustomization } from "./flux.ts";
 import { isSafeSegment, KUSTOMIZATION_FILE, LOCK_FILE, objectFileName } from "./names.ts";
 import { type PlacedObject, writeAppLock, writeRootLock } from "./write-lock.ts";
+
+const appFiles = new Memo<BranchFiles>();
 
 /** The files of a deploy branch. The render must be free of errors. */
 export function layOut(render: Render): BranchFiles {
@@ -18,15 +21,29 @@ export function layOut(render: Render): BranchFiles {
   const objectsByApp = groupBy(render.objects, ({ app }) => app);
   for (const app of render.apps) {
     if (!isSafeSegment(app)) throw new Error(`An app named ${JSON.stringify(app)} reached the layout.`);
-    const placed = placeObjects(objectsByApp.get(app) ?? []);
-    for (const { object, file } of placed) {
-      files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest, writer));
-    }
-    if (isForFlux)
-      files.set(`${app}/${KUSTOMIZATION_FILE}`, writeKustomization(placed.map(({ file }) => file)));
-    files.set(`${app}/${LOCK_FILE}`, writeAppLock(placed, isForFlux ? [KUSTOMIZATION_FILE] : []));
+    const objects = objectsByApp.get(app) ?? [];
+    const own = appFiles.get(objects, [isForFlux], () => layOutApp(app, objects, isForFlux, writer));
+    own.forEach((content, path) => {
+      files.set(path, content);
+    });
   }
   return files.set(LOCK_FILE, writeRootLock(render, [...shared.keys()]));
+}
+
+function layOutApp(
+  app: string,
+  objects: readonly RenderedObject[],
+  isForFlux: boolean,
+  writer: YamlWriter,
+): BranchFiles {
+  const files = new Map<string, string | Uint8Array>();
+  const placed = placeObjects(objects);
+  for (const { object, file } of placed) {
+    files.set(`${app}/${file}`, object.encryptedFile?.bytes ?? manifestText(object.manifest, writer));
+  }
+  if (isForFlux)
+    files.set(`${app}/${KUSTOMIZATION_FILE}`, writeKustomization(placed.map(({ file }) => file)));
+  return files.set(`${app}/${LOCK_FILE}`, writeAppLock(placed, isForFlux ? [KUSTOMIZATION_FILE] : []));
 }
 
 /** Sorted by file, so that a change of wave does not reorder the lock. */

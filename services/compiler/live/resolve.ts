@@ -1,6 +1,6 @@
 import { Dependencies } from "../assemble/dependencies.ts";
+import { renderedObjects } from "../assemble/rendered.ts";
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
-import { identityKey } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import type { RenderedObject, WithheldObject } from "../model/render.ts";
 import { Unknown, type Wait } from "../model/unknown.ts";
@@ -16,8 +16,6 @@ export interface Resolved {
   readonly withheld: readonly WithheldObject[];
   readonly waits: readonly Wait[];
 }
-
-const NO_KEYS: readonly string[] = [];
 
 /** Deals with each draft that holds an unknown as its `live` setting says, and gives what is left to publish. */
 export function resolveLive(
@@ -43,7 +41,7 @@ export function resolveLive(
   const deferred = defer(under("defer"), expanded, input, diagnostics);
   const replacements = new Map([...held.replacements, ...deferred.replacements]);
   return {
-    objects: rendered(drafts, replacements, before),
+    objects: renderedObjects(drafts, expanded.outcomes, replacements, before),
     withheld: [...held.withheld, ...deferred.withheld],
     waits,
   };
@@ -61,53 +59,5 @@ function predecessors(
     const list = lists.get(group) ?? dependencies.before(group).map((draft) => current.get(draft) ?? draft);
     lists.set(group, list);
     return list;
-  };
-}
-
-function rendered(
-  drafts: readonly Draft[],
-  replacements: ReadonlyMap<Draft, readonly Draft[]>,
-  before: (draft: Draft) => readonly Draft[],
-): RenderedObject[] {
-  const published = (draft: Draft): readonly Draft[] => replacements.get(draft) ?? [draft];
-  const keyLists = new Map<readonly Draft[], readonly string[]>();
-  function keysBefore(draft: Draft): readonly string[] {
-    const earlier = before(draft);
-    if (earlier.length === 0) return NO_KEYS;
-    const keys = keyLists.get(earlier) ?? [
-      ...new Set(earlier.flatMap(published).map(({ address }) => identityKey(address))),
-    ];
-    keyLists.set(earlier, keys);
-    return keys;
-  }
-
-  const objects = new Map<Draft, RenderedObject>();
-  for (const draft of drafts) {
-    for (const object of published(draft)) {
-      let dependsOn = keysBefore(draft);
-      if (object.form === "residual") {
-        // A residual Graph stands for several drafts, and comes after all that any of them came after.
-        const merged = new Set([...(objects.get(object)?.dependsOn ?? []), ...dependsOn]);
-        dependsOn = [...merged].filter((key) => key !== identityKey(object.address));
-      }
-      objects.set(object, asRendered(object, dependsOn));
-    }
-  }
-  return [...objects.values()];
-}
-
-function asRendered(draft: Draft, dependsOn: readonly string[]): RenderedObject {
-  const { app, address, form, component, node, value, origin, readyWhen, encryptedFile } = draft;
-  return {
-    app,
-    address,
-    form,
-    component,
-    node,
-    manifest: value,
-    origin,
-    dependsOn,
-    readyWhen,
-    encryptedFile,
   };
 }

@@ -1,4 +1,6 @@
+import { groupBy } from "../model/group-by.ts";
 import { compareText } from "../model/identity.ts";
+import { Memo } from "../model/memo.ts";
 import type { RenderedObject } from "../model/render.ts";
 import { type Arrow, rankByArrows } from "./cycles.ts";
 import type { Dependencies } from "./dependencies.ts";
@@ -11,15 +13,21 @@ const KINDS = `Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolic
 
 const KIND_RANKS = new Map(KINDS.map((kind, rank) => [kind, rank]));
 
+const sortedApps = new Memo<readonly RenderedObject[]>();
+
 /** By app, kind and name. Starting from this order keeps the result free of the order of the sources. */
 export function sortByKind(objects: readonly RenderedObject[]): RenderedObject[] {
+  const apps = [...groupBy(objects, ({ app }) => app)].sort(([left], [right]) => compareText(left, right));
+  return apps.flatMap(([, own]) => sortedApps.get(own, [], () => sortApp(own)));
+}
+
+function sortApp(objects: readonly RenderedObject[]): RenderedObject[] {
   const ranked = objects.map((object) => ({
     object,
     rank: KIND_RANKS.get(object.address.kind) ?? KINDS.length,
   }));
   ranked.sort(
     ({ object: left, rank: leftRank }, { object: right, rank: rightRank }) =>
-      compareText(left.app, right.app) ||
       leftRank - rightRank ||
       compareText(left.address.kind, right.address.kind) ||
       compareText(left.address.namespace, right.address.namespace) ||

@@ -31,9 +31,10 @@ export function validateObjects(
   const checked = components.filter(({ stays }) => stays).map(({ address }) => address);
   const noted = new Set(checked.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
   for (const written of drafts) {
+    if (valid.has(written.value)) continue;
     const draft = ordering === "flux" || ordering === "kpt" ? written : withGeneratedName(written);
     const { apiVersion, kind: name } = draft.address;
-    if (!apiVersion || !name || valid.has(draft.value)) continue;
+    if (!apiVersion || !name) continue;
     const kind = schemas.find(apiVersion, name);
     const problems = problemsOf(draft, kind);
     if (problems.length > 0) {

@@ -95,7 +95,9 @@ function expand(
   const world = new ComponentWorld(draft, id, context);
   const expansion = expander.expand(component, world, context.diagnostics);
 
-  const groups = new NodeGroups(expansion.edges ?? [], lineage.group);
+  const { edges = [] } = expansion;
+  const groups = new NodeGroups(edges, lineage.group);
+  context.outcome.hasOutsideEdges ||= edges.some(({ after }) => typeof after !== "string");
   const { value, origin } = expansion.published ?? component;
   const rendered = {
     app,

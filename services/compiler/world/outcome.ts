@@ -37,6 +37,8 @@ export interface Outcome {
   isOverLimit: boolean;
   /** False if all that it gave is fully known, as it nearly always is. Later stages then need not search it. */
   hasUnknowns: boolean;
+  /** True if a node comes after an object that is named by its identity, and so may be any source's. */
+  hasOutsideEdges: boolean;
 }
 
 /** Something that others can read. It may hold unknowns. */
@@ -119,6 +121,7 @@ export function emptyOutcome(): Outcome {
     usesCircumstances: false,
     isOverLimit: false,
     hasUnknowns: false,
+    hasOutsideEdges: false,
   };
 }
 

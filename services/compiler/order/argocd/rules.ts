@@ -17,6 +17,7 @@ export interface WaveRules {
   readonly doubts: readonly WaveRule[];
 }
 
+/** The objects are those of one app. */
 export function waveRules(dependencies: Dependencies): WaveRules {
   const rules = dependencies.links
     .map((link) => ruleFor(link, dependencies))
@@ -32,7 +33,6 @@ export function waveRules(dependencies: Dependencies): WaveRules {
 
 function ruleFor({ before, after, reason }: Link, { at }: Dependencies): WaveRule | undefined {
   const first = at(before);
-  if (first.app !== at(after).app) return undefined;
   if (reason === "crd" || reason === "controller") return { before, after, reason, gap: 1 };
   if (reason === "likely" && mayStayUnhealthy(first)) return undefined;
   // A CronJob that is pulled forward must not bring along a claim that it will not bind.

@@ -12,7 +12,19 @@ export interface WaveSlot extends Slot {
   readonly phase: Phase;
 }
 
+/** A step of an app's sync. `phase` counts along `PHASES`. */
+export interface Stage {
+  readonly phase: number;
+  readonly wave: number;
+}
+
+export function compareStages(left: Stage, right: Stage): number {
+  return left.phase - right.phase || left.wave - right.wave;
+}
+
 export interface WavePlan extends WaveRules {
+  /** By position. */
+  readonly stages: readonly Stage[];
   slotAt(position: number): WaveSlot;
   waveAt(position: number): number;
   /** Negative if Argo CD applies `left` at an earlier step of its app's sync than `right`. */
@@ -35,7 +47,7 @@ function slotFor(object: RenderedObject, diagnostics: Diagnostics): WaveSlot {
   const { phase, wave } = authoredPlace(object, diagnostics);
   return {
     phase,
-    sequence: phase === "Sync" ? object.app : `${object.app}/${phase}`,
+    sequence: phase,
     pin: object.form === "encrypted" ? (wave ?? 0) : wave,
     // A residual Graph goes late so that an Ingress that it reads can too.
     isLate: mayStayUnhealthy(object) || object.form === "residual",
@@ -80,9 +92,12 @@ function solve(slots: readonly WaveSlot[], { rules, doubts }: WaveRules): WavePl
       (reason !== "binding" || slotAt(after).pin === undefined),
   );
   const waves = solveWaves(slots, solvable);
-  const phases = slots.map(({ phase }) => PHASES.indexOf(phase));
   const waveAt = (position: number): number => waves[position] as number;
+  const stages = slots.map(({ phase }, position) => ({
+    phase: PHASES.indexOf(phase),
+    wave: waveAt(position),
+  }));
   const compare = (left: number, right: number): number =>
-    (phases[left] as number) - (phases[right] as number) || waveAt(left) - waveAt(right);
-  return { rules, doubts, slotAt, waveAt, compare };
+    compareStages(stages[left] as Stage, stages[right] as Stage);
+  return { rules, doubts, stages, slotAt, waveAt, compare };
 }
