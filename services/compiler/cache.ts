@@ -97,14 +97,3 @@ function basisOf(app: string, { input, library }: RenderScope): Basis {
   const observed = input.observed.flatMap(({ path, bytes }) => [path, bytes]);
   return [library, settings, namespacePlace?.document.file.text, knot8File?.bytes, ...observed];
 }
-
-/** All that the values of one app come from. */
-export function valuesBasisOf(app: string, { apps, environment, overrides }: CompileInput): Basis {
-  const { folder, knot8File, values = [] } = apps.find(({ name }) => name === app) ?? {};
-  return [
-    JSON.stringify([folder, overrides, environment.set.map(({ path }) => path)]),
-    environment.set[0]?.document.file.text,
-    knot8File?.bytes,
-    ...values.flatMap(({ file }) => [file.path, file.bytes]),
-  ];
-}

@@ -1,4 +1,3 @@
-import { valuesBasisOf } from "../cache.ts";
 import type { EnvironmentValues } from "../fields/app-values.ts";
 import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
@@ -132,4 +131,15 @@ function noteUnusedInLibrary(object: Resource, diagnostics: Diagnostics): void {
     at: placeIn(object, ["kind"]),
     hint: "Move it into an app to deploy it, or into `observed` if it describes the cluster.",
   });
+}
+
+/** All that the values of one app come from, for the cache to compare by identity. */
+function valuesBasisOf(app: string, { apps, environment, overrides }: CompileInput): readonly unknown[] {
+  const { folder, knot8File, values = [] } = apps.find(({ name }) => name === app) ?? {};
+  return [
+    JSON.stringify([folder, overrides, environment.set.map(({ path }) => path)]),
+    environment.set[0]?.document.file.text,
+    knot8File?.bytes,
+    ...values.flatMap(({ file }) => [file.path, file.bytes]),
+  ];
 }
