@@ -128,10 +128,13 @@ async function pushRecord(
   record: StateRecord,
 ): Promise<Target | Refusal | "stale"> {
   const { name, branch, head } = target;
-  if (head && !(await mirror.repository.isAncestor(head, record.deploy))) {
+  const [movesForward, state] = await Promise.all([
+    !head || mirror.repository.isAncestor(head, record.deploy),
+    writeState(mirror.repository, record, target.state),
+  ]);
+  if (!movesForward) {
     throw new Error(`${record.deploy} does not follow ${head}, so pushing it would rewrite ${branch}.`);
   }
-  const state = await writeState(mirror.repository, record, target.state);
   const result = await mirror.push([
     { ref: BRANCH_PREFIX + branch, from: head, to: record.deploy },
     { ref: STATE_PREFIX + name, from: target.state?.commit, to: state.commit },

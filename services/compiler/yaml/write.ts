@@ -22,20 +22,18 @@ export class YamlWriter {
   readonly #root = new Slot("", "");
 
   write(value: Value): string {
-    if (!isMap(value) || value.size === 0) return this.#root.write(value);
-    const leading = LEADING_KEYS.filter((key) => value.has(key));
-    const others = [...value.keys()].filter((key) => !LEADING_KEYS.includes(key)).sort();
-    return this.#root.writeEntries(value, leading.concat(others));
+    return this.#root.write(value);
   }
 }
 
 /** A place in a document. Its text starts where the cursor is, indents later lines, and ends its last line. */
 class Slot {
-  /** A key with its colon, or the dash of a list's item. */
+  /** A key with its colon, the dash of a list's item, or nothing at the root. */
   readonly #label: string;
   readonly #indent: string;
   #fields: Map<string, Slot> | undefined;
   #item: Slot | undefined;
+  #lastKeys: readonly string[] = [];
   #lastValue: Value | undefined;
   #lastText = "";
 
@@ -49,13 +47,17 @@ class Slot {
       return isSafeBlock(value) ? writeBlock(value, this.#indent || "  ") : `${inlineString(value)}\n`;
     }
     if (!isNested(value)) return `${writeInline(value)}\n`;
-    if (!isMap(value)) return this.#writeItems(value);
-    const keys = [...value.keys()];
-    return this.writeEntries(value, keys.length > 1 ? keys.sort() : keys);
+    return isMap(value) ? this.#writeEntries(value) : this.#writeItems(value);
   }
 
-  writeEntries(map: ValueMap, keys: readonly string[]): string {
-    return keys.map((key) => this.#field(key).#writeLabelled(map.get(key) as Value)).join(this.#indent);
+  #writeEntries(map: ValueMap): string {
+    if (map.size !== this.#lastKeys.length || !this.#lastKeys.every((key) => map.has(key))) {
+      const leading = this.#label === "" ? LEADING_KEYS.filter((key) => map.has(key)) : [];
+      this.#lastKeys = leading.concat([...map.keys()].filter((key) => !leading.includes(key)).sort());
+    }
+    return this.#lastKeys
+      .map((key) => this.#field(key).#writeLabelled(map.get(key) as Value))
+      .join(this.#indent);
   }
 
   #writeItems(items: ValueList): string {
