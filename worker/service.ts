@@ -146,7 +146,8 @@ function openBackends(
   function onError(error: Error): void {
     if (Date.now() < quietUntil) return;
     quietUntil = Date.now() + REPEAT_REDIS_ERROR_MS;
-    log.error({ error: error.message || error.name }, "The queue or the history store failed.");
+    const advice = url ? ' Check that Redis is up, and the setting "redis" (PREAPPLY_REDIS).' : "";
+    log.error({ error: error.message || error.name }, `The queue or the history store failed.${advice}`);
   }
 
   if (url === undefined) return { queue: new MemoryQueue(), store: new MemoryStore(), onError };

@@ -13,7 +13,8 @@ export async function freePort(): Promise<number> {
 
 /** Asks again until `check` gives something truthy. A throw counts as "not yet". */
 export async function eventually<T>(what: string, check: () => T | Promise<T>, timeoutMs = 60_000) {
-  const deadline = Date.now() + timeoutMs;
+  const start = Date.now();
+  const deadline = start + timeoutMs;
   let cause: unknown;
   while (Date.now() < deadline) {
     try {
@@ -22,7 +23,8 @@ export async function eventually<T>(what: string, check: () => T | Promise<T>, t
     } catch (error) {
       cause = error;
     }
-    await sleep(50);
+    // Many checks run git, and on a busy machine would slow down what they wait for.
+    await sleep(Math.min(25 + (Date.now() - start) / 10, 500));
   }
   throw new Error(`Gave up waiting for ${what}`, { cause });
 }
