@@ -1,4 +1,4 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { hmacOf, isSameSignature } from "../hmac.ts";
 
 export const KEY_VARIABLE = "PREAPPLY_APPROVAL_SECRET";
 
@@ -11,7 +11,7 @@ export function approvalKey(variables: Variables | undefined): string | undefine
 
 /** The last part of a claim, from its encoded body. */
 export function signatureOf(body: string, key: string): string {
-  return createHmac("sha256", key).update(body).digest("hex");
+  return hmacOf(body, key);
 }
 
 /** Whoever can verify a claim can also issue one, so the compiler gets this test and never the key. */
@@ -20,7 +20,6 @@ export function signatureTest(variables: Variables | undefined): ((claim: string
   if (key === undefined) return undefined;
   return (claim) => {
     const [, body = "", signature = ""] = claim.split(".");
-    const [given, expected] = [Buffer.from(signature), Buffer.from(signatureOf(body, key))];
-    return given.length === expected.length && timingSafeEqual(given, expected);
+    return isSameSignature(signature, signatureOf(body, key));
   };
 }

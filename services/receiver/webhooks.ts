@@ -1,7 +1,7 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
 import express, { type NextFunction, type Request, type Response, Router } from "express";
 import type { Logger } from "pino";
 import { megabytes } from "../git/errors.ts";
+import { hmacOf, isSameSignature } from "../hmac.ts";
 import type { JobQueue } from "../queue/queue.ts";
 import { readEvent } from "./events.ts";
 
@@ -92,7 +92,5 @@ function signedPayload(request: Request, secret: string): string | undefined {
 }
 
 function isSigned(content: Buffer | string, signature: string, secret: string): boolean {
-  const expected = Buffer.from(`sha256=${createHmac("sha256", secret).update(content).digest("hex")}`);
-  const given = Buffer.from(signature);
-  return given.length === expected.length && timingSafeEqual(given, expected);
+  return isSameSignature(signature, `sha256=${hmacOf(content, secret)}`);
 }
