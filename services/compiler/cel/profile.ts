@@ -24,6 +24,8 @@ export interface OverloadOptions {
   readonly residual?: (args: Residual[]) => Residual;
 }
 
+export const SHALLOW: OverloadOptions = { shallow: true };
+
 export interface Overload extends OverloadOptions {
   /** `size(string) -> int`, or `string#size() -> int` for a member function. */
   readonly signature: string;

@@ -1,7 +1,7 @@
 import { Unknown } from "../../model/unknown.ts";
 import { UNDECIDED } from "../evaluate/call.ts";
 import type { Context } from "../evaluate/context.ts";
-import { type Library, overload } from "../profile.ts";
+import { type Library, overload, SHALLOW } from "../profile.ts";
 import { residual } from "../residual/compose.ts";
 import { derive } from "../residual/derive.ts";
 import { residualOf } from "../residual/print.ts";
@@ -17,8 +17,6 @@ import {
   OMIT,
   type Result,
 } from "../values/value.ts";
-
-const SHALLOW = { shallow: true };
 
 /** kro's functions that give a changed copy of a list or a map, and `omit()`. */
 export function editLibrary(): Library {

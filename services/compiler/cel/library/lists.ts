@@ -3,7 +3,7 @@ import { listOf, Types } from "../check/types.ts";
 import { UNDECIDED } from "../evaluate/call.ts";
 import { buildList } from "../evaluate/collections.ts";
 import type { Context } from "../evaluate/context.ts";
-import { type Library, overload } from "../profile.ts";
+import { type Library, overload, SHALLOW } from "../profile.ts";
 import { residual } from "../residual/compose.ts";
 import { derive, isUnknown } from "../residual/derive.ts";
 import { residualOf } from "../residual/print.ts";
@@ -14,8 +14,6 @@ import { type CelList, type CelValue, isCelList, kindOf, type Result, Uint } fro
 import { checkedDuration, checkedInt, checkedUint } from "./arithmetic.ts";
 import { comprehension, type Loop } from "./comprehensions.ts";
 import { ORDERED_TYPES } from "./relations.ts";
-
-const SHALLOW = { shallow: true };
 
 /** cel-go's list extension, and Kubernetes' own. */
 export function listLibrary(): Library {

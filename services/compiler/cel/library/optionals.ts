@@ -5,7 +5,7 @@ import { UNDECIDED } from "../evaluate/call.ts";
 import type { Context } from "../evaluate/context.ts";
 import { alternative } from "../evaluate/logic.ts";
 import { symbolicMacro } from "../evaluate/symbolic.ts";
-import { type Library, type Macro, type MacroCheck, overload } from "../profile.ts";
+import { type Library, type Macro, type MacroCheck, overload, SHALLOW } from "../profile.ts";
 import { residual } from "../residual/compose.ts";
 import { derive, isUnknown, isUnsettled } from "../residual/derive.ts";
 import { numberOf } from "../values/compare.ts";
@@ -21,8 +21,6 @@ import {
   Optional,
   type Result,
 } from "../values/value.ts";
-
-const SHALLOW = { shallow: true };
 
 export function optionalLibrary(): Library {
   const overloads = [

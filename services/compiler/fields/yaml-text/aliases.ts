@@ -1,8 +1,9 @@
+import { memoise } from "../../model/memoise.ts";
 import type { YamlMap, YamlNode } from "./nodes.ts";
 
 // A pointer follows no alias, since an edit there would change two places. Whatever is only read does.
 
-const merged = new WeakMap<YamlMap, ReadonlyMap<string, YamlNode>>();
+const mergedEntriesOf = memoise(mergeEntries);
 
 export function resolved(node: YamlNode | undefined): YamlNode | undefined {
   return node?.type === "opaque" ? (node.target ?? node) : node;
@@ -11,10 +12,7 @@ export function resolved(node: YamlNode | undefined): YamlNode | undefined {
 /** A map's entries, with its aliases and merges followed. Anything else has none. */
 export function entriesOf(node: YamlNode | undefined): ReadonlyMap<string, YamlNode> {
   const map = resolved(node);
-  if (map?.type !== "map") return new Map();
-  const entries = merged.get(map) ?? mergeEntries(map);
-  merged.set(map, entries);
-  return entries;
+  return map?.type === "map" ? mergedEntriesOf(map) : new Map();
 }
 
 function mergeEntries(map: YamlMap): ReadonlyMap<string, YamlNode> {

@@ -1,7 +1,7 @@
 import { isMap } from "../../model/value.ts";
+import { RBAC_GROUP } from "../../native/kinds.ts";
 import { constants, type Defaulter, type Draft } from "./draft.ts";
 
-const RBAC_GROUP = "rbac.authorization.k8s.io";
 const MATCH_EVERYTHING = { matchPolicy: "Equivalent", namespaceSelector: {}, objectSelector: {} };
 const WEBHOOK = { ...MATCH_EVERYTHING, failurePolicy: "Fail", timeoutSeconds: 10 };
 

@@ -1,7 +1,6 @@
+import { memoise } from "../../model/memoise.ts";
 import type { Value } from "../../model/value.ts";
 import type { Schema } from "../schema.ts";
-
-const checkpoints = new WeakMap<Schema, Checkpoint>();
 
 /**
  * A schema prepared for checking many values. Schemas come in many shapes, which makes every read of
@@ -28,14 +27,7 @@ export class Checkpoint {
     this.#hasProperties = schema.properties !== undefined;
   }
 
-  static of(schema: Schema): Checkpoint {
-    let checkpoint = checkpoints.get(schema);
-    if (!checkpoint) {
-      checkpoint = new Checkpoint(schema);
-      checkpoints.set(schema, checkpoint);
-    }
-    return checkpoint;
-  }
+  static readonly of = memoise((schema: Schema): Checkpoint => new Checkpoint(schema));
 
   field(key: string): Checkpoint | undefined {
     const declared = this.#hasProperties
