@@ -7,7 +7,7 @@ export default defineConfig({
     // Many tests wait on a server or on git, so even two cores have room for a third worker.
     maxWorkers: Math.max(3, availableParallelism()),
     // Generous, because many tests wait for real servers on a busy machine.
-    testTimeout: 60_000,
+    testTimeout: 180_000,
     hookTimeout: 180_000,
   },
 });

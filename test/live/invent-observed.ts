@@ -7,7 +7,11 @@ export async function inventObserved(files: Files) {
   const cwd = temporaryFolder({ ...files, "seen/all.yaml": "" });
   const objects = new Map();
   for (let pass = 0; pass < 10; pass++) {
-    const project = await openPaths(["."], { cwd, env: {} }, { live: "hold", observed: ["seen"] });
+    const project = await openPaths(
+      ["."],
+      { cwd, env: {}, isInteractive: {} },
+      { live: "hold", observed: ["seen"] },
+    );
     const { waits } = await renderLocal(project, project.settings.environments[0]);
     if (waits.length === 0) break;
     for (const wait of waits) {

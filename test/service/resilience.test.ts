@@ -125,22 +125,17 @@ describe("one process", () => {
     });
   });
 
-  it("names the limit that a render passes, and lives on", { timeout: 120_000 }, async () => {
-    const repository = github.addRepository("acme/limits", smallProject());
-    const limits = {
-      renderTime: "4s",
-      renderMemory: "96MiB",
-      celCost: 1e14,
-      fileSize: "10KiB",
-      repositorySize: "1MiB",
-    };
-    const service = await startService(settingsFor([repository], { limits }), { variables });
-    const onlyStaging = (text) =>
-      text.replace("spec:", "  annotations: { preapply.dev/environments: staging }\nspec:");
-    const nested = (macro, core) =>
-      [..."abcdefghijklm"].reduce((inner, name) => `[0,1,2,3,4,5,6,7,8,9].${macro}(${name}, ${inner})`, core);
+  const nested = (macro, core) =>
+    [..."abcdefghijklm"].reduce((inner, name) => `[0,1,2,3,4,5,6,7,8,9].${macro}(${name}, ${inner})`, core);
+  const runaway = (expression: string) =>
+    graph(expression).replace("spec:", "  annotations: { preapply.dev/environments: staging }\nspec:");
 
-    /** On a busy machine any render may pass the time limit, so this asks until the answer is the expected one. */
+  async function serveWithLimits(name: string, limits: object) {
+    const repository = github.addRepository(name, smallProject());
+    const settings = settingsFor([repository], { limits: { celCost: 1e14, ...limits } });
+    const service = await startService(settings, { variables });
+
+    /** On a busy machine any render may pass a short time limit, so this asks until the answer is the expected one. */
     async function expectReport(files, text: string) {
       const commit = repository.checkout.push(files);
       await eventually(text, async () => {
@@ -149,14 +144,27 @@ describe("one process", () => {
         return (await repository.report(commit, "preapply/publish")).description.includes(text);
       });
     }
+    return { repository, service, expectReport };
+  }
+
+  it("names the time limit that a render passes, and lives on", async () => {
+    const { service, expectReport } = await serveWithLimits("acme/time", { renderTime: "3s" });
+
+    await expectReport(
+      { "apps/web/big.yaml": runaway(`string(${nested("all", "a >= 0")})`) },
+      "limits.renderTime",
+    );
+    await expectReport({ "apps/web/big.yaml": null, ...release(2) }, "Published");
+    await service.stop();
+  });
+
+  it("names the size limit that a render passes, and lives on", async () => {
+    const limits = { renderMemory: "96MiB", fileSize: "10KiB", repositorySize: "1MiB" };
+    const { repository, service, expectReport } = await serveWithLimits("acme/sizes", limits);
 
     await expectReport({ "apps/web/big.yaml": "#".repeat(20_000) }, "limits.fileSize");
     await expectReport(
-      { "apps/web/big.yaml": onlyStaging(graph(`string(${nested("all", "a >= 0")})`)) },
-      "limits.renderTime",
-    );
-    await expectReport(
-      { "apps/web/big.yaml": onlyStaging(graph(`string(size(${nested("map", "[a, b]")}))`)) },
+      { "apps/web/big.yaml": runaway(`string(size(${nested("map", "[a, b]")}))`) },
       "limits.renderMemory",
     );
     await expectReport({ "apps/web/big.yaml": null, ...release(2) }, "Published");
