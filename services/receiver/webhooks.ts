@@ -82,7 +82,7 @@ function signedPayload(request: Request, secret: string): string | undefined {
   const signature = request.get("x-hub-signature-256") ?? "";
   const text = body.toString();
   // curl calls any body a form, unless it is told otherwise.
-  if (!request.is("application/x-www-form-urlencoded") || text.startsWith("{")) {
+  if (text.startsWith("{") || !request.is("application/x-www-form-urlencoded")) {
     return isSigned(body, signature, secret) ? text : undefined;
   }
   // GitHub signs the whole form, and Gitea only the JSON inside it.

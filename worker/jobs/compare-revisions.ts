@@ -4,7 +4,7 @@ import { consentsSince } from "../publish/consents.ts";
 import type { Site } from "../publish/site.ts";
 import { deployedFor } from "../publish/state.ts";
 import { recordOf, type Survey, type Target, targetsOf } from "../publish/survey.ts";
-import type { ComparedEnvironment, Comparison, PreviewRequest } from "../tasks/tasks.ts";
+import type { ComparedEnvironment, CompareRequest, Comparison, PreviewRequest } from "../tasks/tasks.ts";
 
 interface Change {
   readonly base: string;
@@ -17,13 +17,16 @@ interface Change {
   readonly preview?: PreviewRequest;
 }
 
-type Compared = Comparison & { readonly diagnostics: readonly ReportedDiagnostic[] };
+interface Compared extends Comparison {
+  readonly diagnostics: readonly ReportedDiagnostic[];
+  /** What to ask for to get the graphs. Absent if nothing was rendered. */
+  readonly request?: CompareRequest;
+}
 
 /** What a change to the source branch would do to each environment. */
 export async function compareRevisions(site: Site, survey: Survey, change: Change): Promise<Compared> {
   const outline = await site.tasks.outline(change.head);
-  if (hasErrors(outline.diagnostics))
-    return { environments: [], graphs: {}, diagnostics: outline.diagnostics };
+  if (hasErrors(outline.diagnostics)) return { environments: [], diagnostics: outline.diagnostics };
 
   const after = await targetsOf(site, survey, change.head, outline);
   const before =
@@ -52,6 +55,7 @@ export async function compareRevisions(site: Site, survey: Survey, change: Chang
   const comparison = await site.stopwatch.time("render", () => site.tasks.compare(request));
   return {
     ...comparison,
+    request,
     diagnostics: [...outline.diagnostics, ...after.flatMap(({ obstacles }) => obstacles)],
   };
 }

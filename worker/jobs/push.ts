@@ -135,7 +135,8 @@ async function reviewPublished(
     });
   }
   const request = { environments: compared, isPullRequest: false, now: new Date() };
-  const { environments, graphs } = await site.stopwatch.time("review", () => site.tasks.compare(request));
+  const { environments } = await site.stopwatch.time("review", () => site.tasks.compare(request));
+  const graphs = await site.stopwatch.time("review", () => site.tasks.graphs(request));
   const base = { label, commit: compared[0]?.base?.project ?? null };
   return { review: createReview({ base, head: { label, commit: tip }, environments }), graphs };
 }

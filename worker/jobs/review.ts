@@ -9,6 +9,7 @@ import { createReview } from "../../services/review/review.ts";
 import { reviewStatus } from "../../services/review/status.ts";
 import { type Survey, survey } from "../publish/survey.ts";
 import type { ServedRepository } from "../served-repository.ts";
+import type { CompareRequest } from "../tasks/tasks.ts";
 import { compareRevisions } from "./compare-revisions.ts";
 import type { JobContext, RunReport } from "./context.ts";
 import { noteDivergence } from "./divergence.ts";
@@ -17,7 +18,7 @@ import { PreviewBranch } from "./preview-branch.ts";
 import { reportReview } from "./report.ts";
 
 /** All but the two revisions. */
-type Findings = Partial<Review> & Pick<RunDetails, "graphs">;
+type Findings = Partial<Review> & { readonly request?: CompareRequest };
 
 export function wantsReview(
   pull: PullRequest,
@@ -68,7 +69,7 @@ interface Subject {
 async function reviewOpen(context: JobContext, subject: Subject): Promise<RunReport | undefined> {
   const { repository, history, queued } = context;
   const { forge, pull, found } = subject;
-  const { head, graphs, ...findings } = await examine(context, subject);
+  const { head, request, ...findings } = await examine(context, subject);
   if (await hasLanded(context, subject, head)) return undefined;
   const review = createReview({
     ...findings,
@@ -77,21 +78,36 @@ async function reviewOpen(context: JobContext, subject: Subject): Promise<RunRep
   });
 
   const { state, description } = reviewStatus(review);
+  let error: unknown;
+  try {
+    await reportReview(context, forge, { number: pull.number, commit: head, review });
+  } catch (thrown) {
+    error = thrown;
+  }
+  const graphs = await graphsOf(context, request);
   const report: RunReport = {
     commit: head,
     baseCommit: found.tip,
     pullRequest: { number: pull.number, title: pull.title, url: pull.url },
     outcome: state,
     description,
-    details: { diagnostics: review.diagnostics, environments: [], review, graphs },
+    details: { diagnostics: review.diagnostics, environments: [], review, ...graphs },
   };
-  try {
-    await reportReview(context, forge, { number: pull.number, commit: head, review });
-  } catch (error) {
-    return { ...report, error };
-  }
+  if (error) return { ...report, error };
   await history.setMark(queued.job, reviewMark(repository, found.tip, head));
   return report;
+}
+
+async function graphsOf(
+  { site }: JobContext,
+  request: CompareRequest | undefined,
+): Promise<Pick<RunDetails, "graphs" | "dropped">> {
+  try {
+    return { graphs: request && (await site.stopwatch.time("review", () => site.tasks.graphs(request))) };
+  } catch (error) {
+    if (error instanceof Refusal) return { dropped: ["graphs"] };
+    throw error;
+  }
 }
 
 /**
@@ -103,9 +119,11 @@ async function hasLanded(
   { forge, pull, found }: Subject,
   head: string,
 ): Promise<boolean> {
-  if (!(await forge.pullRequest(pull.number))?.isOpen) return true;
-  const { repository } = site.mirror;
-  const isInBase = ownHeadOf(pull, found) === head && (await repository.isAncestor(head, found.tip));
+  const [latest, isInBase] = await Promise.all([
+    forge.pullRequest(pull.number),
+    ownHeadOf(pull, found) === head && site.mirror.repository.isAncestor(head, found.tip),
+  ]);
+  if (!latest?.isOpen) return true;
   const comment = isInBase ? await forge.findComment(pull.number, COMMENT_MARKER) : undefined;
   return comment?.includes(head.slice(0, 7)) ?? false;
 }
@@ -138,7 +156,10 @@ async function examineMerge(
   head: string,
 ): Promise<Findings> {
   const { repository } = site.mirror;
-  const merged = await merge(repository, found.tip, head);
+  const [merged, messages] = await Promise.all([
+    merge(repository, found.tip, head),
+    messagesOf(repository, head, found.tip),
+  ]);
   if ("conflicts" in merged) return { conflicts: merged.conflicts };
 
   const wantsPreview = found.outline.hasPreviews && !pull.isFromFork;
@@ -153,7 +174,7 @@ async function examineMerge(
     base: found.tip,
     head: merged.tree,
     isMerged: false,
-    messages: await messagesOf(repository, head, found.tip),
+    messages,
     preview: wantsPreview && preview.obstacles.length === 0 ? previewRequest : undefined,
   });
   if (!wantsPreview) {

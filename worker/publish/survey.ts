@@ -13,6 +13,8 @@ import { readStates, STATE_FORMAT, type State, type StateRecord } from "./state.
 /** How a repository stands: what should be published, and what is. */
 export interface Survey {
   readonly snapshot: Snapshot;
+  /** Those of the snapshot's destination, by commit. */
+  readonly states: ReadonlyMap<string, State>;
   readonly defaultBranch: string;
   readonly sourceBranch: string;
   readonly tip: string;
@@ -37,7 +39,10 @@ export async function survey(site: Site): Promise<Survey> {
   const { name: defaultBranch, tip: defaultTip } = await findDefaultBranch(site.mirror.repository, snapshot);
 
   // Only the default branch can say which branch is the source.
-  const defaultOutline = await site.tasks.outline(defaultTip);
+  const [defaultOutline, states] = await Promise.all([
+    site.tasks.outline(defaultTip),
+    readStates(site.mirror.repository, snapshot.destination),
+  ]);
   const sourceBranch = defaultOutline.source ?? defaultBranch;
   const tip = snapshot.source.get(BRANCH_PREFIX + sourceBranch);
   if (!tip) {
@@ -48,11 +53,11 @@ export async function survey(site: Site): Promise<Survey> {
     });
   }
   const outline = tip === defaultTip ? defaultOutline : await site.tasks.outline(tip);
-  const targets = await targetsOf(site, { snapshot, defaultBranch, sourceBranch }, tip, outline);
-  return { snapshot, defaultBranch, sourceBranch, tip, outline, targets };
+  const targets = await targetsOf(site, { snapshot, states, defaultBranch, sourceBranch }, tip, outline);
+  return { snapshot, states, defaultBranch, sourceBranch, tip, outline, targets };
 }
 
-type Setting = Pick<Survey, "snapshot" | "defaultBranch" | "sourceBranch">;
+type Setting = Pick<Survey, "snapshot" | "states" | "defaultBranch" | "sourceBranch">;
 
 /** The environments of the project in `project`, which is a commit or a merge result. */
 export async function targetsOf(
@@ -62,7 +67,7 @@ export async function targetsOf(
   outline: Outline,
 ): Promise<Target[]> {
   const { destination } = setting.snapshot;
-  const states = await readStates(site.mirror.repository, destination);
+  const { states } = setting;
   const pins = outline.environments.flatMap(({ pin }) => pin ?? []);
 
   const targets: Target[] = [];

@@ -35,6 +35,7 @@ export class RendererPool {
       outline: (request) => call("outline", request),
       stage: (request) => call("stage", request),
       compare: (request) => call("compare", request),
+      graphs: (request) => call("graphs", request),
     };
   }
 

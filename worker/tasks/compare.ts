@@ -6,20 +6,37 @@ import { type RenderPair, reviewEnvironments } from "../../services/review/revie
 import { publicationAt } from "./deploy-branch.ts";
 import { underPolicy } from "./policy.ts";
 import { stagePreview } from "./preview.ts";
-import type { ComparedEnvironment, CompareRequest, Comparison, Sources } from "./tasks.ts";
+import type { ComparedEnvironment, CompareRequest, Comparison, Graphs, Sources } from "./tasks.ts";
 import type { Workspace } from "./workspace.ts";
 
+/** The graphs of a comparison are usually asked for next, and then need no second render. */
+const lastCompared = new WeakMap<
+  Workspace,
+  { readonly key: string; readonly pairs: readonly RenderPair[] }
+>();
+
 export async function compare(workspace: Workspace, request: CompareRequest): Promise<Comparison> {
+  const pairs = await renderPairs(workspace, request);
+  lastCompared.set(workspace, { key: JSON.stringify(request), pairs });
+  return {
+    environments: reviewEnvironments(pairs.filter(({ base, head }) => base || head)),
+    preview: request.preview && (await stagePreview(workspace, request.preview, pairs, request.now)),
+  };
+}
+
+export async function drawGraphs(workspace: Workspace, request: CompareRequest): Promise<Graphs> {
+  const last = lastCompared.get(workspace);
+  lastCompared.delete(workspace);
+  const pairs = last?.key === JSON.stringify(request) ? last.pairs : await renderPairs(workspace, request);
+  const rendered = pairs.flatMap(({ head }) => (head && !hasErrors(head.diagnostics) ? head : []));
+  return Object.fromEntries(rendered.map((render) => [render.environment.name, dependencyGraph(render)]));
+}
+
+async function renderPairs(workspace: Workspace, request: CompareRequest): Promise<RenderPair[]> {
   const pairs: RenderPair[] = [];
   for (const environment of request.environments)
     pairs.push(await renderPair(workspace, environment, request));
-
-  const rendered = pairs.flatMap(({ head }) => (head && !hasErrors(head.diagnostics) ? head : []));
-  return {
-    environments: reviewEnvironments(pairs.filter(({ base, head }) => base || head)),
-    graphs: Object.fromEntries(rendered.map((render) => [render.environment.name, dependencyGraph(render)])),
-    preview: request.preview && (await stagePreview(workspace, request.preview, pairs, request.now)),
-  };
+  return pairs;
 }
 
 async function renderPair(

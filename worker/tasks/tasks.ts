@@ -12,6 +12,8 @@ export interface Tasks {
   /** Renders an environment and writes its commit, without pushing. */
   stage(request: StageRequest): Promise<Staged>;
   compare(request: CompareRequest): Promise<Comparison>;
+  /** Only the history needs these, so they are drawn once nobody is waiting. */
+  graphs(request: CompareRequest): Promise<Graphs>;
 }
 
 export interface Outline {
@@ -89,7 +91,8 @@ export interface PreviewRequest {
 
 export interface Comparison {
   readonly environments: readonly EnvironmentReview[];
-  /** By environment, for those whose head renders. */
-  readonly graphs: Readonly<Record<string, DependencyGraph>>;
   readonly preview?: Staged & { readonly summary?: PreviewSummary };
 }
+
+/** By environment, for those whose head renders. */
+export type Graphs = Readonly<Record<string, DependencyGraph>>;

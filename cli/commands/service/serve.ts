@@ -24,7 +24,7 @@ export async function runServe({ config, role }: ServeOptions, terminal: Termina
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },
     },
-    { write: terminal.err },
+    { write: batched(terminal.err) },
   ).child({ role, version: VERSION });
   for (const { code, message, hint } of diagnostics) log.warn({ code }, `${message} ${hint}`);
   const stopRequested = nextSignal();
@@ -43,6 +43,20 @@ export async function runServe({ config, role }: ServeOptions, terminal: Termina
   else
     log.warn("Jobs were still running at drainTimeout. Another worker, or the next start, will redo them.");
   process.exit(hasDrained ? 0 : 1);
+}
+
+/** Writes the lines of one turn of the event loop at once, since a burst of webhooks logs many. */
+function batched(write: (text: string) => void): (line: string) => void {
+  let pending = "";
+  function flush(): void {
+    if (pending !== "") write(pending);
+    pending = "";
+  }
+  process.on("exit", flush);
+  return (line) => {
+    if (pending === "") setImmediate(flush);
+    pending += line;
+  };
 }
 
 /** Later signals are absorbed: a terminal and npm may each pass on the same Ctrl-C. */

@@ -9,6 +9,7 @@ import { listSome } from "../model/wording.ts";
 import { isKind, OPERATION } from "../native/kinds.ts";
 import { residualTemplates } from "../native/residual.ts";
 import { CONSENT_KEY, namesObject } from "./consent.ts";
+import { keepsEverything } from "./keeps-everything.ts";
 import { isPruneProtected, PRUNE_PROTECTION, protectedKinds } from "./protected.ts";
 
 /** A deletion that needs consent. It is plain data. */
@@ -45,7 +46,7 @@ export function guardDeletions(
   render: Pick<Render, "environment" | "apps" | "objects">,
   consents: readonly string[],
 ): GuardedDeletion[] {
-  if (!previous) return [];
+  if (!previous || keepsEverything(previous.objects, render.objects)) return [];
   const { ordering, protect } = render.environment;
   // Otherwise one commit could take a kind off the list and delete its objects.
   const isProtected = protectedKinds([...protect, ...(previous.protect ?? [])]);
