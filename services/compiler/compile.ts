@@ -6,6 +6,7 @@ import { expandAndConclude, recordsOf, withConcludedOrder } from "./conclude.ts"
 import type { FieldUse } from "./fields/field-use.ts";
 import { resolveLive } from "./live/resolve.ts";
 import { warnOfStaleRecords } from "./live/stale.ts";
+import { concatMap } from "./model/concat-map.ts";
 import { Diagnostics, hasErrors } from "./model/diagnostic.ts";
 import type { ChartRequest, CompileInput } from "./model/input.ts";
 import { ignoreProgress, type OnProgress } from "./model/progress.ts";
@@ -52,10 +53,10 @@ export function compile(
     objects: failed ? [] : ordered,
     withheld,
     waits: [...waits, ...[...conclusions.values()].flatMap((conclusion) => conclusion.waits ?? [])],
-    components: outcomes.flatMap(({ components }) => components.map(({ rendered }) => rendered)),
+    components: concatMap(outcomes, ({ components }) => components.map(({ rendered }) => rendered)),
     fields: fieldUsesByApp(expanded),
     schemas: library.schemas,
-    selections: outcomes.flatMap(({ selections }) => selections),
+    selections: concatMap(outcomes, ({ selections }) => selections),
     records,
     usesCircumstances:
       outcomes.some(({ usesCircumstances }) => usesCircumstances) ||
@@ -105,7 +106,7 @@ function validate(
   }
   expanded.values.reportUnused(declared, diagnostics);
   reportDuplicates(expanded.inventory, diagnostics);
-  const components = expanded.outcomes.flatMap((outcome) => outcome.components);
+  const components = concatMap(expanded.outcomes, (outcome) => outcome.components);
   validateObjects(drafts, expanded.library.schemas, components, input.environment.ordering, diagnostics);
   checkSecrets(drafts, input.environment, diagnostics);
   warnOfStaleRecords(drafts, expanded.observed, expanded.library.schemas, diagnostics);
@@ -126,6 +127,6 @@ function everyResource(
   { sources, definitions, observed, outcomes }: ExpandedEnvironment,
   drafts: readonly Draft[],
 ): Resource[] {
-  const components = outcomes.flatMap((outcome) => outcome.components);
+  const components = concatMap(outcomes, (outcome) => outcome.components);
   return [...sources.map(({ object }) => object), ...definitions, ...observed.all, ...components, ...drafts];
 }

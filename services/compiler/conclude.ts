@@ -1,6 +1,7 @@
 import type { EnvironmentCache } from "./cache.ts";
 import type { Circumstances, Conclusion, Dialect, Expansion, Settlement } from "./dialects/dialect.ts";
 import { DIALECTS } from "./dialects/list.ts";
+import { concatMap } from "./model/concat-map.ts";
 import { Diagnostics } from "./model/diagnostic.ts";
 import { defaultedKey, identityKey } from "./model/identity.ts";
 import type { CompileInput } from "./model/input.ts";
@@ -54,9 +55,9 @@ function conclude(input: CompileInput, expanded: ExpandedEnvironment, diagnostic
 
 function settlementFor(dialect: Dialect, input: CompileInput, expanded: ExpandedEnvironment): Settlement {
   const { outcomes, inventory, library, observed } = expanded;
-  const components = outcomes
-    .flatMap((outcome) => outcome.components)
-    .filter(({ rendered }) => rendered.dialect === dialect.name);
+  const components = concatMap(outcomes, (outcome) => outcome.components).filter(
+    ({ rendered }) => rendered.dialect === dialect.name,
+  );
   return {
     input,
     definitions: expanded.definitions.filter(({ value }) => {

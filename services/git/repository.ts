@@ -54,7 +54,7 @@ export class Repository {
       },
       read: async (paths) => {
         const entries = await listing();
-        const files = paths.flatMap((path) => entries.get(path) ?? []);
+        const files = paths.map((path) => entries.get(path)).filter((entry) => entry !== undefined);
         return this.blobs.read(files.filter(({ type }) => type === "file"));
       },
     };

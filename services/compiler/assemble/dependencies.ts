@@ -1,3 +1,4 @@
+import { concatMap } from "../model/concat-map.ts";
 import { type Identity, identityKey } from "../model/identity.ts";
 import type { Inventory } from "../world/inventory.ts";
 import type { Draft, NodeGroup, Produced } from "../world/outcome.ts";
@@ -19,7 +20,7 @@ export class Dependencies {
     let drafts = this.#before.get(group);
     if (!drafts) {
       this.#before.set(group, NONE);
-      const direct = group.after.flatMap((after) => this.#objectsOf(after, group));
+      const direct = concatMap(group.after, (after) => this.#objectsOf(after, group));
       const all = new Set([...this.before(group.parent), ...direct]);
       // Reading one's own object, or the component that one is part of, orders nothing.
       for (const member of group.members) all.delete(member);

@@ -1,3 +1,4 @@
+import { concatMap } from "../model/concat-map.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { formatPath } from "../model/path.ts";
@@ -20,8 +21,8 @@ export function foldPatches(
   usualPolicy: LivePolicy,
   diagnostics: Diagnostics,
 ): Draft[] {
-  const drafts = outcomes.flatMap((outcome) => outcome.drafts);
-  const patches = outcomes.flatMap((outcome) => outcome.patches);
+  const drafts = concatMap(outcomes, (outcome) => outcome.drafts);
+  const patches = concatMap(outcomes, (outcome) => outcome.patches);
   if (patches.length === 0) return drafts;
 
   const patched = new Map<Entry, Draft>();

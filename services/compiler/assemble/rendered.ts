@@ -1,3 +1,4 @@
+import { concatMap } from "../model/concat-map.ts";
 import { groupBy } from "../model/group-by.ts";
 import { identityKey } from "../model/identity.ts";
 import { Memo } from "../model/memo.ts";
@@ -23,7 +24,7 @@ export function renderedObjects(
   const readers = new Set(
     reading.flatMap(({ components }) => components.map(({ rendered }) => rendered.app)),
   );
-  return [...groupBy(drafts, ({ app }) => app).values()].flatMap((own) => {
+  return concatMap(groupBy(drafts, ({ app }) => app).values(), (own) => {
     const compute = (): RenderedObject[] => objectsOfApp(own, replacements, before);
     const isSelfContained = !readers.has(own[0].app) && !own.some((draft) => replacements.has(draft));
     return isSelfContained ? lastObjects.get(own, [], compute) : compute();
@@ -41,7 +42,7 @@ function objectsOfApp(
     const earlier = before(draft);
     if (earlier.length === 0) return NO_KEYS;
     const keys = keyLists.get(earlier) ?? [
-      ...new Set(earlier.flatMap(published).map(({ address }) => identityKey(address))),
+      ...new Set(concatMap(earlier, published).map(({ address }) => identityKey(address))),
     ];
     keyLists.set(earlier, keys);
     return keys;

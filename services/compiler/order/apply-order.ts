@@ -1,3 +1,4 @@
+import { concatMap } from "../model/concat-map.ts";
 import { groupBy } from "../model/group-by.ts";
 import { compareText } from "../model/identity.ts";
 import { Memo } from "../model/memo.ts";
@@ -18,7 +19,7 @@ const sortedApps = new Memo<readonly RenderedObject[]>();
 /** By app, kind and name. Starting from this order keeps the result free of the order of the sources. */
 export function sortByKind(objects: readonly RenderedObject[]): RenderedObject[] {
   const apps = [...groupBy(objects, ({ app }) => app)].sort(([left], [right]) => compareText(left, right));
-  return apps.flatMap(([, own]) => sortedApps.get(own, [], () => sortApp(own)));
+  return concatMap(apps, ([, own]) => sortedApps.get(own, [], () => sortApp(own)));
 }
 
 function sortApp(objects: readonly RenderedObject[]): RenderedObject[] {

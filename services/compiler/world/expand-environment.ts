@@ -1,6 +1,7 @@
 import type { EnvironmentCache } from "../cache.ts";
 import { type EnvironmentValues, loadValues } from "../fields/app-values.ts";
 import { loadSources } from "../load/sources.ts";
+import { concatMap } from "../model/concat-map.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
@@ -66,7 +67,7 @@ export function expandEnvironment(
 }
 
 function generatedDefinitions({ outcomes }: Settled): Resource[] {
-  return outcomes.flatMap(({ components, definitions, drafts }) => {
+  return concatMap(outcomes, ({ components, definitions, drafts }) => {
     if (components.length === 0) return [];
     const crds = drafts.filter((draft) => isCrd(draft.address) && !containsUnknown(draft.value));
     return [...definitions, ...crds];

@@ -1,3 +1,4 @@
+import { concatMap } from "../../model/concat-map.ts";
 import { type Diagnostic, Diagnostics } from "../../model/diagnostic.ts";
 import { Memo } from "../../model/memo.ts";
 import type { RenderedObject } from "../../model/render.ts";
@@ -27,8 +28,8 @@ export function orderForArgoCd(dependencies: Dependencies, diagnostics: Diagnost
     return appOrders.get(app.objects, basis, () => orderApp(app));
   });
   for (const order of orders) diagnostics.addAll(order.diagnostics);
-  const objects = orders.flatMap((order) => order.objects);
-  const stages = orders.flatMap((order) => order.stages);
+  const objects = concatMap(orders, (order) => order.objects);
+  const stages = concatMap(orders, (order) => order.stages);
   const compare = (left: number, right: number): number =>
     compareStages(stages[left] as Stage, stages[right] as Stage);
   return applyOrder(dependencies, compare).map((position) => objects[position] as RenderedObject);
