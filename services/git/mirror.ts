@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
+import { appendFile, mkdir, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { repositoryTooLarge } from "./blobs.ts";
@@ -151,6 +151,8 @@ export class Mirror {
     this.#lastDestination = undefined;
     await mkdir(folder, { recursive: true, mode: 0o700 });
     await this.repository.git.text(["init", "--bare", "--object-format=sha1", "--initial-branch=unused"]);
+    // What a crash loses is fetched again, so no write need wait for the disk.
+    await appendFile(join(folder, "config"), "[core]\n\tfsync = none\n");
     if (borrowFrom) await writeFile(join(folder, "objects/info/alternates"), `${borrowFrom}\n`);
   }
 
