@@ -11,7 +11,6 @@ const ROWS: Readonly<Record<string, Row>> = {
   100: cold.hundredObjects,
   1000: cold.thousandObjects,
   10000: cold.tenThousandObjects,
-  100000: cold.hundredThousandObjects,
   kustomize: cold.thousandOverlays,
   graph: cold.otherSource("from Graphs", projects.graphProject, 10_000),
   workflow: cold.otherSource("from a Workflow", projects.workflowProject, 10_000),
@@ -29,6 +28,8 @@ const ROWS: Readonly<Record<string, Row>> = {
   }),
   receiver: receiverInProcess,
   "receiver-redis": receiverWithRedis,
+  // Last, because checking its output leaves this process large and slow to start others.
+  scaling: cold.hundredThousandObjects,
 };
 
 interface Options {

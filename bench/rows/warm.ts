@@ -1,11 +1,12 @@
 import { ok, strictEqual } from "node:assert";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Files, folderWith } from "../support/files.ts";
 import { StubForge } from "../support/forge.ts";
 import { commit, git, remoteWith } from "../support/git.ts";
 import { measureInTurn, median, millisecondsOf } from "../support/measure.ts";
-import { PREAPPLY } from "../support/programs.ts";
+import { PREAPPLY, VARIABLES } from "../support/programs.ts";
 import { type Finding, formatNumber, type Row } from "../support/report.ts";
 import { REPOSITORY, Service } from "../support/service.ts";
 import { type Instance, instancesFor } from "../workloads/instances.ts";
@@ -92,9 +93,8 @@ function floorClone(remote: string): string {
   return folder;
 }
 
-/** Three git processes and no work tree, on a copy of the deploy branch. */
+/** Three git commands and no work tree. A shell starts them, since a large process is slow to fork. */
 function publishByHand(folder: string, text: string): void {
-  git(folder, ["fetch", "origin", "main:main"]);
   const commands = [
     "commit refs/heads/floor",
     "committer bench <bench@example.com> now",
@@ -102,8 +102,14 @@ function publishByHand(folder: string, text: string): void {
     "from refs/heads/floor^0",
     `M 100644 inline team-0/floor.yaml\ndata <<END\n${text}\nEND\n`,
   ];
-  git(folder, ["fast-import", "--quiet", "--date-format=now"], commands.join("\n"));
-  git(folder, ["push", "origin", "floor"]);
+  const script =
+    "git fetch origin main:main </dev/null && git fast-import --quiet --date-format=now && git push origin floor";
+  execFileSync("sh", ["-c", script], {
+    cwd: folder,
+    env: VARIABLES,
+    input: commands.join("\n"),
+    stdio: "pipe",
+  });
 }
 
 function assertEqualsColdRender({ remote, checkout }: Stage): void {

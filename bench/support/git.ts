@@ -2,8 +2,8 @@ import { execFileSync } from "node:child_process";
 import { type Files, folderWith, writeFiles } from "./files.ts";
 import { VARIABLES } from "./programs.ts";
 
-export function git(folder: string, args: readonly string[], input = ""): string {
-  const options = { cwd: folder, env: VARIABLES, input, stdio: "pipe", maxBuffer: 2 ** 28 } as const;
+export function git(folder: string, args: readonly string[]): string {
+  const options = { cwd: folder, env: VARIABLES, stdio: "pipe", maxBuffer: 2 ** 28 } as const;
   return execFileSync("git", args, options).toString().trimEnd();
 }
 
