@@ -105,6 +105,9 @@ const EDITS = fc.array(fc.tuple(fc.constantFrom(...Object.keys(VERSIONS)), fc.na
   maxLength: 12,
 });
 
+/** Chance seldom moves a refused value from line to line, which only its message shows. */
+const EVERY_SHARED_VERSION = VERSIONS["e.yaml"].map((_, choice): [string, number] => ["e.yaml", choice]);
+
 it("gives a warm render the bytes and messages of a cold one, after any sequence of edits", async () => {
   const nothing = folderTree(temporaryFolder());
   // As in a worker, a version that comes back is the very same array.
@@ -150,7 +153,7 @@ it("gives a warm render the bytes and messages of a cold one, after any sequence
         last = warm;
       }
     }),
-    { seed: 3, numRuns: 40 },
+    { seed: 3, numRuns: 40, examples: [[EVERY_SHARED_VERSION]] },
   );
   expect(published).toBeGreaterThan(200);
   expect(reused).toBeGreaterThan(100);
