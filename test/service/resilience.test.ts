@@ -172,6 +172,8 @@ describe("one process", () => {
     repository.checkout.push({ "noise.bin": randomBytes(1_500_000) });
     await service.deliverPush(repository.name);
     await service.logged(/limits\.repositorySize/);
+    // A sweep that was already queued may be fetching again.
+    await service.idle();
     expect(readdirSync(join(service.folder, ".preapply/worker-1"))).toEqual(["claims", "scratch"]);
     await service.stop();
   });
