@@ -34,5 +34,5 @@ export function failures(subject: string, diagnostics: readonly ReportedDiagnost
 /** Other programs' messages have several lines, and may have no full stop. */
 function asSentence(text: string): string {
   const line = text.replace(/\s+/g, " ").trim().replace(/:$/, "");
-  return /[.?!]$/.test(line) ? line : `${line}.`;
+  return /[.?!]\)?$/.test(line) ? line : `${line}.`;
 }
