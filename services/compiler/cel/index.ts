@@ -34,6 +34,7 @@ export { residual, separated } from "./residual/compose.ts";
 export { derive } from "./residual/derive.ts";
 export { residualOf } from "./residual/print.ts";
 export { type CallNode, childrenOf, dottedName, type Node } from "./syntax/ast.ts";
+export { SIMPLE_ESCAPES } from "./syntax/strings.ts";
 export { compare, listContains } from "./values/compare.ts";
 export { CelError, failure, outOfRange, type Range } from "./values/error.ts";
 export { asMapList, asSetList } from "./values/list-types.ts";

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import { type Abort, type Range, syntaxError } from "../values/error.ts";
 import { encodeUtf8 } from "../values/text.ts";
 
-const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
+export const SIMPLE_ESCAPES: Readonly<Record<string, string>> = {
   a: "\x07",
   b: "\b",
   f: "\f",

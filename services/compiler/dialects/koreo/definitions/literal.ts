@@ -1,3 +1,4 @@
+import { SIMPLE_ESCAPES } from "../../../cel/index.ts";
 import { fitsInt64 } from "../../../model/value.ts";
 
 const INTEGER = /^\s*-?\d+\s*$/;
@@ -14,22 +15,13 @@ export function numberIn(text: string): bigint | number | undefined {
 
 const ESCAPE =
   /\\(?:[abfnrtv\\']|x[\da-fA-F]{2}|u[\da-fA-F]{4}|U(?:000[\da-fA-F]|0010)[\da-fA-F]{4}|[0-7]{3})/g;
-const CONTROL_CHARACTERS: Readonly<Record<string, string>> = {
-  a: "\x07",
-  b: "\b",
-  f: "\f",
-  n: "\n",
-  r: "\r",
-  t: "\t",
-  v: "\v",
-};
 
 /** Koreo reads one-line text as a CEL string, so its backslash escapes are expanded. */
 export function expandEscapes(text: string): string {
   if (text.includes("\n")) return text;
   return text.replace(ESCAPE, (sequence) => {
     const letter = sequence.charAt(1);
-    if (sequence.length === 2) return CONTROL_CHARACTERS[letter] ?? letter;
+    if (sequence.length === 2) return SIMPLE_ESCAPES[letter] ?? letter;
     const isOctal = /\d/.test(letter);
     return String.fromCodePoint(Number.parseInt(sequence.slice(isOctal ? 1 : 2), isOctal ? 8 : 16));
   });
