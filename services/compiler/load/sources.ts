@@ -42,9 +42,12 @@ export function loadSources(
   const definitionsBasis: unknown[] = [];
   for (const written of input.library.flatMap((file) => read(file).objects)) {
     const definition = asDefinition(written, environments, diagnostics);
-    if (definition) definitions.push(definition);
-    if (definition) definitionsBasis.push(written);
-    if (!isDefinitionOrCrd(written)) noteUnusedInLibrary(written, diagnostics);
+    if (definition) {
+      definitions.push(definition);
+      definitionsBasis.push(written);
+    } else if (!isDefinitionOrCrd(written)) {
+      warnOfObjectInLibrary(written, diagnostics);
+    }
   }
 
   const sources = input.apps.flatMap(({ name: app, sources: files }) =>
@@ -58,11 +61,12 @@ export function loadSources(
   );
   const isExplained = hasErrors(input.diagnostics ?? []) || hasErrors(diagnostics.all);
   if (sources.length === 0 && !isExplained) warnOfNoSources(input, diagnostics);
+  // Expanding each source reports its mistakes, so they are not collected here as well.
+  const unreported = new Diagnostics();
   for (const { app, object, encryptedFile } of sources) {
-    // Expanding this source reports its mistakes, so they are not collected here as well.
-    if (encryptedFile || !asDefinition(object, environments, new Diagnostics())) continue;
+    if (encryptedFile || !asDefinition(object, environments, unreported)) continue;
     const valued = withValues(object, app, values, diagnostics);
-    definitions.push(asDefinition(valued, environments, new Diagnostics()) ?? valued);
+    definitions.push(asDefinition(valued, environments, unreported) ?? valued);
     definitionsBasis.push(object, ...(valued === object ? [] : valuesBasisOf(app, input)));
   }
   return { sources, definitions, definitionsBasis };
@@ -124,7 +128,7 @@ function withValues(
   return values.forApp(app).apply(definition, { schemas, readRef }, unreported).object;
 }
 
-function noteUnusedInLibrary(object: Resource, diagnostics: Diagnostics): void {
+function warnOfObjectInLibrary(object: Resource, diagnostics: Diagnostics): void {
   diagnostics.warning({
     code: "object-in-library",
     message: `${describeIdentity(addressOf(object.value))} is no definition and no CRD, and nothing in the library is emitted.`,
