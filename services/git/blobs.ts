@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 import { GitError, megabytes, Refusal } from "./errors.ts";
-import type { Git } from "./git.ts";
 import type { ListedFile } from "./listing.ts";
+import type { ObjectReader } from "./objects/reader.ts";
 
 export interface ReadLimits {
   /** Bytes in one file that is read. */
@@ -15,15 +15,15 @@ const BYTES_PER_ENTRY = 200;
 
 /** Reads files by id, and gives the same array for as long as it is cached. */
 export class Blobs {
-  readonly #git: Git;
+  readonly #objects: ObjectReader;
   readonly #limits: ReadLimits | undefined;
   readonly #cache = new LRUCache<string, Uint8Array>({
     maxSize: CACHE_BYTES,
     sizeCalculation: (bytes) => bytes.length + BYTES_PER_ENTRY,
   });
 
-  constructor(git: Git, limits?: ReadLimits) {
-    this.#git = git;
+  constructor(objects: ObjectReader, limits?: ReadLimits) {
+    this.#objects = objects;
     this.#limits = limits;
   }
 
@@ -34,7 +34,7 @@ export class Blobs {
     const contents = new Map<string, Uint8Array>();
     for (const [index, { path, id }] of files.entries()) {
       const bytes = cached[index] ?? loaded.get(id);
-      if (!bytes) throw new GitError(`The object ${id} of ${path} is missing from the repository.`);
+      if (!bytes) throw new GitError(`The object ${id} of ${path} is not a file.`);
       contents.set(path, bytes);
     }
     return contents;
@@ -48,41 +48,27 @@ export class Blobs {
   }
 
   async #load(files: readonly ListedFile[]): Promise<Map<string, Uint8Array>> {
-    const loaded = new Map<string, Uint8Array>();
-    if (files.length === 0) return loaded;
-
-    const input = files.map(({ id }) => `${id}\n`).join("");
-    if (this.#limits) {
-      const sizes = await this.#git.text(["cat-file", "--batch-check=%(objectsize)", "--buffer"], { input });
-      refuseLargeFiles(files, sizes.split("\n").map(Number), this.#limits);
-    }
-    const output = await this.#git.bytes(["cat-file", "--batch", "--buffer"], { input });
-    for (let offset = 0; offset < output.length; ) {
-      const start = output.indexOf("\n", offset) + 1;
-      const [id = "", type, size] = output.toString("latin1", offset, start - 1).split(" ");
-      if (type !== "blob") break;
-      const end = start + Number(size);
-      // A copy, because a view would keep the whole batch alive.
-      loaded.set(id, this.remember(id, new Uint8Array(output.subarray(start, end))));
-      offset = end + 1;
-    }
-    return loaded;
+    const objects = await this.#objects.read(
+      files.map(({ id }) => id),
+      ({ index, size, total }) => this.#refuseIfLarge(files[index] as ListedFile, size, total),
+    );
+    const blobs = objects.filter(({ type }) => type === "blob");
+    // A copy, because a view would keep its neighbours alive.
+    return new Map(blobs.map(({ id, content }) => [id, this.remember(id, new Uint8Array(content))]));
   }
-}
 
-function refuseLargeFiles(files: readonly ListedFile[], sizes: readonly number[], limits: ReadLimits): void {
-  let total = 0;
-  for (const [index, size] of sizes.entries()) {
-    total += size;
-    if (size > limits.fileSize) {
+  #refuseIfLarge({ path }: ListedFile, size: number, total: number): void {
+    if (!this.#limits) return;
+    const { fileSize, repositorySize } = this.#limits;
+    if (size > fileSize) {
       throw new Refusal({
         code: "file-too-large",
-        message: `${files[index]?.path} takes ${megabytes(size)}, and limits.fileSize is ${megabytes(limits.fileSize)}.`,
+        message: `${path} takes ${megabytes(size)}, and limits.fileSize is ${megabytes(fileSize)}.`,
         hint: "Split or exclude the file, or raise the limit in the service's settings.",
       });
     }
+    if (total > repositorySize) throw repositoryTooLarge(repositorySize);
   }
-  if (total > limits.repositorySize) throw repositoryTooLarge(limits.repositorySize);
 }
 
 export function repositoryTooLarge(limit: number): Refusal {

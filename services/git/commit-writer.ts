@@ -1,9 +1,13 @@
-import { createHash } from "node:crypto";
 import type { BranchFiles } from "../compiler/model/publication.ts";
 import { type ListedFile, type Listing, refuseEscapingPath } from "./listing.ts";
+import { newCommit, signatureOfNow } from "./objects/commits.ts";
+import { writeLooseObjects } from "./objects/loose.ts";
+import { newObject, objectId } from "./objects/object.ts";
+import { replaceContents } from "./replace-contents.ts";
 import type { Repository } from "./repository.ts";
 
-export const AUTHOR = { name: "preapply", email: "preapply@noreply.invalid" };
+/** More are quicker to write and to push as one pack. */
+const MAX_LOOSE_FILES = 50;
 
 /** fast-import wants a branch. This one is reset before the end, so it is never written. */
 const SCRATCH_REF = "refs/preapply/scratch";
@@ -45,19 +49,34 @@ export class CommitWriter {
 
   /** Gives the new commit's id. No ref points at it. */
   async commit(parent: string | undefined, changes: TreeChanges, message: string): Promise<string> {
+    const edited = parent && (await this.#commitEdits(parent, changes, message));
+    const id = edited || (await this.#import(parent, changes, message));
+    // The next job reads this commit back, and need not ask git for what we know already.
+    for (const file of changes.written) this.#repository.blobs.remember(file.id, file.bytes);
+    return id;
+  }
+
+  /** Most commits only edit a few files, and need no git process. Gives undefined for any other. */
+  async #commitEdits(
+    parent: string,
+    { written, removed }: TreeChanges,
+    message: string,
+  ): Promise<string | undefined> {
+    if (removed.length > 0 || written.length > MAX_LOOSE_FILES) return undefined;
+    const { git, trees, commits } = this.#repository;
+    const newTrees = await replaceContents(trees, await commits.treeOf(parent), written);
+    if (!newTrees) return undefined;
+
+    const blobs = written.map(({ bytes }) => newObject("blob", Buffer.from(bytes)));
+    const commit = newCommit(newTrees[0].id, [parent], message);
+    writeLooseObjects(git.folder, [...blobs, ...newTrees, commit]);
+    return commit.id;
+  }
+
+  #import(parent: string | undefined, changes: TreeChanges, message: string): Promise<string> {
     const input = importStream(parent, changes, message);
     const config = [["fastimport.unpackLimit", "0"]] as const;
-    const id = await this.#repository.git.text(["fast-import", "--quiet", "--done"], { input, config });
-
-    // The next job reads this commit back, and need not ask git for what we know already.
-    const listing = new Map(await this.#listing(parent));
-    for (const path of changes.removed) listing.delete(path);
-    for (const { bytes, ...file } of changes.written) {
-      listing.set(file.path, file);
-      this.#repository.blobs.remember(file.id, bytes);
-    }
-    this.#repository.rememberListing(id, listing);
-    return id;
+    return this.#repository.git.text(["fast-import", "--quiet", "--done"], { input, config });
   }
 
   async #listing(commit: string | undefined): Promise<Listing> {
@@ -67,10 +86,7 @@ export class CommitWriter {
   #blobId(path: string, content: string | Uint8Array): string {
     const known = this.#hashed.get(path);
     if (known?.content === content) return known.id;
-    const id = createHash("sha1")
-      .update(`blob ${Buffer.byteLength(content)}\0`)
-      .update(content)
-      .digest("hex");
+    const id = objectId("blob", content);
     this.#hashed.set(path, { content, id });
     return id;
   }
@@ -81,9 +97,8 @@ function importStream(
   { written, removed }: TreeChanges,
   message: string,
 ): Buffer {
-  const committer = `${AUTHOR.name} <${AUTHOR.email}> ${Math.floor(Date.now() / 1000)} +0000`;
   const parts = [
-    `commit ${SCRATCH_REF}\nmark :1\ncommitter ${committer}\ndata ${Buffer.byteLength(message)}\n${message}\n`,
+    `commit ${SCRATCH_REF}\nmark :1\ncommitter ${signatureOfNow()}\ndata ${Buffer.byteLength(message)}\n${message}\n`,
     parent ? `from ${parent}\n` : "",
     ...removed.map((path) => `D ${quote(path)}\n`),
     ...written.flatMap(({ path, bytes }) => [

@@ -1,6 +1,7 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { simpleGit } from "simple-git";
-import { GitError, megabytes, Refusal, withoutCredentials } from "./errors.ts";
+import { GitError, withoutCredentials } from "./errors.ts";
 
 export type Variables = Readonly<Record<string, string | undefined>>;
 export type GitConfig = readonly (readonly [key: string, value: string])[];
@@ -9,10 +10,7 @@ interface RunOptions {
   readonly input?: string | Buffer;
   /** Passed in the environment, so that a token among them reaches neither argv nor disk. */
   readonly config?: GitConfig;
-  readonly variables?: Readonly<Record<string, string>>;
   readonly signal?: AbortSignal;
-  /** For listings, which a small repository can make endless by nesting one tree many times. */
-  readonly maxOutputBytes?: number;
 }
 
 export interface GitResult {
@@ -57,23 +55,19 @@ export class Git {
 
   /** For a command whose status is an answer. */
   run(args: readonly string[], options: RunOptions = {}): Promise<GitResult> {
-    const { input, config = [], maxOutputBytes = Number.POSITIVE_INFINITY } = options;
-    const variables = withConfig({ ...this.#variables, ...options.variables }, config);
-    const stop = new AbortController();
+    const { input, config = [] } = options;
+    const variables = withConfig(this.#variables, config);
 
     return new Promise<GitResult>((resolve, reject) => {
+      const { signal } = options;
+      signal?.throwIfAborted();
       // A child of git may hold the pipes open after git is killed, so this does not wait for them.
-      function abandon(reason: unknown): void {
-        stop.abort();
-        reject(reason);
-      }
-      options.signal?.throwIfAborted();
-      options.signal?.addEventListener("abort", () => abandon(options.signal?.reason), { once: true });
-      if (!existsSync(this.folder)) throw new GitError(`The folder ${this.folder} does not exist.`);
+      signal?.addEventListener("abort", () => reject(signal.reason), { once: true });
+      this.#requireFolder();
 
       const git = simpleGit({
         baseDir: this.folder,
-        abort: stop.signal,
+        abort: signal,
         // Waiting for `exit` instead can cut the output short on a busy machine.
         completion: { onClose: true, onExit: false },
         allowEnvironment: Object.keys(variables),
@@ -87,15 +81,19 @@ export class Git {
           return error;
         },
       });
-      git.env(variables).outputHandler((_command, stdout) => {
-        let received = 0;
-        stdout.on("data", (chunk: Buffer) => {
-          received += chunk.length;
-          if (received > maxOutputBytes) abandon(listingTooLarge(maxOutputBytes));
-        });
-      });
+      git.env(variables);
       git.raw([...args]).catch((error: Error) => reject(new GitError(withoutCredentials(error.message))));
     });
+  }
+
+  /** For a command that keeps running and takes requests, which simple-git has no way to send. */
+  start(args: readonly string[]): ChildProcessWithoutNullStreams {
+    this.#requireFolder();
+    return spawn("git", args, { cwd: this.folder, env: this.#variables });
+  }
+
+  #requireFolder(): void {
+    if (!existsSync(this.folder)) throw new GitError(`The folder ${this.folder} does not exist.`);
   }
 }
 
@@ -113,14 +111,6 @@ function withConfig(variables: Readonly<Record<string, string>>, config: GitConf
 
 function configKeys(variables: Readonly<Record<string, string>>): string[] {
   return Object.entries(variables).flatMap(([name, key]) => (name.startsWith("GIT_CONFIG_KEY_") ? key : []));
-}
-
-function listingTooLarge(limit: number): Refusal {
-  return new Refusal({
-    code: "too-many-files",
-    message: `The names of the commit's files alone take more than ${megabytes(limit)}.`,
-    hint: "Keep the project in a repository with fewer files.",
-  });
 }
 
 /** `merge-tree --write-tree` came with 2.38. */

@@ -5,9 +5,10 @@ import { LRUCache } from "lru-cache";
 import { repositoryTooLarge } from "./blobs.ts";
 import { GitError, RemoteError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";
-import { BRANCH_PREFIX, type Refs, readRefs, refspecs, STATE_PREFIX, TAG_PREFIX } from "./refs.ts";
+import { BRANCH_PREFIX, type Refs, readFetchedRefs, refspecs, STATE_PREFIX, TAG_PREFIX } from "./refs.ts";
 import { Connection, type PushResult, type RefUpdate, type Remote } from "./remote.ts";
 import { Repository } from "./repository.ts";
+import { Turns } from "./turns.ts";
 
 interface MirrorOptions {
   /** An absolute path. Only this object may write there. */
@@ -47,7 +48,7 @@ export class Mirror {
   #generation = 0;
   /** Failures that a new mirror had too, so that their retries do not each fetch everything again. */
   readonly #incurable = new LRUCache<string, true>({ max: 100, ttl: INCURABLE_FOR_MS });
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(options: MirrorOptions) {
     const { folder, source, destination, variables, limits } = options;
@@ -68,7 +69,7 @@ export class Mirror {
    * push can be the first of them, as long as the refs that we write have not moved since.
    */
   snapshot(isOutputBranch: (branch: string) => boolean): Promise<Snapshot> {
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       await this.#create();
       let destination = this.hasOwnDestination ? undefined : this.#lastDestination;
       destination ??= await this.#fetchDestination();
@@ -86,7 +87,10 @@ export class Mirror {
 
   /** The head of a pull request, which may be in a fork. */
   async fetchPullRequest(number: number): Promise<string> {
-    await this.#fetch(this.#source, [`+refs/pull/${number}/head:${PULL_REQUEST_REF}`]);
+    // This may run beside a snapshot, which needs FETCH_HEAD to itself.
+    await this.#fetch(this.#source, [`+refs/pull/${number}/head:${PULL_REQUEST_REF}`], {
+      writesFetchHead: false,
+    });
     return this.repository.git.text(["rev-parse", "--verify", PULL_REQUEST_REF]);
   }
 
@@ -119,7 +123,7 @@ export class Mirror {
       if (!mayBeDamage || this.#incurable.has(error.message)) throw error;
       onDiscard(error);
       // Jobs that ran side by side fail together, and must not discard each other's new mirror.
-      await this.#inTurn(async () => generation === this.#generation && this.#discard());
+      await this.#turns.take(async () => generation === this.#generation && this.#discard());
       return work().catch((again: Error) => {
         if (again.message === error.message) this.#incurable.set(error.message, true);
         throw again;
@@ -139,12 +143,6 @@ export class Mirror {
     await this.repository.git.text(["gc", "--auto", "--cruft", "--prune=1.hour.ago"], { config });
   }
 
-  #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
-  }
-
   async #create(): Promise<void> {
     const { folder, borrowFrom } = this.#options;
     if (existsSync(folder)) return;
@@ -158,23 +156,32 @@ export class Mirror {
 
   async #discard(): Promise<void> {
     this.#generation++;
+    await this.repository.close();
     await rm(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 
   async #fetchSource(): Promise<Refs> {
     // As a pattern, HEAD may be missing, as it is when the default branch was never pushed.
-    await this.#fetch(this.#source, refspecs("source", ["HEAD", BRANCH_PREFIX, TAG_PREFIX, STATE_PREFIX]));
-    this.#lastDestination = await readRefs(this.repository.git, "source");
+    const specs = refspecs("source", ["HEAD", BRANCH_PREFIX, TAG_PREFIX, STATE_PREFIX]);
+    this.#lastDestination = await this.#fetchRefs(this.#source, specs);
     return this.#lastDestination;
   }
 
   async #fetchDestination(): Promise<Refs> {
     if (!this.hasOwnDestination) return this.#fetchSource();
-    await this.#fetch(this.#destination, refspecs("destination", [BRANCH_PREFIX, STATE_PREFIX]));
-    return readRefs(this.repository.git, "destination");
+    return this.#fetchRefs(this.#destination, refspecs("destination", [BRANCH_PREFIX, STATE_PREFIX]));
   }
 
-  async #fetch(connection: Connection, specs: readonly string[]): Promise<void> {
+  async #fetchRefs(connection: Connection, specs: readonly string[]): Promise<Refs> {
+    await this.#fetch(connection, specs, { writesFetchHead: true });
+    return readFetchedRefs(this.folder);
+  }
+
+  async #fetch(
+    connection: Connection,
+    specs: readonly string[],
+    { writesFetchHead }: { writesFetchHead: boolean },
+  ): Promise<void> {
     const limit = this.#options.limits.repositorySize;
     const stop = new AbortController();
     const checkSize = async (): Promise<void> => {
@@ -183,7 +190,7 @@ export class Mirror {
     };
     const timer = setInterval(checkSize, SIZE_CHECK_MS);
     try {
-      await connection.fetch(specs, stop.signal);
+      await connection.fetch(specs, { signal: stop.signal, writesFetchHead });
       await checkSize();
       stop.signal.throwIfAborted();
     } finally {

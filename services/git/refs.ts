@@ -1,10 +1,12 @@
-import type { Git } from "./git.ts";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { GitError } from "./errors.ts";
 
 export const BRANCH_PREFIX = "refs/heads/";
 export const TAG_PREFIX = "refs/tags/";
 export const STATE_PREFIX = "refs/preapply/state/";
 
-/** A remote's refs as one fetch saw them: commits by full name, HEAD included. */
+/** A remote's refs as one fetch saw them: ids by full name, HEAD included. An annotated tag has its own id. */
 export type Refs = ReadonlyMap<string, string>;
 
 /** Where a mirror keeps each remote's refs, as `refs/<side>/<the full name>`. */
@@ -14,16 +16,29 @@ export function refspecs(side: Side, prefixes: readonly string[]): string[] {
   return prefixes.map((prefix) => `+${prefix}*:refs/${side}/${prefix}*`);
 }
 
-export async function readRefs(git: Git, side: Side): Promise<Refs> {
-  // The second id is there for an annotated tag, and is that of its commit.
-  const format = "--format=%(refname:lstrip=2) %(objectname) %(*objectname)";
-  const lines = (await git.text(["for-each-ref", format, `refs/${side}/`])).split("\n").filter(Boolean);
-  return new Map(
-    lines.map((line) => {
-      const [name = "", id = "", peeled] = line.split(" ");
-      return [name, peeled || id];
-    }),
-  );
+/** After the id comes `branch 'NAME' of URL`, `tag 'NAME' of URL`, `'FULL NAME' of URL`, or for HEAD just the URL. */
+const FETCHED_REF = /^([0-9a-f]{40})\t[^\t]*\t(?:(branch |tag |)'([^ ]+)' of )?/;
+const PREFIXES: Readonly<Record<string, string>> = { "branch ": BRANCH_PREFIX, "tag ": TAG_PREFIX, "": "" };
+
+/** Every ref that the last fetch asked for, moved or not. git lists them in FETCH_HEAD. */
+export function readFetchedRefs(mirror: string): Refs {
+  const refs = new Map<string, string>();
+  for (const line of readFetchHead(mirror).split("\n").filter(Boolean)) {
+    const [, id, kind = "", name = "HEAD"] = FETCHED_REF.exec(line) ?? [];
+    const ref = PREFIXES[kind] + name;
+    // A fetch that outlived its worker may have added what it saw, which could be older.
+    if (!id || refs.has(ref)) throw new GitError("FETCH_HEAD is not as one fetch leaves it.");
+    refs.set(ref, id);
+  }
+  return refs;
+}
+
+function readFetchHead(mirror: string): string {
+  try {
+    return readFileSync(join(mirror, "FETCH_HEAD"), "utf8");
+  } catch (error) {
+    throw new GitError("FETCH_HEAD could not be read.", { cause: error });
+  }
 }
 
 export function branchNames(refs: Refs): string[] {

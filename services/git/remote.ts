@@ -21,6 +21,11 @@ export interface RefUpdate {
 export type PushResult =
   { readonly outcome: "pushed" | "stale" } | { readonly outcome: "declined"; readonly reason: string };
 
+interface FetchOptions {
+  readonly signal: AbortSignal;
+  readonly writesFetchHead: boolean;
+}
+
 const LOST_A_RACE =
   /stale info|fetch first|failed to update ref|atomic transaction failed|cannot lock ref|incorrect old value|reference already exists/;
 
@@ -39,10 +44,11 @@ export class Connection {
     this.#timeLimitMs = timeLimitMs;
   }
 
-  async fetch(refspecs: readonly string[], signal: AbortSignal): Promise<void> {
-    const flags = ["--verbose", "--prune", "--no-tags", "--no-auto-gc", "--no-write-fetch-head"];
+  async fetch(refspecs: readonly string[], { signal, writesFetchHead }: FetchOptions): Promise<void> {
+    const flags = ["--verbose", "--prune", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"];
+    if (!writesFetchHead) flags.push("--no-write-fetch-head");
     // Without --update-shallow, git skips the branches of a shallow remote and still reports success.
-    const command = ["fetch", ...flags, "--no-recurse-submodules", "--update-shallow"];
+    const command = ["fetch", ...flags, "--update-shallow"];
     const result = await this.#run(command, refspecs, signal);
     if (result.stderr.includes("mismatched algorithms")) throw notSha1(this.#remote.url);
     if (result.status !== 0) throw failure("fetch", result);

@@ -3,7 +3,11 @@ import type { SourceTree } from "../compiler/model/source-tree.ts";
 import { Blobs, type ReadLimits } from "./blobs.ts";
 import { GitError } from "./errors.ts";
 import { Git, type Variables } from "./git.ts";
-import { type ListedFile, type Listing, listCommit } from "./listing.ts";
+import { type ListedFile, type Listing, listTree } from "./listing.ts";
+import { Commits } from "./objects/commits.ts";
+import { ObjectReader } from "./objects/reader.ts";
+import { Trees } from "./objects/trees.ts";
+import { straightLine } from "./straight-line.ts";
 
 const CACHED_ENTRIES = 500_000;
 
@@ -11,8 +15,12 @@ const CACHED_ENTRIES = 500_000;
 export class Repository {
   readonly git: Git;
   readonly blobs: Blobs;
+  readonly trees: Trees;
+  readonly commits: Commits;
+  readonly #objects: ObjectReader;
+  /** By tree. */
   readonly #listings = new LRUCache<string, Listing>({
-    max: 32,
+    max: 8,
     maxSize: CACHED_ENTRIES,
     sizeCalculation: (listing) => listing.size + 1,
   });
@@ -21,7 +29,15 @@ export class Repository {
 
   constructor(git: Git, limits?: ReadLimits) {
     this.git = git;
-    this.blobs = new Blobs(git, limits);
+    this.#objects = new ObjectReader(git);
+    this.blobs = new Blobs(this.#objects, limits);
+    this.trees = new Trees(this.#objects);
+    this.commits = new Commits(this.#objects);
+  }
+
+  /** Ends the git process that reads objects. That also happens by itself, and a later read starts another. */
+  close(): Promise<void> {
+    return this.#objects.close();
   }
 
   /** The commit named by the first of these revisions that exists. Any text is safe to pass. */
@@ -71,18 +87,16 @@ export class Repository {
   }
 
   async listing(commit: string): Promise<Listing> {
-    const listing = this.#listings.get(commit) ?? (await listCommit(this.git, commit));
-    this.rememberListing(commit, listing);
+    const tree = await this.commits.treeOf(commit);
+    const listing = this.#listings.get(tree) ?? (await listTree(this.trees, tree));
+    this.#listings.set(tree, listing);
     return listing;
-  }
-
-  rememberListing(commit: string, listing: Listing): void {
-    this.#listings.set(commit, listing);
   }
 
   /** A commit counts as its own ancestor. */
   async isAncestor(ancestor: string, descendant: string): Promise<boolean> {
-    if (ancestor === descendant) return true;
+    if (await straightLine(this.commits, ancestor, descendant)) return true;
+    if (await straightLine(this.commits, descendant, ancestor)) return false;
     return (await this.git.text(["rev-list", "--count", ancestor, `^${descendant}`])) === "0";
   }
 }

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -32,6 +32,42 @@ describe("a mirror", () => {
     const { defaultBranch, destination } = await mirror.snapshot(isOutput);
 
     expect([defaultBranch, destination.get("refs/heads/deploy/prod")]).toEqual(["trunk", commit]);
+  });
+
+  it("sees the refs that the remote has now, whatever their names and however it stores its own", async () => {
+    const { checkout, remote } = checkoutAndRemote({ a: "1" });
+    const mirror = mirrorOf(remote.folder);
+    const odd = ["refs/heads/it's/é", "refs/heads/x/HEAD", "refs/tags/light", "refs/preapply/state/prod"];
+    checkout.git("tag", "--annotate", "--message", "One", "v1");
+    checkout.git(
+      "push",
+      "--quiet",
+      "origin",
+      "v1",
+      ...[...odd, "refs/heads/gone"].map((ref) => `HEAD:${ref}`),
+    );
+    await mirror.snapshot(isOutput);
+    await mirror.repository.git.text(["pack-refs", "--all"]);
+    remote.git("branch", "--delete", "gone");
+    checkout.push();
+
+    const { source } = await mirror.snapshot(isOutput);
+
+    const listed = remote.git("show-ref", "--head").split("\n");
+    expect([...source].map(([ref, id]) => `${id} ${ref}`).sort()).toEqual(listed.sort());
+  });
+
+  it("does not believe a list of refs to which another fetch has added", async () => {
+    const { checkout, remote } = checkoutAndRemote({ a: "1" });
+    const mirror = mirrorOf(remote.folder);
+    await mirror.snapshot(isOutput);
+    // git runs this hook in the middle of the next fetch.
+    const older = join(temporaryFolder({ older: readFileSync(join(mirror.folder, "FETCH_HEAD")) }), "older");
+    const hook = `#!/bin/sh\ncat "${older}" >> FETCH_HEAD\n`;
+    writeFileSync(join(mirror.folder, "hooks/reference-transaction"), hook, { mode: 0o755 });
+    checkout.push();
+
+    await expect(mirror.snapshot(isOutput)).rejects.toThrow("FETCH_HEAD");
   });
 
   it("is fetched anew once for a failure that this does not cure, and never for the remote's", async () => {

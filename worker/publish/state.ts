@@ -1,4 +1,5 @@
-import { AUTHOR } from "../../services/git/commit-writer.ts";
+import { type Commit, newCommit } from "../../services/git/objects/commits.ts";
+import { writeLooseObjects } from "../../services/git/objects/loose.ts";
 import { type Refs, STATE_PREFIX } from "../../services/git/refs.ts";
 import type { Repository } from "../../services/git/repository.ts";
 
@@ -33,27 +34,16 @@ const TRAILERS: Readonly<Record<keyof StateRecord, string>> = {
   defaultBranch: "Preapply-Default-Branch",
 };
 
-/** As variables, because git prefers those to settings, and a CI system may have set them to nothing. */
-const IDENTITY = {
-  GIT_AUTHOR_NAME: AUTHOR.name,
-  GIT_AUTHOR_EMAIL: AUTHOR.email,
-  GIT_COMMITTER_NAME: AUTHOR.name,
-  GIT_COMMITTER_EMAIL: AUTHOR.email,
-};
-
 /** The states of all environments, past and present, by commit and newest first. */
-export async function readStates({ git }: Repository, refs: Refs): Promise<Map<string, State>> {
-  const commits = [...refs].flatMap(([ref, commit]) => (ref.startsWith(STATE_PREFIX) ? commit : []));
-  if (commits.length === 0) return new Map();
-  const format = "--format=%x00%H %P%n%B";
-  const output = await git.text(["rev-list", "--no-walk", "--no-commit-header", format, ...commits]);
-  const states = output.split("\0").slice(1).map(parseState);
-  return new Map(states.map((state) => [state.commit, state]));
+export async function readStates({ commits }: Repository, refs: Refs): Promise<Map<string, State>> {
+  const ids = [...refs].flatMap(([ref, id]) => (ref.startsWith(STATE_PREFIX) ? id : []));
+  const found = await Promise.all(ids.map((id) => commits.read(id)));
+  found.sort((left, right) => right.time - left.time);
+  return new Map(found.map((commit) => [commit.id, parseState(commit)]));
 }
 
-function parseState(text: string): State {
-  const [commit = "", ...parents] = text.slice(0, text.indexOf("\n")).split(" ");
-  const trailer = (key: string): string => new RegExp(`^${key}: (\\S+)$`, "m").exec(text)?.[1] ?? "";
+function parseState({ id: commit, parents, message }: Commit): State {
+  const trailer = (key: string): string => new RegExp(`^${key}: (\\S+)$`, "m").exec(message)?.[1] ?? "";
   const format = Number(trailer("Preapply-State"));
   const record: StateRecord = {
     project: trailer(TRAILERS.project),
@@ -83,18 +73,17 @@ export async function deployedFor(
  * differs from every earlier one and each lease on the ref is broken.
  */
 export async function writeState(
-  { git }: Repository,
+  { git, commits }: Repository,
   record: StateRecord,
   last: State | undefined,
 ): Promise<State> {
   const trailers = Object.entries(TRAILERS).map(
     ([field, key]) => `${key}: ${record[field as keyof StateRecord]}`,
   );
-  const input = [`Record ${record.branch}`, "", `Preapply-State: ${STATE_FORMAT}`, ...trailers, ""].join(
-    "\n",
-  );
-  const parents = [record.deploy, ...(last ? [last.commit] : [])].flatMap((parent) => ["-p", parent]);
-  const options = { input, variables: IDENTITY };
-  const commit = await git.text(["commit-tree", ...parents, `${record.deploy}^{tree}`], options);
-  return { commit, format: STATE_FORMAT, record };
+  const lines = [`Record ${record.branch}`, "", `Preapply-State: ${STATE_FORMAT}`, ...trailers, ""];
+  const parents = [record.deploy, ...(last ? [last.commit] : [])];
+  const { tree } = await commits.read(record.deploy);
+  const commit = newCommit(tree, parents, lines.join("\n"));
+  writeLooseObjects(git.folder, [commit]);
+  return { commit: commit.id, format: STATE_FORMAT, record };
 }

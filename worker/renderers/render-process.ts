@@ -2,7 +2,6 @@ import { LRUCache } from "lru-cache";
 import { Git } from "../../services/git/git.ts";
 import { Repository } from "../../services/git/repository.ts";
 import { localTasks } from "../tasks/local-tasks.ts";
-import type { Tasks } from "../tasks/tasks.ts";
 import { Workspace } from "../tasks/workspace.ts";
 import { type RendererSetup, type ReplyMessage, type TaskMessage, toReply } from "./messages.ts";
 
@@ -14,17 +13,19 @@ process.on("SIGTERM", () => {});
 process.once("message", serve);
 
 function serve({ limits, gitVariables, renderVariables }: RendererSetup): void {
-  const tasksByMirror = new LRUCache<string, Tasks>({
+  const workspaces = new LRUCache<string, Workspace>({
     max: WARM_MIRRORS,
     memoMethod(folder) {
       const repository = new Repository(new Git(folder, gitVariables, { bare: true }), limits);
-      return localTasks(new Workspace(repository, limits, renderVariables));
+      return new Workspace(repository, limits, renderVariables);
     },
+    dispose: ({ repository }) => void repository.close(),
   });
 
   process.on("message", async ({ mirror, task, request }: TaskMessage) => {
     try {
-      reply({ type: "result", result: await tasksByMirror.memo(mirror)[task](request as never) });
+      const tasks = localTasks(workspaces.memo(mirror));
+      reply({ type: "result", result: await tasks[task](request as never) });
     } catch (error) {
       reply(toReply(error));
     }

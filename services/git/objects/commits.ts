@@ -1,0 +1,86 @@
+import { LRUCache } from "lru-cache";
+import { GitError } from "../errors.ts";
+import { type GitObject, newObject } from "./object.ts";
+import type { ObjectReader } from "./reader.ts";
+
+export interface Commit {
+  readonly id: string;
+  readonly tree: string;
+  readonly parents: readonly string[];
+  /** The committer's, in seconds since 1970. */
+  readonly time: number;
+  /** Read as UTF-8. */
+  readonly message: string;
+  /** What the commit says that its message is in, if not UTF-8. */
+  readonly encoding: string | undefined;
+}
+
+const AUTHOR = "preapply <preapply@noreply.invalid>";
+
+const CACHE_BYTES = 2 ** 20;
+const BYTES_PER_ENTRY = 500;
+
+/** Reads commits by id. */
+export class Commits {
+  readonly #objects: ObjectReader;
+  readonly #cache = new LRUCache<string, Commit>({
+    maxSize: CACHE_BYTES,
+    sizeCalculation: ({ message }) => message.length + BYTES_PER_ENTRY,
+  });
+
+  constructor(objects: ObjectReader) {
+    this.#objects = objects;
+  }
+
+  async read(id: string): Promise<Commit> {
+    const commit = await this.#readIfCommit(id);
+    if (!commit) throw new GitError(`The object ${id} is not a commit.`);
+    return commit;
+  }
+
+  /** A merge result is a tree, and stands for itself. */
+  async treeOf(commitOrTree: string): Promise<string> {
+    return (await this.#readIfCommit(commitOrTree))?.tree ?? commitOrTree;
+  }
+
+  async #readIfCommit(id: string): Promise<Commit | undefined> {
+    const known = this.#cache.get(id);
+    if (known) return known;
+    const [object] = await this.#objects.read([id]);
+    const commit = object?.type === "commit" ? parseCommit(object) : undefined;
+    this.#cache.set(id, commit);
+    return commit;
+  }
+}
+
+function parseCommit({ id, content }: GitObject): Commit {
+  const text = content.toString();
+  const [head = ""] = text.split("\n\n", 1);
+  // As for git, only the lines right after the tree name parents.
+  const [, tree, parentLines = ""] = /^tree (\w+)\n((?:parent \w+\n)*)/.exec(head) ?? [];
+  if (!tree) throw new GitError(`The commit ${id} is damaged.`);
+  return {
+    id,
+    tree,
+    parents: parentLines.match(/(?<=parent )\w+/g) ?? [],
+    time: Number(/\ncommitter .*> (\d+)/.exec(head)?.[1] ?? 0),
+    message: text.slice(head.length + 2),
+    encoding: /\nencoding (.*)/.exec(head)?.[1],
+  };
+}
+
+/** A commit by preapply, made now. */
+export function newCommit(tree: string, parents: readonly string[], message: string): GitObject {
+  const signature = signatureOfNow();
+  const headers = [
+    `tree ${tree}`,
+    ...[...new Set(parents)].map((parent) => `parent ${parent}`),
+    `author ${signature}`,
+    `committer ${signature}`,
+  ];
+  return newObject("commit", Buffer.from(`${headers.join("\n")}\n\n${message}`));
+}
+
+export function signatureOfNow(): string {
+  return `${AUTHOR} ${Math.floor(Date.now() / 1000)} +0000`;
+}

@@ -1,0 +1,250 @@
+import { execFileSync } from "node:child_process";
+import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, describe, expect, it, vi } from "vitest";
+import { merge, messagesOf } from "../../services/git/ancestry.ts";
+import { CommitWriter } from "../../services/git/commit-writer.ts";
+import { Git } from "../../services/git/git.ts";
+import { Repository } from "../../services/git/repository.ts";
+import { temporaryFolder, writeFiles } from "../support/files.ts";
+import { bareRepository, checkoutAndRemote, checkoutWith, GIT_VARIABLES } from "../support/git.ts";
+import { eventually } from "../support/servers.ts";
+
+/** A repository whose git notes each start, and is otherwise the real one. */
+function watched({ folder }, limits?) {
+  const bin = temporaryFolder();
+  const script = `#!/bin/sh\necho "$$ $1" >> "${bin}/starts"\nPATH="${process.env.PATH}" exec git "$@"\n`;
+  writeFiles(bin, { git: script, starts: "" });
+  chmodSync(join(bin, "git"), 0o755);
+  const starts = () => readFileSync(join(bin, "starts"), "utf8").split("\n").filter(Boolean);
+  return {
+    repository: new Repository(new Git(folder, { ...GIT_VARIABLES, PATH: bin }), limits),
+    commands: () => starts().map((line) => line.split(" ")[1]),
+    lastPid: () => Number.parseInt(starts().at(-1), 10),
+  };
+}
+
+async function textOf(repository, commit, path) {
+  return Buffer.from((await repository.tree(commit).read([path])).get(path)).toString();
+}
+
+function ends(pid) {
+  return eventually("git to end", () => {
+    try {
+      return !process.kill(pid, 0);
+    } catch {
+      return true;
+    }
+  });
+}
+
+afterEach(() => vi.useRealTimers());
+
+describe("the process that reads objects", () => {
+  it("serves reads side by side, of objects that arrive later or are repacked, and of any size", async () => {
+    const checkout = checkoutWith({ a: "first" });
+    const { repository, commands } = watched(checkout);
+    expect(await textOf(repository, checkout.resolve("HEAD"), "a")).toBe("first");
+
+    const texts = ["", "loose\n\n", "x".repeat(300_000)];
+    const commits = texts.map((text) => checkout.commit({ a: text }));
+    expect(await Promise.all(commits.map((commit) => textOf(repository, commit, "a")))).toEqual(texts);
+
+    for (const text of ["packed", "packed again"]) {
+      const commit = checkout.commit({ a: text });
+      checkout.git("gc", "--quiet", "--prune=now");
+      expect(await textOf(repository, commit, "a")).toBe(text);
+    }
+    expect(commands()).toEqual(["cat-file"]);
+  });
+
+  it("is replaced if it was killed", async () => {
+    const checkout = checkoutWith({ a: "1" });
+    const { repository, lastPid } = watched(checkout);
+    await repository.listing(checkout.resolve("HEAD"));
+
+    const [next, last] = [checkout.commit({ a: "2" }), checkout.commit({ a: "3" })];
+    process.kill(lastPid(), "SIGKILL");
+    expect(await textOf(repository, next, "a")).toBe("2");
+    process.kill(lastPid(), "SIGTERM");
+    await ends(lastPid());
+    expect(await textOf(repository, last, "a")).toBe("3");
+  });
+
+  it("ends when closed, and by itself after a minute", async () => {
+    const checkout = checkoutWith({ a: "1" });
+    const { repository, lastPid } = watched(checkout);
+    await repository.listing(checkout.resolve("HEAD"));
+    await repository.close();
+    await ends(lastPid());
+
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    expect(await textOf(repository, checkout.commit({ a: "2" }), "a")).toBe("2");
+    vi.advanceTimersByTime(60_000);
+    vi.useRealTimers();
+    await ends(lastPid());
+  });
+
+  it("does not keep Node running", () => {
+    const checkout = checkoutWith({ a: "1" });
+    const script = `
+      const { openCheckout } = await import("./services/git/repository.ts");
+      const { repository } = await openCheckout(${JSON.stringify(checkout.folder)}, process.env);
+      console.log((await repository.files("${checkout.resolve("HEAD")}")).size);`;
+    const args = ["--import=tsx", "--input-type=module", "--eval", script];
+
+    expect(execFileSync(process.execPath, args, { timeout: 20_000 }).toString()).toBe("1\n");
+  });
+
+  it("answers rightly after a read that was refused or that failed", async () => {
+    const checkout = checkoutWith({
+      large: "x".repeat(200_000),
+      a: "a".repeat(600),
+      b: "b".repeat(600),
+      lost: "?",
+    });
+    const lost = checkout.resolve("HEAD:lost");
+    rmSync(join(checkout.folder, ".git/objects", lost.slice(0, 2), lost.slice(2)));
+    const { repository } = watched(checkout, { fileSize: 1000, repositorySize: 1000 });
+    const tree = repository.tree(checkout.resolve("HEAD"));
+
+    await expect(tree.read(["large", "a"])).rejects.toMatchObject({ code: "file-too-large" });
+    await expect(tree.read(["a", "b"])).rejects.toMatchObject({ code: "repository-too-large" });
+    await expect(tree.read(["a", "b"])).rejects.toMatchObject({ code: "repository-too-large" });
+    await expect(tree.read(["lost", "a"])).rejects.toMatchObject({ name: "GitError" });
+    expect(await textOf(repository, checkout.resolve("HEAD"), "b")).toBe("b".repeat(600));
+  });
+
+  it("passes on why git would not start", async () => {
+    const { repository } = watched({ folder: temporaryFolder() });
+
+    await expect(repository.listing("0".repeat(40))).rejects.toThrow("not a git repository");
+  });
+});
+
+describe("a listing", () => {
+  it.each(["sha1", "sha256"])("is that of git ls-tree, in a %s repository", async (format) => {
+    const checkout = checkoutWith({});
+    rmSync(join(checkout.folder, ".git"), { recursive: true });
+    checkout.git("init", "--quiet", `--object-format=${format}`);
+    const { repository } = watched(checkout);
+    const changes = [
+      { "a/x": "1", "a.b": "2", a0: "3", "twin/x": "1", "é /deep/er/x": "4" },
+      { "a/x": "changed", "moved/deep/er/x": "4", "é ": null },
+      { a: null, "a.b": null, "a.b/x": "1" },
+    ];
+    for (const change of changes) {
+      const commit = checkout.commit(change);
+      const listed = [...(await repository.listing(commit)).values()].map(
+        ({ id, path }) => `${id}\t${path}\0`,
+      );
+      expect(listed.join("")).toBe(checkout.git("ls-tree", "-r", "-z", commit).replace(/\d{6} blob /g, ""));
+    }
+  });
+
+  it.each([
+    ["files", (blob) => `100644 blob ${blob}\tfile\n`],
+    ["empty folders", () => ""],
+  ])("is refused if a few trees nest to make endless %s", async (_, innermost) => {
+    const checkout = checkoutWith({ a: "1" });
+    let tree = checkout.gitWithInput(innermost(checkout.resolve("HEAD:a")), "mktree").trim();
+    for (let depth = 0; depth < 12; depth++) {
+      const entries = [..."0123456789"].map((name) => `040000 tree ${tree}\t${name}\n`);
+      tree = checkout.gitWithInput(entries.join(""), "mktree").trim();
+    }
+
+    await expect(watched(checkout).repository.listing(tree)).rejects.toMatchObject({
+      code: "too-many-files",
+    });
+  });
+
+  it("is refused if folders nest too deeply", async () => {
+    const remote = bareRepository();
+    const file = `M 100644 inline ${"a/".repeat(1001)}file\ndata 0\n`;
+    remote.gitWithInput(`commit refs/heads/main\ncommitter a <a@b> 1 +0000\ndata 0\n${file}`, "fast-import");
+
+    await expect(watched(remote).repository.listing(remote.resolve("main"))).rejects.toThrow("nested");
+  });
+});
+
+describe("a commit that preapply writes", () => {
+  const START = { "a/one": "1", "a/two": "2", "a.b": "3", "b/c/deep": "4", "b/script": "5", top: "6" };
+
+  it.each([
+    ["edits files", { "a/one": "é", "b/c/deep": "", top: "new" }, false],
+    ["gives two files one content", { "a/one": "same", "a/two": "same" }, false],
+    ["adds a file", { "a/one": "new", "a/three": "new" }, true],
+    ["removes a file", { "a/one": "new", "b/c/deep": null }, true],
+    ["edits an executable file", { "b/script": "new" }, true],
+    ["puts a file in place of a link", { link: "new" }, true],
+    ["puts a folder in place of a file", { top: null, "top/file": "new" }, true],
+    ["puts a file in place of a folder", { "b/c/deep": null, "b/c": "new" }, true],
+  ])("has the tree that git makes when it %s", async (_, change, isImported) => {
+    const { checkout, remote } = checkoutAndRemote(START);
+    chmodSync(join(checkout.folder, "b/script"), 0o755);
+    symlinkSync("top", join(checkout.folder, "link"));
+    const parent = checkout.push();
+    const { repository, commands } = watched(remote);
+    const writer = new CommitWriter(repository);
+    const files = new Map(Object.entries(change).filter(([, content]) => content !== null));
+
+    const commit = await writer.commit(
+      parent,
+      await writer.changes(parent, files, Object.keys(change)),
+      "Step\n",
+    );
+
+    for (const path of Object.keys(change))
+      rmSync(join(checkout.folder, path), { recursive: true, force: true });
+    checkout.commit(Object.fromEntries(files));
+    expect(remote.git("log", "-1", "--format=%T %P %an %cn %B", commit)).toBe(
+      `${checkout.resolve("HEAD^{tree}")} ${parent} preapply preapply Step`,
+    );
+    remote.git("fsck", "--strict", commit);
+    expect(commands().includes("fast-import")).toBe(isImported);
+    expect(readdirSync(join(remote.folder, "objects")).filter((name) => name.startsWith("tmp"))).toEqual([]);
+  });
+});
+
+describe("questions about history", () => {
+  it("get git's answers on a short line, a long one and across a merge", async () => {
+    const checkout = checkoutWith({ a: "1" });
+    const line = Array.from({ length: 11 }, (_, step) =>
+      checkout.commit({ a: `${step}` }, `Step ${step}\n\nBody`),
+    );
+    checkout.git("switch", "--quiet", "--create", "topic", line[9]);
+    const topic = checkout.commit({ b: "1" }, "Topic");
+    checkout.git("merge", "--quiet", "--no-edit", "main");
+    const commits = [line[0], line[7], line[10], topic, checkout.resolve("HEAD")];
+    const { repository, commands } = watched(checkout);
+
+    for (const [base, head] of commits.flatMap((base) => commits.map((head) => [base, head]))) {
+      const messages = checkout.git("log", "-z", "--format=%B", `${base}..${head}`).split("\0").slice(0, -1);
+      expect((await messagesOf(repository, head, base)).map((text) => text.trim())).toEqual(
+        messages.map((text) => text.trim()),
+      );
+      expect(await repository.isAncestor(head, base)).toBe(messages.length === 0);
+      expect(await merge(repository, base, head)).toEqual({ tree: checkout.git("merge-tree", base, head) });
+    }
+    const started = commands().length;
+    await Promise.all([merge(repository, line[7], topic), messagesOf(repository, topic, line[7])]);
+    expect(commands()).toHaveLength(started);
+  });
+
+  it("are answered in a shallow repository, and for a message that is not in UTF-8", async () => {
+    const { checkout, remote } = checkoutAndRemote({ a: "1" });
+    const base = checkout.push();
+    const message = join(temporaryFolder({ message: Uint8Array.from([0xe9, 10]) }), "message");
+    checkout.git("-c", "i18n.commitEncoding=ISO-8859-1", "commit", "--allow-empty", "--file", message);
+    const head = checkout.push({}, "Last");
+    const shallow = bareRepository();
+    shallow.git("fetch", "--quiet", "--depth=3", `file://${remote.folder}`, "main:main");
+    const { repository } = watched(shallow);
+
+    expect(await repository.isAncestor(head, base)).toBe(false);
+    expect(await messagesOf(repository, head, base)).toEqual([
+      expect.stringMatching(/^Last/),
+      expect.stringContaining("é"),
+    ]);
+  });
+});
