@@ -24,8 +24,6 @@ export class Repository {
     maxSize: CACHED_ENTRIES,
     sizeCalculation: (listing) => listing.size + 1,
   });
-  /** One job asks for the same deploy commit several times. */
-  readonly #contents = new LRUCache<string, ReadonlyMap<string, Uint8Array>>({ max: 2 });
 
   constructor(git: Git, limits?: ReadLimits) {
     this.git = git;
@@ -78,12 +76,8 @@ export class Repository {
 
   /** The content of every ordinary file of a commit, such as a deploy branch's head. */
   async files(commit: string): Promise<ReadonlyMap<string, Uint8Array>> {
-    const known = this.#contents.get(commit);
-    if (known) return known;
     const listing = await this.listing(commit);
-    const files = await this.blobs.read([...listing.values()].filter(({ type }) => type === "file"));
-    this.#contents.set(commit, files);
-    return files;
+    return this.blobs.read([...listing.values()].filter(({ type }) => type === "file"));
   }
 
   async listing(commit: string): Promise<Listing> {

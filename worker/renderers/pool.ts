@@ -36,6 +36,7 @@ export class RendererPool {
       stage: (request) => call("stage", request),
       compare: (request) => call("compare", request),
       graphs: (request) => call("graphs", request),
+      preload: (request) => call("preload", request),
     };
   }
 

@@ -1,17 +1,20 @@
 import { layOut } from "../../services/compiler/layout/lay-out.ts";
 import { planUpdate } from "../../services/compiler/layout/plan-update.ts";
-import { type BranchPublication, readPublication } from "../../services/compiler/layout/read-publication.ts";
-import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
+import type { BranchPublication } from "../../services/compiler/layout/read-publication.ts";
+import type { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import type { Render } from "../../services/compiler/model/render.ts";
 import type { Staged } from "./tasks.ts";
 import type { Workspace } from "./workspace.ts";
 
 export async function publicationAt(
-  { repository }: Workspace,
+  { deployCommits }: Workspace,
   commit: string | undefined,
-  diagnostics = new Diagnostics(),
+  diagnostics?: Diagnostics,
 ): Promise<BranchPublication | undefined> {
-  return commit ? readPublication(await repository.files(commit), diagnostics) : undefined;
+  if (!commit) return undefined;
+  const found = await deployCommits.read(commit);
+  diagnostics?.addAll(found.diagnostics);
+  return found.publication;
 }
 
 interface CommitRequest {
@@ -30,7 +33,7 @@ export async function commitRender(
   diagnostics: Diagnostics,
 ): Promise<Omit<Staged, "diagnostics">> {
   const next = layOut(render);
-  const existing = parent ? await workspace.repository.files(parent) : new Map();
+  const existing = parent ? (await workspace.deployCommits.read(parent)).files : new Map();
   const update = planUpdate({ existing, previous: owner, next, adopt }, diagnostics);
   if (!update) return {};
 

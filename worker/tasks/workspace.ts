@@ -8,6 +8,7 @@ import { CommitWriter } from "../../services/git/commit-writer.ts";
 import type { Variables } from "../../services/git/git.ts";
 import type { Repository } from "../../services/git/repository.ts";
 import { type LoadedProject, loadProject, renderEnvironment } from "../render-project.ts";
+import { DeployCommits } from "./deploy-commits.ts";
 import type { Sources } from "./tasks.ts";
 
 interface RenderRequest {
@@ -27,6 +28,7 @@ const KEPT_ENVIRONMENTS = 64;
 /** One mirror, with the caches that make its next render quick. */
 export class Workspace {
   readonly repository: Repository;
+  readonly deployCommits: DeployCommits;
   readonly #limits: Limits;
   readonly #variables: Variables;
   readonly #projects = new LRUCache<string, LoadedProject>({ max: 8 });
@@ -45,6 +47,7 @@ export class Workspace {
 
   constructor(repository: Repository, limits: Limits, variables: Variables) {
     this.repository = repository;
+    this.deployCommits = new DeployCommits(repository, KEPT_ENVIRONMENTS);
     this.#limits = limits;
     this.#variables = variables;
   }
