@@ -16,7 +16,7 @@ import { MemoryQueue } from "../services/queue/memory-queue.ts";
 import type { JobQueue } from "../services/queue/queue.ts";
 import { RedisQueue } from "../services/queue/redis-queue.ts";
 import { createApp } from "../services/receiver/app.ts";
-import { webhookRouter } from "../services/receiver/webhooks.ts";
+import { type WebhookHandler, webhookHandler } from "../services/receiver/webhooks.ts";
 import { listen, listenAsReceiver, listenAsWorker } from "./listen.ts";
 import { Metrics } from "./metrics.ts";
 import { startWorker } from "./worker.ts";
@@ -59,9 +59,11 @@ export async function startService(
     );
   }
 
-  const routers =
-    role === "worker" ? [] : [...webhookRouters(settings, shared), ...dashboardRouters(settings, shared)];
-  const server = createServer(createApp({ routers, metrics: shared.metrics.registry, findObstacle, log }));
+  const webhook = role === "worker" ? undefined : webhookFor(settings, shared);
+  const routers = role === "worker" ? [] : dashboardRouters(settings, shared);
+  const server = createServer(
+    createApp({ webhook, routers, metrics: shared.metrics.registry, findObstacle, log }),
+  );
   if (role === "all") await listen(server, settings.listen);
   if (role === "receiver") await listenAsReceiver(server, settings.listen, store);
   const linkToRun = linkerFor(settings);
@@ -94,24 +96,22 @@ export async function startService(
 }
 
 /** There is no webhook route without a secret. */
-function webhookRouters(settings: ServiceSettings, { queue, metrics, log }: Shared): Router[] {
+function webhookFor(settings: ServiceSettings, { queue, metrics, log }: Shared): WebhookHandler | undefined {
   const { webhook: secret } = settings.secrets;
   if (secret === undefined) {
     log.info(
       "PREAPPLY_WEBHOOK_SECRET is not set, so there is no webhook route. Only the sweep finds changes.",
     );
-    return [];
+    return undefined;
   }
-  return [
-    webhookRouter({
-      secret,
-      repositories: settings.repositories.map(({ name }) => name),
-      payloadSize: settings.limits.payloadSize,
-      queue,
-      log,
-      onDelivery: (outcome) => metrics.deliveries.inc({ outcome }),
-    }),
-  ];
+  return webhookHandler({
+    secret,
+    repositories: settings.repositories.map(({ name }) => name),
+    payloadSize: settings.limits.payloadSize,
+    queue,
+    log,
+    onDelivery: (outcome) => metrics.deliveries.inc({ outcome }),
+  });
 }
 
 /** There is no dashboard without an admin token. */

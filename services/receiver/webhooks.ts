@@ -1,8 +1,9 @@
-import express, { type NextFunction, type Request, type Response, Router } from "express";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { megabytes } from "../git/errors.ts";
 import { hmacOf, isSameSignature } from "../hmac.ts";
 import type { JobQueue } from "../queue/queue.ts";
+import { readBody } from "./body.ts";
 import { readEvent } from "./events.ts";
 
 const STATUSES = {
@@ -26,14 +27,43 @@ interface WebhookOptions {
   readonly onDelivery: (outcome: DeliveryOutcome) => void;
 }
 
-const PATH = "/webhooks/github";
+export const WEBHOOK_PATH = "/webhooks/github";
+
+export type WebhookHandler = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
+
+const FORM_TYPE = /^application\/x-www-form-urlencoded\s*(;|$)/i;
 
 /** Checks each delivery's signature, queues its job and answers at once. */
-export function webhookRouter(options: WebhookOptions): Router {
+export function webhookHandler(options: WebhookOptions): WebhookHandler {
   const { secret, payloadSize, queue, log, onDelivery } = options;
   const listed = new Map(options.repositories.map((name) => [name.toLowerCase(), name]));
 
-  function answer(request: Request, response: Response, outcome: DeliveryOutcome, message: string): void {
+  async function receive(request: IncomingMessage): Promise<[DeliveryOutcome, message: string]> {
+    const body = await readBody(request, payloadSize);
+    if (body === "unreadable") return ["malformed", "The body could not be read."];
+    if (body === "too-large") {
+      return [
+        "too-large",
+        `The payload is larger than limits.payloadSize, which is ${megabytes(payloadSize)}.`,
+      ];
+    }
+    const json = signedPayload(request, body, secret);
+    if (json === undefined) return ["unsigned", "The signature does not match PREAPPLY_WEBHOOK_SECRET."];
+
+    const reading = readEvent(header(request, "event") ?? "", json, (name) => listed.get(name.toLowerCase()));
+    if ("malformed" in reading) return ["malformed", reading.malformed];
+    if ("ignored" in reading) return ["ignored", reading.ignored];
+
+    try {
+      await queue.add(reading.job, header(request, "delivery"));
+    } catch {
+      return ["unavailable", "The queue cannot be reached. A sweep will catch up."];
+    }
+    return ["queued", `Queued a ${reading.job.kind} job for ${reading.job.repository}.`];
+  }
+
+  return async (request, response) => {
+    const [outcome, message] = await receive(request);
     const status = STATUSES[outcome];
     const fields = { delivery: header(request, "delivery"), event: header(request, "event"), outcome };
     log[status < 400 ? "info" : "warn"](fields, message);
@@ -42,47 +72,20 @@ export function webhookRouter(options: WebhookOptions): Router {
     response
       .writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
       .end(body);
-  }
-
-  async function receive(request: Request, response: Response): Promise<void> {
-    const json = signedPayload(request, secret);
-    if (json === undefined) {
-      return answer(request, response, "unsigned", "The signature does not match PREAPPLY_WEBHOOK_SECRET.");
-    }
-    const reading = readEvent(header(request, "event") ?? "", json, (name) => listed.get(name.toLowerCase()));
-    if ("malformed" in reading) return answer(request, response, "malformed", reading.malformed);
-    if ("ignored" in reading) return answer(request, response, "ignored", reading.ignored);
-
-    try {
-      await queue.add(reading.job, header(request, "delivery"));
-    } catch {
-      return answer(request, response, "unavailable", "The queue cannot be reached. A sweep will catch up.");
-    }
-    answer(request, response, "queued", `Queued a ${reading.job.kind} job for ${reading.job.repository}.`);
-  }
-
-  function refuseBody(error: { type?: string }, request: Request, response: Response, _: NextFunction): void {
-    const limit = `The payload is larger than limits.payloadSize, which is ${megabytes(payloadSize)}.`;
-    if (error.type === "entity.too.large") answer(request, response, "too-large", limit);
-    else answer(request, response, "malformed", "The body could not be read.");
-  }
-
-  const readBody = express.raw({ type: () => true, limit: payloadSize, inflate: false });
-  return Router().post(PATH, readBody, refuseBody, receive);
+  };
 }
 
 /** These headers are not signed, so they are cut short before they reach a log. */
-function header(request: Request, name: "event" | "delivery"): string | undefined {
-  return request.get(`x-github-${name}`)?.slice(0, 100);
+function header(request: IncomingMessage, name: "event" | "delivery"): string | undefined {
+  return request.headers[`x-github-${name}`]?.toString().slice(0, 100);
 }
 
 /** The payload's JSON, if the signature holds. */
-function signedPayload(request: Request, secret: string): string | undefined {
-  const body: Buffer = request.body ?? Buffer.alloc(0);
-  const signature = request.get("x-hub-signature-256") ?? "";
+function signedPayload({ headers }: IncomingMessage, body: Buffer, secret: string): string | undefined {
+  const signature = headers["x-hub-signature-256"]?.toString() ?? "";
   const text = body.toString();
   // curl calls any body a form, unless it is told otherwise.
-  if (text.startsWith("{") || !request.is("application/x-www-form-urlencoded")) {
+  if (text.startsWith("{") || !FORM_TYPE.test(headers["content-type"] ?? "")) {
     return isSigned(body, signature, secret) ? text : undefined;
   }
   // GitHub signs the whole form, and Gitea only the JSON inside it.

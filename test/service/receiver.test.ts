@@ -1,12 +1,14 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
-import type { Server } from "node:http";
+import { createServer, type Server } from "node:http";
 import { createRequire } from "node:module";
+import { connect } from "node:net";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { afterAll, beforeAll, beforeEach, describe, expect, it } from "vitest";
 import { createApp } from "../../services/receiver/app.ts";
-import { webhookRouter } from "../../services/receiver/webhooks.ts";
+import { webhookHandler } from "../../services/receiver/webhooks.ts";
+import { eventually } from "../support/servers.ts";
 
 const SECRET = "secret";
 const LISTED = "codertocat/hello-world";
@@ -22,6 +24,8 @@ function sign(content, secret = SECRET) {
 
 describe("the webhook route", () => {
   const jobs = [];
+  const outcomes = [];
+  let onDelivery: (outcome: string) => void;
   let server: Server;
 
   beforeAll(async () => {
@@ -33,21 +37,21 @@ describe("the webhook route", () => {
       payloadSize: 200_000,
       queue,
       log,
-      onDelivery() {},
+      onDelivery: (outcome) => onDelivery(outcome),
     };
-    server = createApp({ routers: [webhookRouter(options)], metrics: new Registry(), log }).listen(
-      0,
-      "127.0.0.1",
-    );
+    const app = createApp({ webhook: webhookHandler(options), routers: [], metrics: new Registry(), log });
+    server = createServer(app).listen(0, "127.0.0.1");
     await once(server, "listening");
   });
   beforeEach(() => {
     jobs.length = 0;
+    outcomes.length = 0;
+    onDelivery = (outcome) => outcomes.push(outcome);
   });
   afterAll(() => server.close());
 
-  async function post(event, body, headers = {}) {
-    const { status } = await fetch(`http://127.0.0.1:${server.address().port}/webhooks/github`, {
+  async function post(event, body, headers = {}, { path = "/webhooks/github", ...init } = {}) {
+    const { status } = await fetch(`http://127.0.0.1:${server.address().port}${path}`, {
       method: "POST",
       headers: {
         "content-type": "application/json",
@@ -56,6 +60,7 @@ describe("the webhook route", () => {
         ...headers,
       },
       body,
+      ...init,
     });
     return status;
   }
@@ -115,5 +120,46 @@ describe("the webhook route", () => {
     expect(await post("push", push, { "content-encoding": "gzip" })).toBe(400);
     expect(await post("push", push.padEnd(200_001))).toBe(413);
     expect(jobs).toEqual([]);
+  });
+
+  it("holds a body of no stated length to the limit too", async () => {
+    const inChunks = (body) => post("push", body, {}, { body: new Blob([body]).stream(), duplex: "half" });
+
+    expect(await inChunks(push.padEnd(200_001))).toBe(413);
+    expect(await inChunks(push.padEnd(200_000))).toBe(202);
+    expect(jobs).toHaveLength(1);
+  });
+
+  it("queues nothing if the sender leaves before the body's end, even if what came is signed", async () => {
+    const socket = connect(server.address().port, "127.0.0.1");
+    const headers = [
+      "POST /webhooks/github HTTP/1.1",
+      "host: localhost",
+      "x-github-event: push",
+      `x-hub-signature-256: ${sign(push)}`,
+      `content-length: ${push.length + 1}`,
+    ];
+    socket.write([...headers, "", push].join("\r\n"));
+    await once(server, "request");
+    socket.destroy();
+
+    await eventually("the delivery to be counted", () => outcomes.length > 0);
+    expect([outcomes, jobs]).toEqual([["malformed"], []]);
+  });
+
+  it("takes the path with a query or a final slash, and no other path or method", async () => {
+    expect(await post("push", push, {}, { path: "/webhooks/github?from=forge" })).toBe(202);
+    expect(await post("push", push, {}, { path: "/webhooks/github/" })).toBe(202);
+    expect(await post("push", push, {}, { path: "/webhooks/github/more" })).toBe(404);
+    expect(await post("push", push, {}, { method: "PUT" })).toBe(404);
+    expect(jobs).toHaveLength(2);
+  });
+
+  it("answers 500 to a delivery that meets a bug", async () => {
+    onDelivery = () => {
+      throw new Error("A bug.");
+    };
+
+    expect(await post("push", push)).toBe(500);
   });
 });
