@@ -1,26 +1,26 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
 import { merge, messagesOf } from "../../services/git/ancestry.ts";
 import { CommitWriter } from "../../services/git/commit-writer.ts";
 import { Git } from "../../services/git/git.ts";
 import { Repository } from "../../services/git/repository.ts";
-import { temporaryFolder, writeFiles } from "../support/files.ts";
-import { bareRepository, checkoutAndRemote, checkoutWith, GIT_VARIABLES } from "../support/git.ts";
+import { temporaryFolder } from "../support/files.ts";
+import {
+  bareRepository,
+  checkoutAndRemote,
+  checkoutWith,
+  GIT_VARIABLES,
+  watchedGit,
+} from "../support/git.ts";
 import { eventually } from "../support/servers.ts";
 
-/** A repository whose git notes each start, and is otherwise the real one. */
 function watched({ folder }, limits?) {
-  const bin = temporaryFolder();
-  const script = `#!/bin/sh\necho "$$ $1" >> "${bin}/starts"\nPATH="${process.env.PATH}" exec git "$@"\n`;
-  writeFiles(bin, { git: script, starts: "" });
-  chmodSync(join(bin, "git"), 0o755);
-  const starts = () => readFileSync(join(bin, "starts"), "utf8").split("\n").filter(Boolean);
+  const git = watchedGit();
   return {
-    repository: new Repository(new Git(folder, { ...GIT_VARIABLES, PATH: bin }), limits),
-    commands: () => starts().map((line) => line.split(" ")[1]),
-    lastPid: () => Number.parseInt(starts().at(-1), 10),
+    ...git,
+    repository: new Repository(new Git(folder, { ...GIT_VARIABLES, PATH: git.path }), limits),
   };
 }
 

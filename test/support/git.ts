@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Files, temporaryFolder, writeFiles } from "./files.ts";
 
@@ -91,4 +91,17 @@ export function checkoutAndRemote(files: Files) {
   checkout.git("remote", "add", "origin", remote.folder);
   checkout.git("push", "--quiet", "--set-upstream", "origin", "main");
   return { checkout, remote };
+}
+
+/** A `PATH` whose git notes each start, and is otherwise the real one. */
+export function watchedGit() {
+  const path = temporaryFolder({ starts: "" });
+  const script = `#!/bin/sh\necho "$$ $1" >> "${path}/starts"\nPATH="${process.env.PATH}" exec git "$@"\n`;
+  writeFileSync(join(path, "git"), script, { mode: 0o755 });
+  const starts = () => readFileSync(join(path, "starts"), "utf8").split("\n").filter(Boolean);
+  return {
+    path,
+    commands: () => starts().map((line) => line.split(" ")[1]),
+    lastPid: () => Number.parseInt(starts().at(-1), 10),
+  };
 }
