@@ -16,19 +16,31 @@ export function withProgress<Result>(
   subject: string,
   work: (onProgress: OnProgress) => Result,
 ): Result {
-  if (!terminal.isInteractive.stderr || terminal.env.TERM === "dumb") return work(ignoreProgress);
+  const line = progressLine(terminal, subject);
+  try {
+    return work(line.show);
+  } finally {
+    line.erase();
+  }
+}
+
+/** For work that is not synchronous. Erase the line before anything else is printed. */
+export function progressLine(terminal: Terminal, subject: string): { show: OnProgress; erase(): void } {
+  if (!terminal.isInteractive.stderr || terminal.env.TERM === "dumb")
+    return { show: ignoreProgress, erase() {} };
   let nextDraw = performance.now() + QUIET_MS;
   let isShown = false;
-  try {
-    return work((activity, done, total) => {
+  return {
+    show(activity, done, total) {
       // A step that is not counted reports only once, so it must not be skipped.
       if (performance.now() < nextDraw && !(isShown && done === undefined)) return;
       const count = done === undefined ? "" : ` ${done} of ${total}`;
       terminal.err(ERASE_LINE + printable(`${subject}: ${activity}${count}`).slice(0, LONGEST_LINE));
       nextDraw = performance.now() + REDRAW_MS;
       isShown = true;
-    });
-  } finally {
-    if (isShown) terminal.err(ERASE_LINE);
-  }
+    },
+    erase() {
+      if (isShown) terminal.err(ERASE_LINE);
+    },
+  };
 }

@@ -10,13 +10,14 @@ import type {
 import { type ObjectsFile, readObjects } from "../../../services/compiler/load/objects.ts";
 import { Diagnostics } from "../../../services/compiler/model/diagnostic.ts";
 import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
+import type { OnProgress } from "../../../services/compiler/model/progress.ts";
 import { type InputFile, type Place, positionOf } from "../../../services/compiler/model/source.ts";
 import { reportDiagnostics } from "../../../services/compiler/secrecy/report.ts";
 import { spanOf } from "../../../services/compiler/yaml/locate.ts";
 import type { Found } from "./discover.ts";
 import type { Case, Results, Suite } from "./results.ts";
 
-export function runFunctionSuites({ testFiles, otherFiles }: Found): Results {
+export function runFunctionSuites({ testFiles, otherFiles }: Found, onProgress: OnProgress): Results {
   const diagnostics = new Diagnostics();
   const asked = readKoreoFiles(testFiles);
   // A file that cannot be read may hold tests, which must not pass by going unseen.
@@ -25,7 +26,7 @@ export function runFunctionSuites({ testFiles, otherFiles }: Found): Results {
   );
   const documents = [...readKoreoFiles(otherFiles), ...asked].flatMap(({ objects }) => objects);
   const tests = asked.flatMap(({ objects }) => objects).filter(isFunctionTest);
-  const suites = runFunctionTests(tests, documents, DEFAULT_LIMITS, diagnostics).map(toSuite);
+  const suites = runFunctionTests(tests, documents, DEFAULT_LIMITS, diagnostics, onProgress).map(toSuite);
   return { suites, diagnostics: reportDiagnostics(diagnostics.all, documents) };
 }
 

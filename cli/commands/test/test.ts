@@ -1,9 +1,10 @@
 import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
 import { failure } from "../../exit.ts";
 import { printDiagnostics } from "../../print-diagnostics.ts";
+import { progressLine } from "../../progress.ts";
 import type { RenderOptions } from "../../render-options.ts";
 import { type Terminal, usesColour } from "../../terminal.ts";
-import { discover } from "./discover.ts";
+import { discover, type Found } from "./discover.ts";
 import { runFunctionSuites } from "./function-suites.ts";
 import { runGolden } from "./golden.ts";
 import { jsonReport } from "./json.ts";
@@ -22,9 +23,7 @@ export async function runTests(
   terminal: Terminal,
 ): Promise<void> {
   const found = await discover(paths, options, terminal);
-  const parts = [runFunctionSuites(found)];
-  for (const folder of found.goldenFolders)
-    parts.push(await runGolden(folder, found.root, options, options.update ?? false, terminal));
+  const parts = await runAll(found, options, terminal);
   const results: Results = {
     suites: parts.flatMap(({ suites }) => suites),
     diagnostics: withoutRepeats(parts.flatMap(({ diagnostics }) => diagnostics)),
@@ -38,6 +37,20 @@ export async function runTests(
   if (countCases(results.suites).failed > 0 || hasErrors(results.diagnostics)) throw failure();
   if (results.suites.length === 0 && paths.length > 0) {
     throw failure("These paths hold no FunctionTest, and no folder with an expected.yaml.");
+  }
+}
+
+async function runAll(found: Found, options: TestOptions, terminal: Terminal): Promise<Results[]> {
+  const progress = progressLine(terminal, "test");
+  try {
+    const parts = [runFunctionSuites(found, progress.show)];
+    for (const [index, folder] of found.goldenFolders.entries()) {
+      progress.show("golden test", index + 1, found.goldenFolders.length);
+      parts.push(await runGolden(folder, found.root, options, options.update ?? false, terminal));
+    }
+    return parts;
+  } finally {
+    progress.erase();
   }
 }
 

@@ -1,5 +1,6 @@
 import { Diagnostics } from "../../../model/diagnostic.ts";
 import type { Limits } from "../../../model/limits.ts";
+import { ignoreProgress, type OnProgress } from "../../../model/progress.ts";
 import { addressOf, placeIn, type Resource } from "../../../model/resource.ts";
 import { createCatalog } from "../../../schema/catalog.ts";
 import { type Entry, isLibraryKind, KOREO_GROUP, Library, readEntry } from "../definitions/library.ts";
@@ -16,6 +17,7 @@ export function runFunctionTests(
   documents: readonly Resource[],
   limits: Limits,
   diagnostics: Diagnostics,
+  onProgress: OnProgress = ignoreProgress,
 ): SuiteOutcome[] {
   const entries = documents.flatMap((document) => {
     const { group, kind } = addressOf(document.value);
@@ -25,7 +27,8 @@ export function runFunctionTests(
   });
   const schemas = createCatalog([], [], new Diagnostics());
   const libraries = new Map<string, Library>();
-  return suites.map((suite) => {
+  return suites.map((suite, index) => {
+    onProgress("FunctionTest", index + 1, suites.length);
     const file = fileOf(suite);
     const library = libraries.get(file) ?? new Library(nearestLast(entries, file));
     libraries.set(file, library);
