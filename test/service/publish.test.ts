@@ -1,10 +1,12 @@
-import { chmodSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { chmodSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { preapply } from "../support/cli.ts";
+import { EXECUTABLE, preapply } from "../support/cli.ts";
 import { FakeGitHub } from "../support/fake-github.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
 import { bareRepository, checkoutAndRemote, GIT_VARIABLES, TestRepository } from "../support/git.ts";
+import { eventually } from "../support/servers.ts";
 import {
   CLAIM,
   configMap,
@@ -53,6 +55,25 @@ describe("publish", () => {
     expect(trailer(remote, "deploy/prod")).toBe(remote.resolve("main"));
     expect(checkout.git("for-each-ref")).toBe(refsBefore);
     remote.git("fsck", "--strict");
+  });
+
+  it.each(["SIGINT", "SIGKILL"])("leaves no mirror behind when %s ends it and its git", async (signal) => {
+    const { checkout, remote } = project();
+    const hook = "#!/bin/sh\ntouch pushing\nsleep 60\n";
+    writeFileSync(join(remote.folder, "hooks/pre-receive"), hook, { mode: 0o755 });
+    const temporary = temporaryFolder();
+    const { pid } = spawn(process.execPath, [EXECUTABLE, "publish"], {
+      cwd: checkout.folder,
+      env: { ...GIT_VARIABLES, TMPDIR: temporary },
+      stdio: "ignore",
+      detached: true,
+    });
+    await eventually("the push to begin", () => existsSync(join(remote.folder, "pushing")));
+    expect(readdirSync(temporary)).toHaveLength(1);
+
+    process.kill(-pid, signal);
+
+    await eventually("the mirror to be removed", () => readdirSync(temporary).length === 0);
   });
 
   it("moves the state but not the branch when the render is unchanged", async () => {

@@ -31,6 +31,7 @@ export class Workspace {
   readonly deployCommits: DeployCommits;
   readonly #limits: Limits;
   readonly #variables: Variables;
+  readonly #render: typeof renderEnvironment;
   readonly #projects = new LRUCache<string, LoadedProject>({ max: 8 });
   readonly #caches = new LRUCache<string, CompileCache>({
     max: KEPT_ENVIRONMENTS,
@@ -45,11 +46,13 @@ export class Workspace {
     memoMethod: () => new CommitWriter(this.repository),
   });
 
-  constructor(repository: Repository, limits: Limits, variables: Variables) {
+  /** The command line passes a `render` that also shows its progress. */
+  constructor(repository: Repository, limits: Limits, variables: Variables, render = renderEnvironment) {
     this.repository = repository;
     this.deployCommits = new DeployCommits(repository, KEPT_ENVIRONMENTS);
     this.#limits = limits;
     this.#variables = variables;
+    this.#render = render;
   }
 
   async project(commit: string): Promise<LoadedProject> {
@@ -69,7 +72,7 @@ export class Workspace {
   }
 
   render({ project, environment, source, previous, now, isTrusted }: RenderRequest): Promise<Render> {
-    return renderEnvironment({
+    return this.#render({
       tree: this.repository.tree(source),
       project,
       environment,

@@ -1,5 +1,3 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { hasErrors } from "../../../services/compiler/model/diagnostic.ts";
 import { DEFAULT_LIMITS } from "../../../services/compiler/model/limits.ts";
@@ -12,12 +10,15 @@ import { type EnvironmentResult, publish } from "../../../worker/publish/publish
 import type { Site } from "../../../worker/publish/site.ts";
 import { Stopwatch } from "../../../worker/publish/stopwatch.ts";
 import { survey } from "../../../worker/publish/survey.ts";
+import { gatherInput } from "../../../worker/render-input.ts";
 import { localTasks } from "../../../worker/tasks/local-tasks.ts";
 import { Workspace } from "../../../worker/tasks/workspace.ts";
 import { failure, usageError } from "../../exit.ts";
+import { compileLocal } from "../../local-render.ts";
 import { DiagnosticsFailure, printable, printDiagnostics } from "../../print-diagnostics.ts";
 import type { Terminal } from "../../terminal.ts";
 import { completeObjectFolder, findRemote } from "./remotes.ts";
+import { inTemporaryFolder } from "./temporary-folder.ts";
 
 interface PublishFlags {
   readonly remote: string;
@@ -32,19 +33,20 @@ const AN_HOUR_MS = 3_600_000;
 
 /** Works in a mirror of its own, so the checkout's files, refs and unpushed commits play no part. */
 export async function runPublish(flags: PublishFlags, terminal: Terminal): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), "preapply-"));
   try {
-    await publishOnce(await openSite(join(folder, "mirror.git"), flags, terminal), flags, terminal);
+    await inTemporaryFolder(async (folder) => {
+      const site = await openSite(join(folder, "mirror.git"), flags, terminal);
+      await publishOnce(site, flags, terminal).finally(() => site.mirror.repository.close());
+    });
   } catch (error) {
     if (error instanceof Refusal) throw new DiagnosticsFailure([error.diagnostic]);
     if (error instanceof GitError) throw failure(printable(error.message));
     throw error;
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function openSite(folder: string, flags: PublishFlags, { cwd, env }: Terminal): Promise<Site> {
+async function openSite(folder: string, flags: PublishFlags, terminal: Terminal): Promise<Site> {
+  const { cwd, env } = terminal;
   const checkout = (await openCheckout(cwd, env))?.repository.git;
   const source = await findRemote(flags.remote, checkout, cwd);
   const other = flags.destination === undefined ? source : await findRemote(flags.destination, checkout, cwd);
@@ -56,9 +58,11 @@ async function openSite(folder: string, flags: PublishFlags, { cwd, env }: Termi
     limits: { repositorySize: Number.POSITIVE_INFINITY, gitTime: AN_HOUR_MS },
     borrowFrom: checkout && (await completeObjectFolder(checkout)),
   });
-  const tasks = localTasks(new Workspace(mirror.repository, DEFAULT_LIMITS, env));
+  const workspace = new Workspace(mirror.repository, DEFAULT_LIMITS, env, async (request) =>
+    compileLocal(await gatherInput(request), terminal, request.cache),
+  );
   // Whoever runs this pushes with their own rights, so only the branches that hold sources are off limits.
-  return { mirror, tasks, branches: ["**"], stopwatch: new Stopwatch() };
+  return { mirror, tasks: localTasks(workspace), branches: ["**"], stopwatch: new Stopwatch() };
 }
 
 async function publishOnce(site: Site, { env, ...options }: PublishFlags, terminal: Terminal): Promise<void> {
