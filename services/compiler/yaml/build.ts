@@ -7,6 +7,7 @@ import {
   type ScalarEvent,
 } from "js-yaml";
 import type { Diagnostics } from "../model/diagnostic.ts";
+import { intern } from "../model/intern.ts";
 import type { Limits } from "../model/limits.ts";
 import type { SourceFile, Span } from "../model/source.ts";
 import type { Scalar } from "../model/value.ts";
@@ -176,7 +177,7 @@ class Builder<Node, Entry> {
           hint: 'Remove one of them. If two objects ran together, put "---" between them.',
         });
       }
-      entries.set(key, this.#tree.entry(keyEvent, keyText, node));
+      entries.set(intern(key), this.#tree.entry(keyEvent, keyText, node));
     }
     return this.#tree.map(start, merged ? new Map([...merged, ...entries]) : entries);
   }

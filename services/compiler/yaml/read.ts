@@ -2,7 +2,9 @@ import { type Event, YAMLException } from "js-yaml";
 import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { DEFAULT_LIMITS, type Limits } from "../model/limits.ts";
 import type { InputFile, SourceDocument, SourceFile, SyntaxNode } from "../model/source.ts";
-import { buildDocuments } from "./build.ts";
+import type { Value } from "../model/value.ts";
+import { type BuildOptions, buildDocuments } from "./build.ts";
+import { readCommonYaml } from "./common.ts";
 import { decodeFile } from "./decode.ts";
 import { parseLeniently } from "./events.ts";
 import { syntaxError } from "./syntax-error.ts";
@@ -30,23 +32,33 @@ export function readYaml(
   { limits = DEFAULT_LIMITS, keysAsText = false }: ReadOptions = {},
 ): SourceDocument[] {
   const options = { file, limits, keysAsText };
-  const found = new Diagnostics();
-  const values = buildDocuments(parse(file, limits, found), VALUE_TREE, options, found);
-  diagnostics.addAll(found.all);
-  if (hasErrors(found.all)) return [];
-
+  const values = readCommonYaml(options) ?? readAnyYaml(options, diagnostics);
   let trees: SyntaxNode[] | undefined;
-  function syntaxOf(index: number): SyntaxNode {
-    const reportedAlready = new Diagnostics();
-    trees ??= buildDocuments(parse(file, limits, reportedAlready), SYNTAX_TREE, options, reportedAlready);
-    return trees[index] as SyntaxNode;
-  }
-  return values
-    .map((value, index) => ({ file, value, syntax: () => syntaxOf(index) }))
-    .filter((document) => document.value !== null);
+  return values.map((value, index) => ({
+    file,
+    value,
+    syntax() {
+      trees ??= readSyntax(options);
+      return trees[index] as SyntaxNode;
+    },
+  }));
 }
 
-function parse(file: SourceFile, limits: Limits, diagnostics: Diagnostics): Event[] {
+/** What `readCommonYaml` leaves, and what it must agree with. */
+export function readAnyYaml(options: BuildOptions, diagnostics: Diagnostics): Value[] {
+  const found = new Diagnostics();
+  const values = buildDocuments(parse(options, found), VALUE_TREE, options, found);
+  diagnostics.addAll(found.all);
+  return hasErrors(found.all) ? [] : values.filter((value) => value !== null);
+}
+
+function readSyntax(options: BuildOptions): SyntaxNode[] {
+  const reportedAlready = new Diagnostics();
+  const trees = buildDocuments(parse(options, reportedAlready), SYNTAX_TREE, options, reportedAlready);
+  return trees.filter((tree) => tree.type !== "scalar" || tree.value !== null);
+}
+
+function parse({ file, limits }: BuildOptions, diagnostics: Diagnostics): Event[] {
   try {
     return parseLeniently(file.text, limits.yamlDepth);
   } catch (error) {

@@ -17,6 +17,8 @@ function spellings(value: Scalar, words: string): [string, Scalar][] {
 
 const LONGEST_WORD = 5;
 const STARTS_LIKE_NUMBER = /^[-+.\d]/;
+const LAST_NUMBER_START = "9".charCodeAt(0);
+const SMALL_DECIMAL = /^[1-9]\d{0,17}$/;
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[bB][01]+|0[oO]?[0-7]+|0|[1-9]\d*)$/;
 const SIGN_AFTER_BINARY_PREFIX = /^0b([-+])([01]+)$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
@@ -29,7 +31,8 @@ const UNDERSCORE_OUTSIDE_DIGITS = /(?<!\d)_|_(?!\d)/;
 export function resolvePlainScalar(text: string): Scalar {
   const word = text.length <= LONGEST_WORD ? WORDS.get(text) : undefined;
   if (word !== undefined) return word;
-  if (!STARTS_LIKE_NUMBER.test(text)) return text;
+  if (text.charCodeAt(0) > LAST_NUMBER_START || !STARTS_LIKE_NUMBER.test(text)) return text;
+  if (SMALL_DECIMAL.test(text)) return BigInt(text);
   if (text.startsWith(".") && UNDERSCORE_OUTSIDE_DIGITS.test(text)) return text;
   const digits = text.replaceAll("_", "").replace(SIGN_AFTER_BINARY_PREFIX, "$10b$2");
   return parseInteger(digits) ?? parseDouble(digits) ?? text;
