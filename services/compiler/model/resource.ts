@@ -1,9 +1,9 @@
 import { type Address, address } from "./identity.ts";
-import { ARGO_HOOK } from "./metadata.ts";
+import { ARGO_HOOK, annotationsOf, metadataOf } from "./metadata.ts";
 import { type Origin, placeOf } from "./origin.ts";
 import { stringAt } from "./path.ts";
 import type { Focus, Place } from "./source.ts";
-import type { Path, ValueMap } from "./value.ts";
+import type { Path, Value, ValueMap } from "./value.ts";
 
 /** A Kubernetes object, written in a source or produced by a component, with the origin of its fields. */
 export interface Resource {
@@ -13,19 +13,24 @@ export interface Resource {
 
 /** Parts that are missing, unknown or no string come out empty. */
 export function addressOf(manifest: ValueMap): Address {
-  const metadata = manifest.get("metadata");
+  const metadata = metadataOf(manifest);
+  const name = metadata.get("name");
   return address(
-    stringAt(manifest, "apiVersion") ?? "",
-    stringAt(manifest, "kind") ?? "",
-    stringAt(metadata, "namespace") ?? "",
-    stringAt(metadata, "name") ?? hookName(manifest),
+    textOf(manifest.get("apiVersion")),
+    textOf(manifest.get("kind")),
+    textOf(metadata.get("namespace")),
+    typeof name === "string" ? name : hookName(manifest),
   );
+}
+
+function textOf(value: Value | undefined): string {
+  return typeof value === "string" ? value : "";
 }
 
 /** Argo CD creates a hook anew on each sync, so one may leave its name to the server. It then goes by `prefix*`. */
 export function hookPrefix(manifest: ValueMap): string | undefined {
   const isUnnamedHook =
-    stringAt(manifest, "metadata", "name") === undefined && annotationOf(manifest, ARGO_HOOK) !== undefined;
+    typeof metadataOf(manifest).get("name") !== "string" && annotationOf(manifest, ARGO_HOOK) !== undefined;
   return isUnnamedHook ? stringAt(manifest, "metadata", "generateName") : undefined;
 }
 
@@ -35,7 +40,8 @@ function hookName(manifest: ValueMap): string {
 }
 
 export function annotationOf(manifest: ValueMap, key: string): string | undefined {
-  return stringAt(manifest, "metadata", "annotations", key);
+  const value = annotationsOf(manifest).get(key);
+  return typeof value === "string" ? value : undefined;
 }
 
 export function placeIn(resource: Resource, path: Path, focus?: Focus): Place {

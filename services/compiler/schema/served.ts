@@ -1,8 +1,9 @@
-import type { ValueMap } from "../model/value.ts";
+import type { Value, ValueMap } from "../model/value.ts";
 import { withDefaults } from "./defaults.ts";
 import type { KindSchema } from "./kind.ts";
 import { withServerDefaults } from "./served/built-in.ts";
 import { Draft, type Live } from "./served/draft.ts";
+import { ServedView, StructView } from "./served/view.ts";
 
 export const SERVER_SET_METADATA = [
   "uid",
@@ -24,6 +25,37 @@ export function asServed(manifest: ValueMap, kind: KindSchema | undefined, live:
   return object.fields;
 }
 
+/** The same as `asServed`, for a reader that wants only a few fields. */
+export function servedView(
+  manifest: ValueMap,
+  kind: KindSchema | undefined,
+  live: Live,
+): ValueMap | ServedView {
+  return kind?.builtIn ? new BuiltInView(manifest, kind, live) : asServed(manifest, kind, live);
+}
+
+class BuiltInView extends ServedView {
+  readonly #fields: StructView;
+  readonly #serve: () => ValueMap;
+  #whole: ValueMap | undefined;
+
+  constructor(manifest: ValueMap, kind: KindSchema, live: Live) {
+    super();
+    this.#fields = new StructView(manifest, kind.schema, [], live);
+    this.#serve = () => asServed(manifest, kind, live);
+  }
+
+  override get(key: string): Value | ServedView | undefined {
+    // The server writes into these two after the defaults.
+    return key === "metadata" || key === "status" ? this.whole().get(key) : this.#fields.get(key);
+  }
+
+  override whole(): ValueMap {
+    this.#whole ??= this.#serve();
+    return this.#whole;
+  }
+}
+
 /** Any custom resource may have one. */
 export function hasStatus(kind: KindSchema | undefined): boolean {
   return !kind?.builtIn || kind.schema.properties?.has("status") === true;
@@ -31,5 +63,7 @@ export function hasStatus(kind: KindSchema | undefined): boolean {
 
 function defaulted(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
   if (!kind) return manifest;
-  return kind.builtIn ? withServerDefaults(manifest, kind.schema, live) : withDefaults(manifest, kind.schema);
+  return kind.builtIn
+    ? withServerDefaults(manifest, kind.schema, [], live)
+    : withDefaults(manifest, kind.schema);
 }

@@ -3,11 +3,10 @@ import { withoutClusterState } from "../load/exports.ts";
 import { readSteering, type Steering } from "../load/steering.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
-import { type Trace, withFieldOrigin } from "../model/origin.ts";
-import { getIn, mapAt, setIn } from "../model/path.ts";
+import { withLentNamespace } from "../model/lent-namespace.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { fillPlaceholders } from "../model/settings.ts";
-import { containsUnknown } from "../model/value.ts";
+import { containsUnknown, isMap } from "../model/value.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
 import type { RenderScope, SourceContext } from "./context.ts";
 import type { Inventory } from "./inventory.ts";
@@ -156,19 +155,16 @@ function emit(draft: Draft, context: SourceContext): void {
 }
 
 function withNamespace(object: Resource, { namespace, scope }: SourceContext): Resource {
-  const path = ["metadata", "namespace"];
-  if (!namespace || getIn(object.value, path) || !mapAt(object.value, "metadata")) return object;
+  const metadata = object.value.get("metadata");
+  if (!namespace || !isMap(metadata) || metadata.get("namespace")) return object;
   const { apiVersion, kind } = addressOf(object.value);
   if (!scope.library.schemas.isNamespaced(apiVersion, kind)) return object;
-  const { namespacePlace } = scope.input.environment;
-  function trace(): Trace {
-    const place = namespacePlace ?? placeIn(object, ["metadata"]);
-    return { type: "generated", place, detail: "the namespace setting" };
-  }
-  return {
-    value: setIn(object.value, path, namespace),
-    origin: withFieldOrigin(object.origin, path, { trace }),
-  };
+  return withLentNamespace(
+    object,
+    namespace,
+    "the namespace setting",
+    scope.input.environment.namespacePlace,
+  );
 }
 
 function isWithinLimits(

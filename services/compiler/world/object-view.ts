@@ -3,15 +3,19 @@ import { getIn } from "../model/path.ts";
 import { type Residual, selectResidual, Unknown, type Wait } from "../model/unknown.ts";
 import { isList, isMap, isScalar, type Path, type Value, type ValueMap } from "../model/value.ts";
 import { MapView, type Readable } from "../model/view.ts";
+import { ServedView } from "../schema/served/view.ts";
 import { isCompleteAt, type Observation } from "./observed.ts";
 
 /** Stands in `Subject.desired` for a field that only a cluster fills in. It never leaves a view. */
 export const LIVE = new Unknown([]);
 
+/** A map of desired state. One that is served on demand gives the maps in it in the same form. */
+export type Desired = ValueMap | ServedView;
+
 /** The object behind a view. */
 export interface Subject {
   /** What the sources say, with defaults. Undefined if they say nothing. It is computed when first asked for. */
-  desired(): ValueMap | undefined;
+  desired(): Desired | undefined;
   /** The name and namespace, which are all that most expressions read, and which need no defaults. */
   readonly address: Address | undefined;
   readonly observation: Observation | undefined;
@@ -26,21 +30,31 @@ export interface Subject {
   readonly residual: Residual;
 }
 
+const ROOT: Path = [];
+const METADATA: Path = ["metadata"];
+
 /** Reads, in this order: desired state with its defaults, what was observed, and otherwise an unknown. */
 export class ObjectView extends MapView {
   readonly #subject: Subject;
   readonly #path: Path;
+  readonly #part: Desired | undefined;
 
-  constructor(subject: Subject, path: Path = []) {
+  /** Without a `part`, it is looked up when first needed. */
+  constructor(subject: Subject, path: Path = ROOT, part?: Desired) {
     super();
     this.#subject = subject;
     this.#path = path;
+    this.#part = part;
   }
 
   /** Undefined where only the observation has this map. */
-  get #desired(): ValueMap | undefined {
-    const value = getIn(this.#subject.desired(), this.#path);
-    return isMap(value) ? value : undefined;
+  get #desired(): Desired | undefined {
+    if (this.#part) return this.#part;
+    let part: Value | ServedView | undefined = this.#subject.desired();
+    for (const step of this.#path) {
+      part = part instanceof ServedView ? part.get(String(step)) : getIn(part, [step]);
+    }
+    return part instanceof ServedView || isMap(part) ? part : undefined;
   }
 
   override field(key: string): Readable | undefined {
@@ -51,7 +65,8 @@ export class ObjectView extends MapView {
   #identityField(key: string): Readable | undefined {
     const { address } = this.#subject;
     if (!address) return undefined;
-    if (this.#path.length === 0) return key === "metadata" ? new ObjectView(this.#subject, [key]) : undefined;
+    if (this.#path.length === 0)
+      return key === "metadata" ? new ObjectView(this.#subject, METADATA) : undefined;
     const isIdentity =
       this.#path.length === 1 && this.#path[0] === "metadata" && (key === "name" || key === "namespace");
     return (isIdentity && address[key]) || undefined;
@@ -59,6 +74,7 @@ export class ObjectView extends MapView {
 
   #otherField(key: string): Readable | undefined {
     const value = this.#desired?.get(key);
+    if (value instanceof ServedView) return new ObjectView(this.#subject, [...this.#path, key], value);
     if (isScalar(value)) return value;
     const path = [...this.#path, key];
     if (value !== undefined) return this.#readable(value, path);
@@ -66,8 +82,10 @@ export class ObjectView extends MapView {
   }
 
   override whole(): Value {
-    if (this.#desired && !this.#subject.isPartial) return this.#resolved(this.#desired, this.#path) ?? null;
-    return this.#desired ? this.#unknown(this.#path) : (this.#liveWhole(this.#path) ?? null);
+    const desired = this.#desired;
+    if (!desired) return this.#liveWhole(this.#path) ?? null;
+    if (this.#subject.isPartial) return this.#unknown(this.#path);
+    return this.#resolved(desired instanceof ServedView ? desired.whole() : desired, this.#path) ?? null;
   }
 
   override awaited(key: string): Unknown | undefined {
@@ -87,7 +105,7 @@ export class ObjectView extends MapView {
 
   #readable(value: Value, path: Path): Readable | undefined {
     if (value === LIVE) return this.#live(path);
-    if (isMap(value)) return new ObjectView(this.#subject, path);
+    if (isMap(value)) return new ObjectView(this.#subject, path, value);
     if (!isList(value) || value.every(isScalar)) return value;
     return value.map((item, index) => this.#readable(item, [...path, index]) ?? null);
   }

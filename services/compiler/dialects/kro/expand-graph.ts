@@ -43,7 +43,9 @@ export class GraphExpander {
       diagnostics,
     );
     run.diagnostics.addAll(found);
-    runSteps(plan.steps, new Frame(), run);
+    const frame = new Frame();
+    runSteps(plan.steps, frame, run);
+    frame.release();
 
     const { products, patches } = run;
     if (products.length > MAX_OBJECTS) {

@@ -5,7 +5,7 @@ import { NAMESPACE_PATH } from "../../model/metadata.ts";
 import { deleteIn, getIn, setIn } from "../../model/path.ts";
 import { addressOf, placeIn, type Resource } from "../../model/resource.ts";
 import { Unknown } from "../../model/unknown.ts";
-import { containsUnknown, EMPTY_MAP, isMap, type Value, type ValueMap } from "../../model/value.ts";
+import { containsUnknown, copyMap, EMPTY_MAP, isMap, type Value, type ValueMap } from "../../model/value.ts";
 import { MapView } from "../../model/view.ts";
 import { admit } from "../../schema/admit.ts";
 import type { KindSchema } from "../../schema/catalog.ts";
@@ -13,7 +13,7 @@ import type { Expansion, World } from "../dialect.ts";
 import type { CheckedDefinition } from "./check/definition.ts";
 import { INSTANCE, SERVER_METADATA } from "./graph.ts";
 import { asJson } from "./json.ts";
-import { readingBinding } from "./run/bindings.ts";
+import { ReadingBinding } from "./run/bindings.ts";
 import { Frame } from "./run/frame.ts";
 import { startRun } from "./run/run.ts";
 import { withStatus } from "./run/status.ts";
@@ -57,13 +57,12 @@ export function expandInstance(
   );
 
   const frame = new Frame();
-  frame.bind(INSTANCE, readingBinding({ value, origin: admitted.origin, address: component }, schema));
+  frame.bind(INSTANCE, new ReadingBinding({ value, origin: admitted.origin, address: component }, schema));
   const outcomes = runSteps(plan.steps, frame, run);
-  return {
-    products: run.products,
-    edges: run.edges.length > 0 ? [...plan.edges, ...run.edges] : plan.edges,
-    published: status ? withStatus(admitted, status, outcomes, frame, run) : withFailedStatus(admitted),
-  };
+  const published = status ? withStatus(admitted, status, outcomes, frame, run) : withFailedStatus(admitted);
+  frame.release();
+  const edges = run.edges.length > 0 ? [...plan.edges, ...run.edges] : plan.edges;
+  return { products: run.products, edges, published };
 }
 
 /** Whoever reads the status then stays silent about a mistake that has been reported. */
@@ -84,9 +83,10 @@ function asSubmitted(manifest: ValueMap, { namespace }: Address): ValueMap {
 function asKroSees(manifest: ValueMap): ValueMap {
   const written = manifest.get("metadata");
   if (!isMap(written)) return manifest;
-  const metadata = new Map(written);
-  for (const key of ["labels", "annotations"]) metadata.set(key, written.get(key) ?? EMPTY_MAP);
-  return new Map(asJson(manifest) as ValueMap).set("metadata", metadata);
+  const metadata = copyMap(written)
+    .set("labels", written.get("labels") ?? EMPTY_MAP)
+    .set("annotations", written.get("annotations") ?? EMPTY_MAP);
+  return copyMap(asJson(manifest) as ValueMap).set("metadata", metadata);
 }
 
 /** The world has `uid` and its kin from the source or from `observed`, and otherwise gives an unknown. */

@@ -20,22 +20,23 @@ const DEFAULTERS: Readonly<Record<string, Defaulter>> = {
 
 const EMPTY_PROPERTIES: ReadonlyMap<string, Schema> = new Map();
 
-/** A built-in object with the server's defaults filled in from the top down. Unchanged parts are shared. */
-export function withServerDefaults(manifest: ValueMap, schema: Schema, live: Live): ValueMap {
-  return serveMap(manifest, schema, [], live);
-}
-
-function serveMap(fields: ValueMap, schema: Schema, path: Path, live: Live): ValueMap {
-  const draft = new Draft(fields, path, live);
-  draft.fill(publishedDefaults(schema));
-  if (schema.name) DEFAULTERS[schema.name]?.(draft);
-
-  for (const [key, value] of draft.fields) {
+/** A built-in struct with the server's defaults filled in from the top down. Unchanged parts are shared. */
+export function withServerDefaults(fields: ValueMap, schema: Schema, path: Path, live: Live): ValueMap {
+  const draft = withOwnDefaults(fields, schema, path, live);
+  draft.fields.forEach((value, key) => {
     const field = childSchema(schema, key);
     if (value === null && schema.properties) draft.delete(key);
     else if (field) draft.set(key, serveChild(value, field, path, key, live));
-  }
+  });
   return draft.fields;
+}
+
+/** What the struct's own rules give. Those of the structs in it have yet to run. */
+export function withOwnDefaults(fields: ValueMap, schema: Schema, path: Path, live: Live): Draft {
+  const draft = new Draft(fields, path, live);
+  draft.fill(publishedDefaults(schema));
+  if (schema.name) DEFAULTERS[schema.name]?.(draft);
+  return draft;
 }
 
 const defaultsByStruct = new WeakMap<object, Record<string, Value>>();
@@ -51,7 +52,13 @@ function publishedDefaults({ properties = EMPTY_PROPERTIES }: Schema): Readonly<
   return defaults;
 }
 
-function serveChild(value: Value, schema: Schema, parent: Path, step: string | number, live: Live): Value {
+export function serveChild(
+  value: Value,
+  schema: Schema,
+  parent: Path,
+  step: string | number,
+  live: Live,
+): Value {
   if (isScalar(value)) {
     if (schema.format === "quantity") return serveQuantity(value);
     return value === null && schema.type === "string" ? "" : value;
@@ -70,7 +77,7 @@ function serveUnlessRepeated(written: ValueMap, schema: Schema, path: Path, live
   const last = lastServed.get(schema);
   if (last?.written === written) return last.served;
   let isPortable = true;
-  const served = serveMap(written, schema, path, (livePath) => {
+  const served = withServerDefaults(written, schema, path, (livePath) => {
     isPortable = false;
     return live(livePath);
   });

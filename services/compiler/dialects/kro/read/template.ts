@@ -18,7 +18,7 @@ interface ConstantTemplate {
   readonly value: Value;
 }
 
-interface ExpressionTemplate {
+export interface ExpressionTemplate {
   readonly type: "expression";
   readonly path: Path;
   readonly expression: Expression;

@@ -14,6 +14,8 @@ export interface Binding {
   value(): CelValue;
   /** Where the field at `path` of the value came from. */
   read(label: string, path: Path): Read;
+  /** Drops what it has worked out for expressions. Origins keep a binding for as long as the render lives. */
+  release?(): void;
 }
 
 /** A value that is no Kubernetes object, such as a def's. `prefix` is its path in what `origin` describes. */
@@ -22,12 +24,28 @@ export function valueBinding(value: CelValue, origin: Origin | undefined, prefix
 }
 
 /** An object that the world has found, read through its schema. */
-export function readingBinding(
-  { value, origin, address }: Omit<Reading, "value"> & { value: Readable },
-  schema: Schema | undefined,
-): Binding {
-  const typed = readTyped(value, schema);
-  return { value: () => typed, read: (label, path) => ({ label, origin, path, object: address }) };
+export class ReadingBinding implements Binding {
+  readonly #reading: Omit<Reading, "value"> & { value: Readable };
+  readonly #schema: Schema | undefined;
+  #typed: CelValue | undefined;
+
+  constructor(reading: Omit<Reading, "value"> & { value: Readable }, schema: Schema | undefined) {
+    this.#reading = reading;
+    this.#schema = schema;
+  }
+
+  value(): CelValue {
+    this.#typed ??= readTyped(this.#reading.value, this.#schema);
+    return this.#typed;
+  }
+
+  read(label: string, path: Path): Read {
+    return { label, origin: this.#reading.origin, path, object: this.#reading.address };
+  }
+
+  release(): void {
+    this.#typed = undefined;
+  }
 }
 
 /** One of the Graph's own objects. The world is asked for it only if an expression reads it. */
@@ -57,6 +75,10 @@ export class ProductBinding implements Binding {
     const { origin, value } = this.#product;
     return { label, origin: this.#origin ?? origin, path, object: addressOf(value) };
   }
+
+  release(): void {
+    this.#value = undefined;
+  }
 }
 
 /** Stands for `binding` where its value cannot be had, and keeps its origins. */
@@ -75,6 +97,10 @@ export function collectionBinding(items: readonly Binding[], declared: Declared)
   return {
     value: () => (values ??= items.map((item) => item.value())),
     read: (label, path) => readPart(new Map(items.entries()), label, path, declared),
+    release() {
+      values = undefined;
+      for (const item of items) item.release?.();
+    },
   };
 }
 

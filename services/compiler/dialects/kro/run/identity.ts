@@ -1,5 +1,5 @@
+import { withLentNamespace } from "../../../model/lent-namespace.ts";
 import { NAME_PATH, NAMESPACE_PATH } from "../../../model/metadata.ts";
-import { type Origin, withFieldOrigin } from "../../../model/origin.ts";
 import { deleteIn, formatPath, getIn, setIn } from "../../../model/path.ts";
 import { placeIn, type Resource } from "../../../model/resource.ts";
 import { Unknown } from "../../../model/unknown.ts";
@@ -65,17 +65,8 @@ function withDefaultNamespace(object: Resource, evaluator: Evaluator): Resource 
     });
     return failedAt(object, NAMESPACE_PATH);
   }
-  const lent: Origin = {
-    trace: () => ({
-      type: "generated",
-      place: placeIn(object, ["metadata"]),
-      detail: `the namespace of the ${api === "Graph" ? "Graph" : "instance"}`,
-    }),
-  };
-  return {
-    value: setIn(object.value, NAMESPACE_PATH, namespace),
-    origin: withFieldOrigin(object.origin, NAMESPACE_PATH, lent),
-  };
+  const lender = api === "Graph" ? "the namespace of the Graph" : "the namespace of the instance";
+  return withLentNamespace(object, namespace, lender);
 }
 
 function failedAt({ value, origin }: Resource, path: Path): Resource {

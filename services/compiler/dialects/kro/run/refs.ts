@@ -5,7 +5,7 @@ import { Unknown } from "../../../model/unknown.ts";
 import type { Reading } from "../../dialect.ts";
 import type { Step } from "../check/plan.ts";
 import { type RefPayload, SELECTOR_PATH } from "../graph.ts";
-import { type Binding, collectionBinding, readingBinding, valueBinding } from "./bindings.ts";
+import { type Binding, collectionBinding, ReadingBinding, valueBinding } from "./bindings.ts";
 import type { Evaluator } from "./evaluator.ts";
 import { renderIdentified } from "./identity.ts";
 
@@ -26,7 +26,7 @@ export function runRef({ node, schema }: Step, payload: RefPayload, evaluator: E
 
   function bindingOf(reading: Reading): Binding {
     if (reading.address) edges.push({ node: node.name, after: reading.address });
-    return readingBinding(reading, schema);
+    return new ReadingBinding(reading, schema);
   }
 
   if (!payload.hasSelector) {

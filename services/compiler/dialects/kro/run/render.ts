@@ -1,8 +1,9 @@
 import type { Origin } from "../../../model/origin.ts";
-import type { Value } from "../../../model/value.ts";
-import type { ListTemplate, MapTemplate, Template } from "../read/template.ts";
+import { containsUnknown, type Value } from "../../../model/value.ts";
+import type { ExpressionTemplate, Template } from "../read/template.ts";
 import type { Evaluator } from "./evaluator.ts";
-import { templateOrigin } from "./origin.ts";
+import { type Mould, mouldsOf } from "./mould.ts";
+import { TemplateOrigin } from "./origin.ts";
 
 interface Rendered {
   readonly value: Value;
@@ -11,38 +12,62 @@ interface Rendered {
 
 /** Fills in a template's expressions. `omit()` takes its field or item away. */
 export function renderTemplate(template: Template, evaluator: Evaluator): Rendered {
-  let omitted: Set<Template> | undefined;
+  const renderer = new Renderer(evaluator);
+  const value = renderer.render(mouldsOf(evaluator.run.source.value).of(template)) ?? null;
+  return { value, origin: new TemplateOrigin(template, evaluator.source, evaluator.frame, renderer.omitted) };
+}
 
-  function render(part: Template): Value | undefined {
-    if (part.type === "constant") return part.value;
-    if (part.type === "map") return renderMap(part);
-    if (part.type === "list") return renderList(part);
-    const value = evaluator.field(part.expression);
-    if (value === undefined) omitted = (omitted ?? new Set()).add(part);
+/** It gives the very same value for equal parts where it can, which saves memory and lets later stages skip them. */
+class Renderer {
+  omitted: Set<Template> | undefined;
+  readonly #evaluator: Evaluator;
+  /** Counts results that each place must get for itself, since they come with a message or are traced apart. */
+  #irregulars = 0;
+
+  constructor(evaluator: Evaluator) {
+    this.#evaluator = evaluator;
+  }
+
+  render(mould: Mould): Value | undefined {
+    const { template, last } = mould;
+    const { frame } = this.#evaluator;
+    if (last.frame === frame || template.type === "constant") return last.value;
+    const irregularsBefore = this.#irregulars;
+    const value = template.type === "expression" ? this.#evaluate(template) : this.#assemble(mould);
+    if (value === undefined) return undefined;
+    last.value = value;
+    last.frame = this.#irregulars === irregularsBefore ? frame : undefined;
     return value;
   }
 
-  function renderMap({ entries }: MapTemplate): Value {
-    const map = new Map<string, Value>();
-    entries.forEach((child, key) => {
-      const value = render(child);
-      if (value !== undefined) map.set(key, value);
-    });
-    return map;
+  #evaluate(template: ExpressionTemplate): Value | undefined {
+    const messages = this.#evaluator.run.diagnostics.all;
+    const messagesBefore = messages.length;
+    const value = this.#evaluator.field(template.expression);
+    if (value === undefined) this.omitted = (this.omitted ?? new Set()).add(template);
+    if (value === undefined || messages.length > messagesBefore || containsUnknown(value)) this.#irregulars++;
+    return value;
   }
 
-  function renderList({ items }: ListTemplate): Value {
-    const list: Value[] = [];
-    for (const item of items) {
-      const value = render(item);
-      if (value !== undefined) list.push(value);
+  #assemble({ template, keys, parts, last }: Mould): Value {
+    const values = new Array<Value | undefined>(parts.length);
+    let isRepeat = last.parts !== undefined;
+    for (let index = 0; index < parts.length; index++) {
+      values[index] = this.render(parts[index] as Mould);
+      isRepeat &&= values[index] === last.parts?.[index];
     }
-    return list;
+    if (isRepeat) return last.value;
+    last.parts = values;
+    if (template.type === "map") return mapOf(keys, values);
+    return (values.includes(undefined) ? values.filter((value) => value !== undefined) : values) as Value[];
   }
+}
 
-  const value = render(template) ?? null;
-  return {
-    value,
-    origin: templateOrigin(template, { source: evaluator.source, frame: evaluator.frame, omitted }),
-  };
+function mapOf(keys: readonly string[], values: readonly (Value | undefined)[]): Value {
+  const map = new Map<string, Value>();
+  for (let index = 0; index < keys.length; index++) {
+    const value = values[index];
+    if (value !== undefined) map.set(keys[index] as string, value);
+  }
+  return map;
 }

@@ -8,7 +8,7 @@ import type { Template } from "../read/template.ts";
 import { valueBinding } from "./bindings.ts";
 import { Evaluator } from "./evaluator.ts";
 import { Frame } from "./frame.ts";
-import { templateOrigin } from "./origin.ts";
+import { TemplateOrigin } from "./origin.ts";
 import type { Run } from "./run.ts";
 import { type Outcome, seenFromOutside } from "./steps.ts";
 
@@ -33,7 +33,7 @@ export function withStatus(
   const entries = fields.has("state") ? new Map([...fields].filter(([key]) => key !== "state")) : fields;
   const template: Template = { type: "map", path: [...SCHEMA_PATH, "status"], entries };
   const status = renderStatus(template, new Evaluator(run, frame)) ?? EMPTY_MAP;
-  const origin = templateOrigin(template, { source: run.source.origin, frame, omitted: undefined });
+  const origin = new TemplateOrigin(template, run.source.origin, frame);
   return {
     value: copyMap(instance.value).set("status", status),
     origin: withFieldOrigin(instance.origin, ["status"], origin),
