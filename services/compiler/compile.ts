@@ -13,7 +13,8 @@ import { ignoreProgress, type OnProgress } from "./model/progress.ts";
 import type { Render } from "./model/render.ts";
 import type { Resource } from "./model/resource.ts";
 import { checkNativeReferences } from "./native/check-references.ts";
-import { orderObjects } from "./order/order.ts";
+import { orderSorted } from "./order/order.ts";
+import { sortByKind } from "./order/sort-by-kind.ts";
 import { reportDiagnostics } from "./secrecy/report.ts";
 import { reportDuplicates } from "./validate/identities.ts";
 import { validateObjects } from "./validate/objects.ts";
@@ -36,13 +37,14 @@ export function compile(
   validate(drafts, expanded, input, diagnostics);
 
   const { objects, withheld, waits } = resolveLive(drafts, expanded, input, diagnostics);
+  const sorted = sortByKind(withConcludedOrder(objects, conclusions));
   checkNativeReferences(
-    objects,
+    sorted,
     diagnostics,
     withheld.map(({ draft }) => draft.value),
   );
   onProgress("ordering");
-  const ordered = orderObjects(withConcludedOrder(objects, conclusions), input.environment, diagnostics);
+  const ordered = orderSorted(sorted, input.environment, diagnostics);
 
   const failed = hasErrors(diagnostics.all);
   const { outcomes, library } = expanded;
@@ -81,9 +83,9 @@ export function chartsWanted(input: CompileInput): ChartRequest[] {
 function assemble(expanded: ExpandedEnvironment, input: CompileInput, diagnostics: Diagnostics): Draft[] {
   const { outcomes, inventory, library } = expanded;
   reportCycles(expanded, diagnostics);
-  return foldPatches(outcomes, inventory, library.schemas, input.environment.live, diagnostics).map((draft) =>
-    withoutConsumedOwners(draft, inventory, library.schemas, diagnostics),
-  );
+  const drafts = foldPatches(outcomes, inventory, library.schemas, input.environment.live, diagnostics);
+  if (!outcomes.some(({ hasOwners }) => hasOwners)) return drafts;
+  return drafts.map((draft) => withoutConsumedOwners(draft, inventory, library.schemas, diagnostics));
 }
 
 function validate(

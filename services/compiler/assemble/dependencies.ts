@@ -17,6 +17,12 @@ export class Dependencies {
   /** The drafts, as first produced, that come directly before a node's objects. The objects of one node share the list. */
   before(group: NodeGroup | undefined): readonly Draft[] {
     if (!group) return NONE;
+    const only = group.after[0];
+    if (!group.parent && group.after.length <= 1) {
+      // Most nodes come after one other at most, which leaves nothing to merge.
+      if (!only) return NONE;
+      if ("members" in only && only.yields && only !== group) return only.members;
+    }
     let drafts = this.#before.get(group);
     if (!drafts) {
       this.#before.set(group, NONE);

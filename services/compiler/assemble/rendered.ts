@@ -41,12 +41,12 @@ function objectsOfApp(
   function keysBefore(draft: Draft): readonly string[] {
     const earlier = before(draft);
     if (earlier.length === 0) return NO_KEYS;
-    const keys = keyLists.get(earlier) ?? [
-      ...new Set(concatMap(earlier, published).map(({ address }) => identityKey(address))),
-    ];
+    if (earlier.length === 1) return published(earlier[0] as Draft).map(writtenKey);
+    const keys = keyLists.get(earlier) ?? [...new Set(concatMap(earlier, published).map(writtenKey))];
     keyLists.set(earlier, keys);
     return keys;
   }
+  if (replacements.size === 0) return drafts.map((draft) => asRendered(draft, keysBefore(draft)));
 
   const objects = new Map<Draft, RenderedObject>();
   for (const draft of drafts) {
@@ -61,6 +61,11 @@ function objectsOfApp(
     }
   }
   return [...objects.values()];
+}
+
+/** A draft's own key has `default` where it names no namespace. */
+function writtenKey({ address, key }: Draft): string {
+  return address.namespace !== "" && key !== undefined ? key : identityKey(address);
 }
 
 function asRendered(draft: Draft, dependsOn: readonly string[]): RenderedObject {

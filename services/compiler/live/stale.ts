@@ -17,6 +17,7 @@ export function warnOfStaleRecords(
   schemas: SchemaCatalog,
   diagnostics: Diagnostics,
 ): void {
+  if (observed.all.length === 0) return;
   for (const draft of drafts) {
     const observation =
       draft.form === "whole" && draft.key !== undefined ? observed.find(draft.key) : undefined;

@@ -5,7 +5,8 @@ export function concatMap<Item, Result>(
 ): Result[] {
   const all: Result[] = [];
   for (const item of items) {
-    for (const result of resultsOf(item)) all.push(result);
+    const results = resultsOf(item);
+    for (let index = 0; index < results.length; index++) all.push(results[index] as Result);
   }
   return all;
 }

@@ -2,7 +2,11 @@
 export type Basis = readonly unknown[];
 
 export function isSameBasis(left: Basis, right: Basis): boolean {
-  return left.length === right.length && left.every((part, index) => part === right[index]);
+  if (left.length !== right.length) return false;
+  for (let index = 0; index < left.length; index++) {
+    if (left[index] !== right[index]) return false;
+  }
+  return true;
 }
 
 /**

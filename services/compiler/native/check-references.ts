@@ -1,18 +1,16 @@
-import type { Diagnostics } from "../model/diagnostic.ts";
+import { concatMap } from "../model/concat-map.ts";
+import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { placeOf } from "../model/origin.ts";
 import { getIn, itemsAt, mapAt, stringAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
 import type { Path, Value, ValueMap } from "../model/value.ts";
 import { listSome } from "../model/wording.ts";
+import { checkSelectors, servicesWithoutOwnPods } from "./check-selectors.ts";
 import type { NativeReference } from "./find-references.ts";
-import { CONFIG_MAP, INGRESS, isKind, SECRET, SERVICE } from "./kinds.ts";
-import { PodIndex } from "./pods.ts";
-import { type Facts, factsOf } from "./references.ts";
-import { residualTemplates } from "./residual.ts";
-
-/** Labels that controllers add to pods, so that no template shows them. */
-const ADDED_LABEL = /^(?:(?:statefulset|apps|batch)\.kubernetes\.io\/.*|job-name|.*-hash)$/;
+import { CONFIG_MAP, INGRESS, isKind, SECRET } from "./kinds.ts";
+import { type Member, membersByApp } from "./members.ts";
+import { perApp } from "./surroundings.ts";
 
 /**
  * Warns of references that will not work as rendered. They are never errors, since the target may come
@@ -23,26 +21,28 @@ export function checkNativeReferences(
   diagnostics: Diagnostics,
   withheld: readonly ValueMap[] = [],
 ): void {
-  const all: Facts[] = withheld.map((manifest) => factsOf(manifest));
-  const targets = new Map<string, RenderedObject>();
-  const referrers: { object: RenderedObject; facts: Facts }[] = [];
-  for (const object of objects) {
-    const { address, form, manifest } = object;
-    const facts = factsOf(manifest, address);
-    all.push(facts);
-    if (form === "residual") all.push(...residualTemplates(manifest).map((template) => factsOf(template)));
-    if (form !== "partial" && address.group === "") targets.set(facts.key, object);
-    if (form === "whole" && facts.references.length > 0) referrers.push({ object, facts });
-  }
+  const apps = membersByApp(objects);
+  const checked = checkApps(apps);
+  for (const { warnings } of checked) diagnostics.addAll(warnings);
+  const services = concatMap(checked, ({ doubtfulServices }) => doubtfulServices);
+  checkSelectors(services, apps, withheld, diagnostics);
+}
 
-  for (const { object, facts } of referrers) {
-    for (const reference of facts.references) {
-      const target = targets.get(reference.key);
-      if (target) checkReference(object, reference, target, diagnostics);
+const checkApps = perApp((app, surroundings) => {
+  const diagnostics = new Diagnostics();
+  for (const { object, references } of app.members) {
+    if (object.form !== "whole") continue;
+    for (const reference of references) {
+      const target = reference.target.group === "" ? surroundings.named(reference.key) : undefined;
+      if (target && isCheckable(target)) checkReference(object, reference, target.object, diagnostics);
     }
   }
-  const services = objects.filter(({ address, form }) => form === "whole" && isKind(address, SERVICE));
-  if (services.length > 0) checkSelectors(services, all, diagnostics);
+  return { warnings: diagnostics.all, doubtfulServices: servicesWithoutOwnPods(app) };
+});
+
+/** The contents of a patch's target, of a deferred object and of a Secret that a controller writes are not known. */
+function isCheckable({ object }: Member): boolean {
+  return object.address.group === "" && object.form !== "partial";
 }
 
 function checkReference(
@@ -108,42 +108,4 @@ function checkPort(
 function describePort(port: Value): string {
   const name = stringAt(port, "name");
   return `${getIn(port, ["port"])}${name ? ` (${name})` : ""}`;
-}
-
-function checkSelectors(
-  services: readonly RenderedObject[],
-  all: readonly Facts[],
-  diagnostics: Diagnostics,
-): void {
-  const pods = new PodIndex<Facts>();
-  for (const facts of all) {
-    if (facts.pod) pods.add(facts.address.namespace || "default", facts.pod.labels, facts);
-  }
-  const unmatched = services.filter((service) => selectsNothing(service, pods));
-  if (unmatched.length === 0) return;
-
-  const undecided = all.filter(({ pod }) => pod && [...pod.labels.values()].some(isUndecided));
-  const undecidedNamespaces = new Set(undecided.map(({ address }) => address.namespace));
-  for (const { address, origin } of unmatched) {
-    if (undecidedNamespaces.has(address.namespace)) continue;
-    diagnostics.warning({
-      code: "selector-matches-nothing",
-      message: `${describeIdentity(address)} selects no pod that this environment renders.`,
-      at: placeOf(origin, ["spec", "selector"], "key"),
-      hint: "Compare it with the labels of the workload's pod template. If something else creates the pods, ignore this.",
-    });
-  }
-}
-
-function selectsNothing({ address, manifest }: RenderedObject, pods: PodIndex<Facts>): boolean {
-  const namespace = address.namespace || "default";
-  const selector = mapAt(manifest, "spec", "selector");
-  if (!selector || pods.select(namespace, selector).length > 0) return false;
-  const written = new Map([...selector].filter(([key]) => !ADDED_LABEL.test(key)));
-  const isExternal = stringAt(manifest, "spec", "type") === "ExternalName";
-  return !isExternal && written.size > 0 && pods.select(namespace, written).length === 0;
-}
-
-function isUndecided(label: Value): boolean {
-  return typeof label !== "string" || label.includes("${") || label.startsWith("ENC[");
 }

@@ -17,6 +17,7 @@ export interface NativeReference {
 }
 
 const CLUSTER_SCOPED = /^(?:Cluster.*|(?:Storage|Priority|Runtime|Ingress|Gateway)Class|PersistentVolume)$/;
+const CONTAINER_LISTS = ["initContainers", "containers"];
 const NONE: readonly NativeReference[] = [];
 
 export function findReferences(
@@ -31,10 +32,10 @@ export function findReferences(
   if (fields) finder.search(manifest, [], fields);
   if (pod) {
     finder.search(pod.spec, pod.path, POD_FIELDS);
-    for (const list of ["initContainers", "containers"]) {
-      for (const [index, container] of itemsAt(pod.spec, list).entries()) {
-        finder.search(container, [...pod.path, list, index], CONTAINER_FIELDS);
-      }
+    for (const list of CONTAINER_LISTS) {
+      itemsAt(pod.spec, list).forEach((container, index) => {
+        if (isMap(container)) finder.search(container, pod.path.concat(list, index), CONTAINER_FIELDS);
+      });
     }
   }
   return finder.found;
@@ -43,42 +44,45 @@ export function findReferences(
 class Finder {
   readonly found: NativeReference[] = [];
   readonly #namespace: string;
+  #root: Path = [];
+  /** The index taken at each `*` on the way down. */
+  readonly #indexes: number[] = [];
 
   constructor(namespace: string) {
     this.#namespace = namespace;
   }
 
-  search(root: Value, path: Path, fields: readonly ReferenceField[]): void {
-    const trail = [...path];
-    for (const field of fields) this.#descend(root, field, 0, trail);
-  }
-
-  /** `trail` is the path of `value`. It is reused, since most searches find nothing. */
-  #descend(value: Value | undefined, field: ReferenceField, depth: number, trail: (string | number)[]): void {
-    const step = field.at[depth];
-    if (isList(value) && step === "*") {
-      for (let index = 0; index < value.length; index++) {
-        trail.push(index);
-        this.#descend(value[index], field, depth + 1, trail);
-        trail.pop();
-      }
-    } else if (isMap(value) && step !== undefined) {
-      trail.push(step);
-      this.#descend(value.get(step), field, depth + 1, trail);
-      trail.pop();
-    } else if (isMap(value)) {
-      this.#add(value, field, trail);
+  search(root: ValueMap, path: Path, fields: readonly ReferenceField[]): void {
+    this.#root = path;
+    for (const field of fields) {
+      if (root.has(field.at[0] ?? field.nameKey)) this.#descend(root, field, 0);
     }
   }
 
-  #add(holder: ValueMap, { nameKey, target }: ReferenceField, trail: Path): void {
+  #descend(value: Value | undefined, field: ReferenceField, depth: number): void {
+    const step = field.at[depth];
+    if (step === undefined) {
+      if (isMap(value)) this.#add(value, field);
+    } else if (step !== "*") {
+      if (isMap(value)) this.#descend(value.get(step), field, depth + 1);
+    } else if (isList(value)) {
+      for (let index = 0; index < value.length; index++) {
+        this.#indexes[depth] = index;
+        this.#descend(value[index], field, depth + 1);
+      }
+    }
+  }
+
+  #add(holder: ValueMap, { at, nameKey, target }: ReferenceField): void {
     const name = holder.get(nameKey);
     if (typeof name !== "string" || name === "") return;
     const kind = stringAt(holder, "kind") ?? target.kind;
     const namespace = CLUSTER_SCOPED.test(kind) ? "" : (stringAt(holder, "namespace") ?? this.#namespace);
     const group = statedGroup(holder) ?? target.group;
     const identity = { group, kind, namespace, name };
-    this.found.push({ target: identity, key: identityKey(identity), path: [...trail, nameKey], holder });
+    const steps = at.map((step, depth) => (step === "*" ? (this.#indexes[depth] as number) : step));
+    const path = this.#root.concat(steps, nameKey);
+    this.found.push({ target: identity, key: identityKey(identity), path, holder });
   }
 }
 

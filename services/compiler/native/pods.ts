@@ -117,10 +117,13 @@ function addHostsOfVariable(name: string, value: string, hosts: Host[]): void {
 
 function addHostsIn(text: string, hosts: Host[]): void {
   if (text.length > LONGEST_ADDRESS || !/[:.]/.test(text)) return;
-  for (const [, inUrl, alone] of text.matchAll(HOST_IN_TEXT)) addHost(inUrl ?? alone ?? "", hosts);
+  // `matchAll` would copy the pattern for each text.
+  for (let match = HOST_IN_TEXT.exec(text); match; match = HOST_IN_TEXT.exec(text)) {
+    addHost(match[1] ?? match[2] ?? "", hosts);
+  }
 }
 
 function addHost(text: string, hosts: Host[]): void {
-  const [, name, namespace] = SERVICE_HOST.exec(text) ?? [];
-  if (name) hosts.push({ name, namespace });
+  const match = SERVICE_HOST.exec(text);
+  if (match) hosts.push({ name: match[1] as string, namespace: match[2] });
 }

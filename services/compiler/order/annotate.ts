@@ -1,26 +1,20 @@
+import { Memo } from "../model/memo.ts";
+import { annotationsOf, metadataOf } from "../model/metadata.ts";
 import type { Origin, Trace } from "../model/origin.ts";
-import { mapAt } from "../model/path.ts";
 import type { RenderedObject } from "../model/render.ts";
 import { copyMap, type Path, type ValueMap } from "../model/value.ts";
 
 export type Annotation = readonly [key: string, value: string];
+export type Annotations = ReadonlyMap<string, string>;
 
 export interface OrderedObject extends RenderedObject {
   /** The manifest before ordering annotated it. Absent if ordering left it alone. */
   readonly authored?: ValueMap;
 }
 
-/** A warm worker gets the same map again, which lets the caches of later stages hit too. */
-const lastAnnotated = new WeakMap<ValueMap, { annotations: readonly Annotation[]; manifest: ValueMap }>();
-
 /** Sets annotations. A SOPS file is signed as a whole, so its objects stay as they are. */
-export function annotate(object: RenderedObject, annotations: readonly Annotation[]): OrderedObject {
-  if (annotations.length === 0 || object.form === "encrypted") return object;
-  let last = lastAnnotated.get(object.manifest);
-  if (!last || !areSame(last.annotations, annotations)) {
-    last = { annotations, manifest: withAnnotations(object.manifest, annotations) };
-    lastAnnotated.set(object.manifest, last);
-  }
+export function annotate(object: RenderedObject, annotations: Annotations): OrderedObject {
+  if (annotations.size === 0 || object.form === "encrypted") return object;
   // Spelt out, because a spread that adds a field takes several times as long.
   return {
     app: object.app,
@@ -28,7 +22,7 @@ export function annotate(object: RenderedObject, annotations: readonly Annotatio
     form: object.form,
     component: object.component,
     node: object.node,
-    manifest: last.manifest,
+    manifest: withAnnotations(object.manifest, annotations),
     origin: new AnnotatedOrigin(object.origin, annotations),
     dependsOn: object.dependsOn,
     readyWhen: object.readyWhen,
@@ -37,34 +31,32 @@ export function annotate(object: RenderedObject, annotations: readonly Annotatio
   } satisfies Record<keyof OrderedObject, unknown>;
 }
 
-function areSame(left: readonly Annotation[], right: readonly Annotation[]): boolean {
-  return (
-    left.length === right.length &&
-    left.every(([key, value], index) => key === right[index]?.[0] && value === right[index][1])
-  );
+const lastAnnotated = new Memo<OrderedObject>();
+
+/** For a consumer whose order is not kept by app. A warm worker gets the same object again, so later caches hit. */
+export function annotateAsBefore(object: RenderedObject, annotations: readonly Annotation[]): OrderedObject {
+  if (annotations.length === 0) return object;
+  return lastAnnotated.get([object], annotations.flat(), () => annotate(object, new Map(annotations)));
 }
 
-function withAnnotations(manifest: ValueMap, annotations: readonly Annotation[]): ValueMap {
-  const metadata = copyMap(mapAt(manifest, "metadata"));
-  const merged = copyMap(mapAt(metadata, "annotations"));
-  for (const [key, value] of annotations) merged.set(key, value);
-  return copyMap(manifest).set("metadata", metadata.set("annotations", merged));
+function withAnnotations(manifest: ValueMap, annotations: Annotations): ValueMap {
+  const authored = annotationsOf(manifest);
+  const merged = authored.size > 0 ? new Map([...authored, ...annotations]) : annotations;
+  return copyMap(manifest).set("metadata", copyMap(metadataOf(manifest)).set("annotations", merged));
 }
 
 class AnnotatedOrigin implements Origin {
   readonly #authored: Origin;
-  readonly #annotations: readonly Annotation[];
+  readonly #annotations: Annotations;
 
-  constructor(authored: Origin, annotations: readonly Annotation[]) {
+  constructor(authored: Origin, annotations: Annotations) {
     this.#authored = authored;
     this.#annotations = annotations;
   }
 
   trace(path: Path): Trace {
     const isOurs =
-      path[0] === "metadata" &&
-      path[1] === "annotations" &&
-      this.#annotations.some(([key]) => key === path[2]);
+      path[0] === "metadata" && path[1] === "annotations" && this.#annotations.has(String(path[2]));
     if (!isOurs) return this.#authored.trace(path);
     return { type: "generated", place: this.#authored.trace([]).place, detail: "ordering" };
   }
@@ -72,6 +64,6 @@ class AnnotatedOrigin implements Origin {
 
 /** Those of the annotations that the manifest does not have, with any value. */
 export function unlessAuthored(manifest: ValueMap, annotations: readonly Annotation[]): Annotation[] {
-  const authored = mapAt(manifest, "metadata", "annotations");
-  return annotations.filter(([key]) => !authored?.has(key));
+  const authored = annotationsOf(manifest);
+  return annotations.filter(([key]) => !authored.has(key));
 }

@@ -1,74 +1,105 @@
 import { concatMap } from "../model/concat-map.ts";
 import { groupBy } from "../model/group-by.ts";
-import { compareText } from "../model/identity.ts";
 import { Memo } from "../model/memo.ts";
-import type { RenderedObject } from "../model/render.ts";
 import { type Arrow, rankByArrows } from "./cycles.ts";
-import type { Dependencies } from "./dependencies.ts";
+import {
+  type AppDependencies,
+  type Dependencies,
+  type JoinedDependencies,
+  joinApps,
+  type Link,
+  startsOf,
+} from "./dependencies.ts";
 
-/** The order in which Argo CD applies the kinds of one wave. Other kinds follow. */
-const KINDS = `Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
-  ServiceAccount Secret ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
-  ClusterRole ClusterRoleBinding Role RoleBinding Service DaemonSet Pod ReplicationController ReplicaSet
-  Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService`.split(/\s+/);
-
-const KIND_RANKS = new Map(KINDS.map((kind, rank) => [kind, rank]));
-
-const sortedApps = new Memo<readonly RenderedObject[]>();
-
-/** By app, kind and name. Starting from this order keeps the result free of the order of the sources. */
-export function sortByKind(objects: readonly RenderedObject[]): RenderedObject[] {
-  const apps = [...groupBy(objects, ({ app }) => app)].sort(([left], [right]) => compareText(left, right));
-  return concatMap(apps, ([, own]) => sortedApps.get(own, [], () => sortApp(own)));
+/** A step of an app's sync. */
+export interface Stage {
+  readonly phase: number;
+  readonly wave: number;
 }
 
-function sortApp(objects: readonly RenderedObject[]): RenderedObject[] {
-  const ranked = objects.map((object) => ({
-    object,
-    rank: KIND_RANKS.get(object.address.kind) ?? KINDS.length,
-  }));
-  ranked.sort(
-    ({ object: left, rank: leftRank }, { object: right, rank: rightRank }) =>
-      leftRank - rightRank ||
-      compareText(left.address.kind, right.address.kind) ||
-      compareText(left.address.namespace, right.address.namespace) ||
-      compareText(left.address.name, right.address.name) ||
-      compareText(left.address.group, right.address.group),
-  );
-  return ranked.map(({ object }) => object);
+export function compareStages(left: Stage, right: Stage): number {
+  return left.phase - right.phase || left.wave - right.wave;
 }
+
+const ONLY_STAGE: Stage = { phase: 0, wave: 0 };
+
+export interface StagedApp {
+  readonly dependencies: AppDependencies;
+  /** By position. Absent if the consumer applies the whole app at once. */
+  readonly stages?: readonly Stage[];
+}
+
+const lastOrders = new Memo<readonly number[]>();
 
 /**
- * Positions in an order that `kubectl apply` can follow: app after app, within one by `compareStages`,
- * and otherwise each object after what it depends on.
+ * Positions, counted through all the apps, in an order that `kubectl apply` can follow: app after app,
+ * within one by its stages, and otherwise each object after what it depends on.
  */
-export function applyOrder(
-  dependencies: Dependencies,
-  compareStages: (left: number, right: number) => number = () => 0,
-): number[] {
-  const { objects, at } = dependencies;
-  const links = dependencies.links.filter(({ reason }) => reason !== "likely" && reason !== "call");
-  const appRanks = rankApps(dependencies, links);
-  const planned = sortPositions(
-    objects.length,
-    (left, right) => (appRanks[left] as number) - (appRanks[right] as number) || compareStages(left, right),
-  );
+export function applyOrder(apps: readonly StagedApp[]): number[] {
+  const starts = startsOf(apps.map(({ dependencies }) => dependencies));
+  return concatMap(groupApps(apps), (group) => {
+    const positions = concatMap(group, ({ dependencies: { members, objects } }) => {
+      const start = starts.get(members) as number;
+      return objects.map((_, position) => start + position);
+    });
+    const basis = concatMap(group, ({ dependencies, stages }): object[] =>
+      stages ? [dependencies, stages] : [dependencies],
+    );
+    return lastOrders.get(basis, [], () => orderWithin(group)).map((place) => positions[place] as number);
+  });
+}
 
-  const placeOf = new Int32Array(objects.length);
+/** Each group comes after those that it depends on. It has several apps only if they depend on each other. */
+function groupApps(apps: readonly StagedApp[]): StagedApp[][] {
+  const numbers = new Map(apps.map(({ dependencies }, number) => [dependencies.members, number]));
+  const arrows = apps.flatMap(({ dependencies }, after) =>
+    dependencies.fromOthers
+      .filter(isFirm)
+      .map(({ from }) => ({ before: numbers.get(from) as number, after })),
+  );
+  const rankOf = rankByArrows(apps.length, arrows);
+  const groups = [...groupBy(apps.keys(), rankOf)].sort(([left], [right]) => left - right);
+  return groups.map(([, group]) => group.map((number) => apps[number] as StagedApp));
+}
+
+function orderWithin(group: readonly StagedApp[]): number[] {
+  const apps = group.map(({ dependencies }) => dependencies);
+  const { objects, links, at } = apps.length > 1 ? joinApps(apps) : (apps[0] as Dependencies);
+  const stages = concatMap(group, (app) => app.stages ?? app.dependencies.objects.map(() => ONLY_STAGE));
+  const compare = (left: number, right: number): number =>
+    compareStages(stages[left] as Stage, stages[right] as Stage);
+  const planned = sortPositions(objects.length, compare);
+
+  const placeOf = new Array<number>(objects.length);
   planned.forEach((position, place) => {
     placeOf[position] = place;
   });
-  const arrows = links
-    .filter(({ before, after }) => at(before).app !== at(after).app || compareStages(before, after) <= 0)
-    .map(({ before, after }) => ({ before: placeOf[before] as number, after: placeOf[after] as number }));
-  if (arrows.every(({ before, after }) => before < after)) return planned;
+  const followed = links.filter(
+    (link) =>
+      isFirm(link) && (compare(link.before, link.after) <= 0 || at(link.before).app !== at(link.after).app),
+  );
+  if (followed.every(({ before, after }) => (placeOf[before] as number) < (placeOf[after] as number)))
+    return planned;
+  const arrows = followed.map(({ before, after }) => ({
+    before: placeOf[before] as number,
+    after: placeOf[after] as number,
+  }));
   const rankOf = rankByArrows(objects.length, arrows);
   const places = sortPositions(objects.length, (left, right) => rankOf(left) - rankOf(right));
   return places.map((place) => planned[place] as number);
 }
 
+function isFirm({ reason }: Link): boolean {
+  return reason !== "likely" && reason !== "call";
+}
+
 function sortPositions(count: number, compare: (left: number, right: number) => number): number[] {
-  return Array.from({ length: count }, (_, position) => position).sort(compare);
+  return [...new Array(count).keys()].sort(compare);
+}
+
+/** For a consumer that has no stages within an app. */
+export function plainApplyOrder({ apps }: JoinedDependencies): number[] {
+  return applyOrder(apps.map((dependencies) => ({ dependencies })));
 }
 
 /** The rank of each object's app, which is above those of the apps that it depends on. */

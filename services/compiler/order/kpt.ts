@@ -3,25 +3,25 @@ import type { Identity } from "../model/identity.ts";
 import type { RenderedObject } from "../model/render.ts";
 import { annotationOf } from "../model/resource.ts";
 import { CLAIM, CRD, isKind, NAMESPACE } from "../native/kinds.ts";
-import { type Annotation, annotate, unlessAuthored } from "./annotate.ts";
-import { applyOrder } from "./apply-order.ts";
+import { type Annotation, annotateAsBefore, unlessAuthored } from "./annotate.ts";
+import { plainApplyOrder } from "./apply-order.ts";
 import { type Arrow, rankByArrows } from "./cycles.ts";
-import type { Dependencies } from "./dependencies.ts";
+import type { Dependencies, JoinedDependencies } from "./dependencies.ts";
 import { mountersByClaim } from "./mounts.ts";
 
 const DEPENDS_ON = "config.kubernetes.io/depends-on";
 
 export const KPT_PARTIAL: readonly Annotation[] = [["client.lifecycle.config.k8s.io/deletion", "detach"]];
 
-export function orderForKpt(dependencies: Dependencies): RenderedObject[] {
+export function orderForKpt(dependencies: JoinedDependencies): RenderedObject[] {
   const targets = planTargets(dependencies);
-  return applyOrder(dependencies).map((position) => {
+  return plainApplyOrder(dependencies).map((position) => {
     const object = dependencies.at(position);
     const authored = commaList(annotationOf(object.manifest, DEPENDS_ON));
     const added = [...(targets[position] ?? [])].filter((target) => !authored.includes(target)).sort();
     const annotations = object.form === "partial" ? unlessAuthored(object.manifest, KPT_PARTIAL) : [];
     if (added.length > 0) annotations.push([DEPENDS_ON, [...authored, ...added].join(",")]);
-    return annotate(object, annotations);
+    return annotateAsBefore(object, annotations);
   });
 }
 

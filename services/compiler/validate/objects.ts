@@ -1,10 +1,11 @@
 import type { Diagnostic } from "../model/diagnostic.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
+import { Memo } from "../model/memo.ts";
 import { originAt, withFieldOrigin } from "../model/origin.ts";
 import { deleteIn, setIn } from "../model/path.ts";
 import { hookPrefix, placeIn } from "../model/resource.ts";
+import { runsOfApp } from "../model/runs.ts";
 import type { Ordering } from "../model/settings.ts";
-import type { ValueMap } from "../model/value.ts";
 import type { SchemaCatalog } from "../schema/catalog.ts";
 import type { KindSchema } from "../schema/kind.ts";
 import { validateMetadata, validateObject } from "../schema/validate-object.ts";
@@ -16,7 +17,14 @@ const OUR_GROUP = /(?:^|\.)preapply\.dev$/;
 /** The server cuts `generateName` to this, and adds five characters. */
 const LONGEST_PREFIX = 58;
 
-const knownValid = new WeakMap<SchemaCatalog, WeakSet<ValueMap>>();
+/** What validation found in one app's drafts. */
+interface Findings {
+  readonly problems: readonly Diagnostic[];
+  /** The drafts that pass as far as can be told without a schema for their kind. */
+  readonly unchecked: readonly Draft[];
+}
+
+const lastFindings = new Memo<Findings>();
 
 /** Checks each object against its kind's schema, and notes once each kind that has none, unless a dialect checked it. */
 export function validateObjects(
@@ -26,29 +34,34 @@ export function validateObjects(
   ordering: Ordering,
   diagnostics: Diagnostics,
 ): void {
-  const valid = knownValid.get(schemas) ?? new WeakSet();
-  knownValid.set(schemas, valid);
   const checked = components.filter(({ stays }) => stays).map(({ address }) => address);
   const noted = new Set(checked.map(({ apiVersion, kind }) => `${apiVersion} ${kind}`));
+  for (const own of runsOfApp(drafts)) {
+    const { problems, unchecked } = lastFindings.get(own, [schemas, ordering], () =>
+      validateApp(own, schemas, ordering),
+    );
+    diagnostics.addAll(problems);
+    for (const draft of unchecked) {
+      const type = `${draft.address.apiVersion} ${draft.address.kind}`;
+      if (!noted.has(type)) reportNoSchema(draft, schemas, diagnostics);
+      noted.add(type);
+    }
+  }
+}
+
+function validateApp(drafts: readonly Draft[], schemas: SchemaCatalog, ordering: Ordering): Findings {
+  const diagnostics = new Diagnostics();
+  const unchecked: Draft[] = [];
   for (const written of drafts) {
-    if (valid.has(written.value)) continue;
     const draft = ordering === "flux" || ordering === "kpt" ? written : withGeneratedName(written);
     const { apiVersion, kind: name } = draft.address;
     if (!apiVersion || !name) continue;
     const kind = schemas.find(apiVersion, name);
     const problems = problemsOf(draft, kind);
-    if (problems.length > 0) {
-      diagnostics.within(contextOf(draft)).addAll(problems);
-      continue;
-    }
-    if (!draft.isValidated) continue;
-    if (kind) {
-      valid.add(draft.value);
-    } else if (!noted.has(`${apiVersion} ${name}`)) {
-      noted.add(`${apiVersion} ${name}`);
-      reportNoSchema(draft, schemas, diagnostics);
-    }
+    if (problems.length > 0) diagnostics.within(contextOf(draft)).addAll(problems);
+    else if (draft.isValidated && !kind) unchecked.push(draft);
   }
+  return { problems: diagnostics.all, unchecked };
 }
 
 function problemsOf(draft: Draft, kind: KindSchema | undefined): readonly Diagnostic[] {

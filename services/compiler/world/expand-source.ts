@@ -4,6 +4,7 @@ import { readSteering, type Steering } from "../load/steering.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { withLentNamespace } from "../model/lent-namespace.ts";
+import { metadataOf } from "../model/metadata.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { fillPlaceholders } from "../model/settings.ts";
 import { containsUnknown, isMap } from "../model/value.ts";
@@ -51,9 +52,9 @@ export function expandSource(source: Source, scope: RenderScope, inventory: Inve
     // A value may have changed an annotation. Whatever is wrong with one twice is reported once.
     take(object === source.object ? steering : steer(object, context), lineage, context);
   }
-  outcome.hasUnknowns = entriesOf(outcome).some(
-    ({ undecided, value }) => undecided || containsUnknown(value),
-  );
+  const entries = entriesOf(outcome);
+  outcome.hasUnknowns = entries.some(({ undecided, value }) => undecided || containsUnknown(value));
+  outcome.hasOwners = entries.some(({ value }) => metadataOf(value).has("ownerReferences"));
   return outcome;
 }
 

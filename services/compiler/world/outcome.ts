@@ -37,6 +37,8 @@ export interface Outcome {
   isOverLimit: boolean;
   /** False if all that it gave is fully known, as it nearly always is. Later stages then need not search it. */
   hasUnknowns: boolean;
+  /** True if one of its objects or patches has owner references. */
+  hasOwners: boolean;
   /** True if a node comes after an object that is named by its identity, and so may be any source's. */
   hasOutsideEdges: boolean;
 }
@@ -104,7 +106,7 @@ export interface Lookup {
 }
 
 export function entriesOf({ components, drafts, patches }: Outcome): Entry[] {
-  return [...components, ...drafts, ...patches];
+  return (components as Entry[]).concat(drafts, patches);
 }
 
 export function emptyOutcome(): Outcome {
@@ -121,6 +123,7 @@ export function emptyOutcome(): Outcome {
     usesCircumstances: false,
     isOverLimit: false,
     hasUnknowns: false,
+    hasOwners: false,
     hasOutsideEdges: false,
   };
 }

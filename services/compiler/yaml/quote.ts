@@ -14,6 +14,14 @@ const LOOKS_TYPED = /^[-+]?(?:[\d_.:]+|[\d_.]*e[-+]?[\d_]+|0[box][-+\da-f_]*)$|^
 export const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\p{Cs}]/u;
 const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
+/** Too long for a word such as `false`, and with no start that a number has, not even `e5`. */
+const NAME_OR_ADDRESS = /^(?![eE][-\d_])[A-Za-z][\w./:-]{4,}[\w/]$/;
+
+/** A quick test that most names, images and addresses pass. Whatever does needs no quotes. */
+export function isSurelyPlain(text: string): boolean {
+  return NAME_OR_ADDRESS.test(text);
+}
+
 /** Whether every reader takes this text, unquoted in a block, for the same string. */
 function isSafePlain(text: string): boolean {
   if (SIMPLE_WORD.test(text)) return resolvePlainScalar(text) === text && !WORD_LOOKS_TYPED.test(text);

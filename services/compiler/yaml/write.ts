@@ -1,6 +1,6 @@
 import { Unknown } from "../model/unknown.ts";
 import { isList, isMap, type Value, type ValueList, type ValueMap } from "../model/value.ts";
-import { inlineString, isSafeBlock } from "./quote.ts";
+import { inlineString, isSafeBlock, isSurelyPlain } from "./quote.ts";
 
 const LEADING_KEYS = ["apiVersion", "kind", "metadata"];
 /** YAML allows 1,024 characters before the colon. kubectl counts them in bytes, up to three for each unit. */
@@ -15,81 +15,107 @@ export function writeYaml(value: Value): string {
 }
 
 /**
- * Writes many documents, each as `writeYaml` would. Manifests repeat their keys, and those of one template
- * share most of their values, so it remembers how it last wrote each field.
+ * Writes many documents, each as `writeYaml` would. Manifests of one kind repeat their keys, and those of one
+ * template share most of their values, so it remembers how it last wrote each field of each kind.
  */
 export class YamlWriter {
-  readonly #root = new Slot("", "");
+  readonly #roots = new Map<Value | undefined, Slot>();
 
   write(value: Value): string {
-    return this.#root.write(value);
+    const kind = isMap(value) ? value.get("kind") : undefined;
+    let root = this.#roots.get(kind);
+    if (!root) {
+      root = new Slot("", "", "");
+      this.#roots.set(kind, root);
+    }
+    return root.write(value);
   }
 }
 
-/** A place in a document. Its text starts where the cursor is, indents later lines, and ends its last line. */
+/** A place in a document. Its text is whole lines, and the first is indented by whatever holds it. */
 class Slot {
-  /** A key with its colon, the dash of a list's item, or nothing at the root. */
-  readonly #label: string;
+  readonly key: string;
+  /** What goes before a value on the same line, and before a map or a list. */
+  readonly #inlineLabel: string;
+  readonly #blockLabel: string;
   readonly #indent: string;
-  #fields: Map<string, Slot> | undefined;
+  #known: Map<string, Slot> | undefined;
+  /** Those of the last map, in order. */
+  #fields: readonly Slot[] = [];
   #item: Slot | undefined;
-  #lastKeys: readonly string[] = [];
   #lastValue: Value | undefined;
   #lastText = "";
 
-  constructor(label: string, indent: string) {
-    this.#label = label;
+  /** `label` is a key with its colon, the dash of a list's item, or nothing at the root. */
+  constructor(key: string, label: string, indent: string) {
+    this.key = key;
+    this.#inlineLabel = label && `${label} `;
+    this.#blockLabel = label.endsWith(":") ? `${label}\n${indent}` : this.#inlineLabel;
     this.#indent = indent;
   }
 
   write(value: Value): string {
-    if (typeof value === "string") {
-      return isSafeBlock(value) ? writeBlock(value, this.#indent || "  ") : `${inlineString(value)}\n`;
-    }
-    if (!isNested(value)) return `${writeInline(value)}\n`;
-    return isMap(value) ? this.#writeEntries(value) : this.#writeItems(value);
+    if (value === this.#lastValue) return this.#lastText;
+    let text: string;
+    if (typeof value === "string") text = this.#inlineLabel + writeString(value, this.#indent);
+    else if (isMap(value) && value.size > 0) text = this.#blockLabel + this.#writeEntries(value);
+    else if (isList(value) && value.length > 0) text = this.#blockLabel + this.#writeItems(value);
+    else text = `${this.#inlineLabel}${writeInline(value)}\n`;
+    this.#lastValue = value;
+    this.#lastText = text;
+    return text;
   }
 
   #writeEntries(map: ValueMap): string {
-    if (map.size !== this.#lastKeys.length || !this.#lastKeys.every((key) => map.has(key))) {
-      const leading = this.#label === "" ? LEADING_KEYS.filter((key) => map.has(key)) : [];
-      this.#lastKeys = leading.concat([...map.keys()].filter((key) => !leading.includes(key)).sort());
+    if (!this.#hasFieldsOf(map)) this.#fields = this.#sortedKeys(map).map((key) => this.#field(key));
+    const fields = this.#fields;
+    let text = "";
+    for (let index = 0; index < fields.length; index++) {
+      const field = fields[index] as Slot;
+      if (index > 0) text += this.#indent;
+      text += field.write(map.get(field.key) as Value);
     }
-    return this.#lastKeys
-      .map((key) => this.#field(key).#writeLabelled(map.get(key) as Value))
-      .join(this.#indent);
+    return text;
+  }
+
+  #hasFieldsOf(map: ValueMap): boolean {
+    const fields = this.#fields;
+    for (let index = 0; index < fields.length; index++) {
+      if (!map.has((fields[index] as Slot).key)) return false;
+    }
+    return map.size === fields.length;
+  }
+
+  #sortedKeys(map: ValueMap): string[] {
+    const leading = this.#inlineLabel === "" ? LEADING_KEYS.filter((key) => map.has(key)) : [];
+    return leading.concat([...map.keys()].filter((key) => !leading.includes(key)).sort());
   }
 
   #writeItems(items: ValueList): string {
-    this.#item ??= new Slot("-", `${this.#indent}  `);
-    const slot = this.#item;
-    return items.map((item) => slot.#writeLabelled(item)).join(this.#indent);
-  }
-
-  #writeLabelled(value: Value): string {
-    if (value !== this.#lastValue) {
-      const gap = this.#label !== "-" && isNested(value) ? `\n${this.#indent}` : " ";
-      this.#lastText = this.#label + gap + this.write(value);
-      this.#lastValue = value;
+    this.#item ??= new Slot("", "-", `${this.#indent}  `);
+    let text = this.#item.write(items[0] as Value);
+    for (let index = 1; index < items.length; index++) {
+      text += this.#indent + this.#item.write(items[index] as Value);
     }
-    return this.#lastText;
+    return text;
   }
 
   #field(key: string): Slot {
-    this.#fields ??= new Map();
-    let slot = this.#fields.get(key);
+    this.#known ??= new Map();
+    let slot = this.#known.get(key);
     if (!slot) {
       const name = inlineString(key);
       const label = name.length > LONGEST_SIMPLE_KEY ? `? ${name}\n${this.#indent}:` : `${name}:`;
-      slot = new Slot(label, `${this.#indent}  `);
-      this.#fields.set(key, slot);
+      slot = new Slot(key, label, `${this.#indent}  `);
+      this.#known.set(key, slot);
     }
     return slot;
   }
 }
 
-function isNested(value: Value): value is ValueMap | ValueList {
-  return isMap(value) ? value.size > 0 : isList(value) && value.length > 0;
+function writeString(text: string, indent: string): string {
+  if (isSurelyPlain(text)) return `${text}\n`;
+  return isSafeBlock(text) ? writeBlock(text, indent || "  ") : `${inlineString(text)}\n`;
 }
 
 function writeBlock(text: string, indent: string): string {

@@ -1,9 +1,9 @@
 import { commaList } from "../../model/comma-list.ts";
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { describeIdentity } from "../../model/identity.ts";
-import { ARGO_HOOK, HELM_HOOK } from "../../model/metadata.ts";
+import { ARGO_HOOK, annotationsOf, HELM_HOOK } from "../../model/metadata.ts";
 import { placeOf } from "../../model/origin.ts";
-import { mapAt, stringAt } from "../../model/path.ts";
+import { stringAt } from "../../model/path.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import type { ValueMap } from "../../model/value.ts";
 
@@ -31,8 +31,8 @@ export interface AuthoredPlace {
 const UNDECIDED: AuthoredPlace = { phase: "Sync", wave: undefined };
 
 export function authoredPlace(object: RenderedObject, diagnostics: Diagnostics): AuthoredPlace {
-  const annotations = mapAt(object.manifest, "metadata", "annotations");
-  if (!annotations) return UNDECIDED;
+  const annotations = annotationsOf(object.manifest);
+  if (annotations.size === 0) return UNDECIDED;
   const wave = parseWave(stringAt(annotations, SYNC_WAVE));
   const weight = parseWave(stringAt(annotations, HOOK_WEIGHT));
   const isInvalid = wave === undefined && annotations.has(SYNC_WAVE);

@@ -1,57 +1,60 @@
 import { concatMap } from "../../model/concat-map.ts";
 import { type Diagnostic, Diagnostics } from "../../model/diagnostic.ts";
-import { Memo } from "../../model/memo.ts";
+import { memoise } from "../../model/memoise.ts";
 import type { RenderedObject } from "../../model/render.ts";
-import { type Annotation, annotate } from "../annotate.ts";
-import { applyOrder } from "../apply-order.ts";
-import { type AppDependencies, splitByApp } from "../by-app.ts";
-import type { Dependencies } from "../dependencies.ts";
+import { type Annotations, annotate } from "../annotate.ts";
+import { applyOrder, type StagedApp } from "../apply-order.ts";
+import type { AppDependencies, JoinedDependencies } from "../dependencies.ts";
 import { SYNC_WAVE } from "./authored.ts";
 import { reportContradictions } from "./contradictions.ts";
 import { isTooLargeForClientSide, mergeSyncOptions, PARTIAL_OPTIONS } from "./sync-options.ts";
-import { compareStages, planWaves, type Stage, type WavePlan } from "./waves.ts";
+import { planWaves, type WavePlan } from "./waves.ts";
 
 /** Argo CD syncs each app by itself, so each has waves of its own. */
-interface AppOrder {
-  readonly stages: readonly Stage[];
+interface AppOrder extends StagedApp {
   /** Annotated, at the positions that they had. */
   readonly objects: readonly RenderedObject[];
   readonly diagnostics: readonly Diagnostic[];
 }
 
-const appOrders = new Memo<AppOrder>();
-
-export function orderForArgoCd(dependencies: Dependencies, diagnostics: Diagnostics): RenderedObject[] {
-  const orders = splitByApp(dependencies).map((app) => {
-    const basis: unknown[] = [app.awaitingKind.join()];
-    for (const { before, after, reason } of app.links) basis.push(before, after, reason);
-    return appOrders.get(app.objects, basis, () => orderApp(app));
-  });
+export function orderForArgoCd({ apps }: JoinedDependencies, diagnostics: Diagnostics): RenderedObject[] {
+  const orders = apps.map(orderApp);
   for (const order of orders) diagnostics.addAll(order.diagnostics);
   const objects = concatMap(orders, (order) => order.objects);
-  const stages = concatMap(orders, (order) => order.stages);
-  const compare = (left: number, right: number): number =>
-    compareStages(stages[left] as Stage, stages[right] as Stage);
-  return applyOrder(dependencies, compare).map((position) => objects[position] as RenderedObject);
+  return applyOrder(orders).map((position) => objects[position] as RenderedObject);
 }
 
-function orderApp(app: AppDependencies): AppOrder {
+const orderApp = memoise((app: AppDependencies): AppOrder => {
   const diagnostics = new Diagnostics();
   const plan = planWaves(app, diagnostics);
   reportContradictions(app, plan, diagnostics);
-  const awaitingKind = new Set(app.awaitingKind);
+  const awaitingKind = new Set(
+    app.incoming.filter(({ reason }) => reason === "controller").map(({ after }) => after),
+  );
+  const waves = new Map<number, Annotations>();
   const objects = app.objects.map((object, position) => {
-    const options = mergeSyncOptions(object.manifest, syncOptionsFor(object, awaitingKind.has(position)));
-    return annotate(object, [...waveAnnotation(object, position, plan), ...options]);
+    const wave = waveAnnotation(object, position, plan, waves);
+    const options = syncOptionsFor(object, awaitingKind.has(position));
+    if (options.length === 0) return annotate(object, wave);
+    return annotate(object, new Map([...wave, ...mergeSyncOptions(object.manifest, options)]));
   });
-  return { stages: plan.stages, objects, diagnostics: diagnostics.all };
-}
+  return { dependencies: app, stages: plan.stages, objects, diagnostics: diagnostics.all };
+});
+
+const NO_ANNOTATIONS: Annotations = new Map();
 
 /** A generated object always shows its wave. A hand-written one is touched only if it has to move. */
-function waveAnnotation(object: RenderedObject, position: number, plan: WavePlan): Annotation[] {
+function waveAnnotation(
+  object: RenderedObject,
+  position: number,
+  plan: WavePlan,
+  made: Map<number, Annotations>,
+): Annotations {
   const wave = plan.waveAt(position);
   const isSettled = plan.slotAt(position).pin !== undefined || (wave === 0 && object.component === undefined);
-  return isSettled ? [] : [[SYNC_WAVE, String(wave)]];
+  if (isSettled) return NO_ANNOTATIONS;
+  if (!made.has(wave)) made.set(wave, new Map([[SYNC_WAVE, String(wave)]]));
+  return made.get(wave) as Annotations;
 }
 
 function syncOptionsFor({ form, manifest }: RenderedObject, awaitsKind: boolean): string[] {

@@ -1,9 +1,8 @@
 import { Buffer } from "node:buffer";
 import { commaList } from "../../model/comma-list.ts";
 import { writeJson } from "../../model/json.ts";
-import { memoise } from "../../model/memoise.ts";
 import { annotationOf } from "../../model/resource.ts";
-import { isList, isMap, type ValueList, type ValueMap } from "../../model/value.ts";
+import { isMap, type ValueList, type ValueMap } from "../../model/value.ts";
 import type { Annotation } from "../annotate.ts";
 
 const SYNC_OPTIONS = "argocd.argoproj.io/sync-options";
@@ -30,10 +29,9 @@ const LARGE_BYTES = 240_000;
 const MOST_BYTES_PER_UNIT = 6;
 
 /** Whether a client-side apply, which copies the object into an annotation, is near that limit. */
-export const isTooLargeForClientSide = memoise(
-  (manifest: ValueMap): boolean =>
-    roughLength(manifest) * MOST_BYTES_PER_UNIT > LARGE_BYTES && annotationBytes(manifest) > LARGE_BYTES,
-);
+export function isTooLargeForClientSide(manifest: ValueMap): boolean {
+  return roughLength(manifest) * MOST_BYTES_PER_UNIT > LARGE_BYTES && annotationBytes(manifest) > LARGE_BYTES;
+}
 
 /** Stands for a key, a number and punctuation. Multiplied as above, it covers the longest key that Kubernetes allows. */
 const ENTRY_LENGTH = 64;
@@ -43,7 +41,8 @@ function roughLength(container: ValueMap | ValueList): number {
   container.forEach((child) => {
     length += ENTRY_LENGTH;
     if (typeof child === "string") length += child.length;
-    else if (isMap(child) || isList(child)) length += roughLength(child);
+    else if (typeof child === "object" && child !== null)
+      length += roughLength(child as ValueMap | ValueList);
   });
   return length;
 }

@@ -1,6 +1,7 @@
 import type { Diagnostics } from "../../model/diagnostic.ts";
 import { groupBy } from "../../model/group-by.ts";
 import type { RenderedObject } from "../../model/render.ts";
+import { compareStages, type Stage } from "../apply-order.ts";
 import type { Dependencies } from "../dependencies.ts";
 import { mountersByClaim } from "../mounts.ts";
 import { authoredPlace, PHASES, type Phase } from "./authored.ts";
@@ -10,16 +11,6 @@ import { type Slot, solveWaves } from "./solve.ts";
 
 export interface WaveSlot extends Slot {
   readonly phase: Phase;
-}
-
-/** A step of an app's sync. `phase` counts along `PHASES`. */
-export interface Stage {
-  readonly phase: number;
-  readonly wave: number;
-}
-
-export function compareStages(left: Stage, right: Stage): number {
-  return left.phase - right.phase || left.wave - right.wave;
 }
 
 export interface WavePlan extends WaveRules {

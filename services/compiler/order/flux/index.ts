@@ -2,9 +2,9 @@ import type { Diagnostics } from "../../model/diagnostic.ts";
 import { memoise } from "../../model/memoise.ts";
 import type { RenderedObject } from "../../model/render.ts";
 import { isList, isMap, type Value, type ValueMap } from "../../model/value.ts";
-import { type Annotation, annotate, unlessAuthored } from "../annotate.ts";
-import { applyOrder } from "../apply-order.ts";
-import type { Dependencies } from "../dependencies.ts";
+import { type Annotation, annotateAsBefore, unlessAuthored } from "../annotate.ts";
+import { plainApplyOrder } from "../apply-order.ts";
+import type { JoinedDependencies } from "../dependencies.ts";
 import { reportUnenforced } from "./unenforced.ts";
 
 export const FLUX_PARTIAL: readonly Annotation[] = [
@@ -15,13 +15,13 @@ export const FLUX_PARTIAL: readonly Annotation[] = [
 const NO_SUBSTITUTION: Annotation = ["kustomize.toolkit.fluxcd.io/substitute", "disabled"];
 
 /** Flux reads no order from an object. What it can enforce goes into the Kustomizations, which the layout writes. */
-export function orderForFlux(dependencies: Dependencies, diagnostics: Diagnostics): RenderedObject[] {
+export function orderForFlux(dependencies: JoinedDependencies, diagnostics: Diagnostics): RenderedObject[] {
   reportUnenforced(dependencies, diagnostics);
-  return applyOrder(dependencies).map((position) => {
+  return plainApplyOrder(dependencies).map((position) => {
     const object = dependencies.at(position);
     const annotations = object.form === "partial" ? [...FLUX_PARTIAL] : [];
     if (wouldBeSubstituted(object.manifest)) annotations.push(NO_SUBSTITUTION);
-    return annotate(object, unlessAuthored(object.manifest, annotations));
+    return annotateAsBefore(object, unlessAuthored(object.manifest, annotations));
   });
 }
 
