@@ -1,4 +1,5 @@
 import { LRUCache } from "lru-cache";
+import { findForeign } from "../../services/compiler/layout/plan-update.ts";
 import { type BranchPublication, readPublication } from "../../services/compiler/layout/read-publication.ts";
 import { type Diagnostic, Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import type { Repository } from "../../services/git/repository.ts";
@@ -42,6 +43,9 @@ export class DeployCommits {
 
   /** Keeps a commit until the environment has another head. */
   async keepHead(environment: string, id: string): Promise<void> {
-    this.#headsByEnvironment.set(environment, await this.read(id));
+    const head = await this.read(id);
+    this.#headsByEnvironment.set(environment, head);
+    // The next publication asks this first, and finds the answer kept.
+    findForeign(head.files, head.publication);
   }
 }

@@ -1,5 +1,6 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { identityKey } from "../model/identity.ts";
+import { Memo } from "../model/memo.ts";
 import type { BranchFiles } from "../model/publication.ts";
 import { addressOf } from "../model/resource.ts";
 import { listSome } from "../model/wording.ts";
@@ -22,7 +23,7 @@ export interface BranchUpdate {
  */
 export function planUpdate(update: BranchUpdate, diagnostics: Diagnostics): { remove: string[] } | undefined {
   const { existing, previous, next, adopt } = update;
-  const foreign = [...existing.keys()].filter((path) => !previous?.files.has(path));
+  const foreign = findForeign(existing, previous);
   const manifests = previous ? new Map<string, string[]>() : findManifests(foreign, existing);
   const inTheWay = findInTheWay(foreign, next);
 
@@ -46,6 +47,18 @@ export function planUpdate(update: BranchUpdate, diagnostics: Diagnostics): { re
   const superseded = findSuperseded(manifests, next, diagnostics);
   const ours = [...(previous?.files ?? []), ...inTheWay, ...superseded];
   return { remove: [...new Set(ours.filter((path) => !next.has(path) && existing.has(path)))].sort() };
+}
+
+const foreignPaths = new Memo<readonly string[]>();
+
+/** The files that are not ours. The answer is kept, so a worker can ask before it has a render to publish. */
+export function findForeign(
+  existing: BranchUpdate["existing"],
+  previous: BranchPublication | undefined,
+): readonly string[] {
+  return foreignPaths.get([existing], [previous], () =>
+    [...existing.keys()].filter((path) => !previous?.files.has(path)),
+  );
 }
 
 /** The identity keys in each file that has some. Hidden folders hold settings, such as CI workflows. */
