@@ -89,7 +89,10 @@ export class Git {
   /** For a command that keeps running and takes requests, which simple-git has no way to send. */
   start(args: readonly string[]): ChildProcessWithoutNullStreams {
     this.#requireFolder();
-    return spawn("git", args, { cwd: this.folder, env: this.#variables });
+    const child = spawn("git", args, { cwd: this.folder, env: this.#variables }).on("error", () => {});
+    // Such a child may not even have its pipes, and Node gives the reason only later.
+    if (child.pid === undefined) throw new GitError("git could not be started.");
+    return child;
   }
 
   #requireFolder(): void {

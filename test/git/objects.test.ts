@@ -119,6 +119,8 @@ describe("the process that reads objects", () => {
     const { repository } = watched({ folder: temporaryFolder() });
 
     await expect(repository.listing("0".repeat(40))).rejects.toThrow("not a git repository");
+    const withoutGit = new Repository(new Git(temporaryFolder(), { PATH: temporaryFolder() }));
+    await expect(withoutGit.listing("0".repeat(40))).rejects.toThrow("could not be started");
   });
 });
 

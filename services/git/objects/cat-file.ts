@@ -96,7 +96,6 @@ function parseHeader(line: string, id: string): { type: string; size: number } {
 function reasonForEnd(child: ChildProcessWithoutNullStreams): Promise<string> {
   return new Promise((resolve) => {
     let stderr = "";
-    child.on("error", ({ message }) => resolve(message));
     child.on("close", (status, signal) => resolve(stderr.trim() || `status ${signal ?? status}`));
     child.stderr.on("data", (chunk) => {
       stderr = (stderr + chunk).slice(-KEPT_STDERR_CHARACTERS);
