@@ -5,6 +5,7 @@ import { CompileCache } from "../../services/compiler/compile.ts";
 import { layOut } from "../../services/compiler/layout/lay-out.ts";
 import { folderTree } from "../../worker/folder-tree.ts";
 import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
+import { manifest, service, workload } from "../branches/objects.ts";
 import { configMap, configNode, definition, graph, instance, refTo, widget } from "../kro/support.ts";
 import { documents, temporaryFolder } from "../support/files.ts";
 
@@ -100,24 +101,87 @@ const VERSIONS: Record<string, (string | undefined)[]> = {
   "seen/e/cloud.yaml": [seen("x"), seen("other"), undefined],
 };
 
-const EDITS = fc.array(fc.tuple(fc.constantFrom(...Object.keys(VERSIONS)), fc.nat(59)), {
-  minLength: 12,
-  maxLength: 12,
-});
-
 /** Chance seldom moves a refused value from line to line, which only its message shows. */
 const EVERY_SHARED_VERSION = VERSIONS["e.yaml"].map((_, choice): [string, number] => ["e.yaml", choice]);
 
 it("gives a warm render the bytes and messages of a cold one, after any sequence of edits", async () => {
+  const { published, reused } = await editAtRandom(VERSIONS, [EVERY_SHARED_VERSION]);
+  expect(published).toBeGreaterThan(200);
+  expect(reused).toBeGreaterThan(100);
+});
+
+const plain = (kind: string, name: string, fields = {}) => documents(manifest(kind, name, fields));
+const deployment = (name: string, fields = {}) =>
+  documents(workload("Deployment", name, { spec: { selector: { matchLabels: { app: name } } }, ...fields }));
+const keyOfSettings = { name: "WORD", valueFrom: { configMapKeyRef: { name: "settings", key: "word" } } };
+const crd = {
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: "widgets.example.com" },
+  spec: {
+    group: "example.com",
+    names: { kind: "Widget", plural: "widgets" },
+    scope: "Namespaced",
+    versions: [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object" } } }],
+  },
+};
+const binding = plain("RoleBinding", "runner", {
+  roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "runner" },
+  subjects: [{ kind: "ServiceAccount", name: "runner" }],
+});
+const sealed = { ...manifest("SealedSecret", "token"), apiVersion: "bitnami.com/v1alpha1" };
+
+/** The app "a" hardly changes, and all that it depends on comes and goes in the apps after it. */
+const NEIGHBOURS: Record<string, (string | undefined)[]> = {
+  "preapply.yaml": ["argocd", "argocd", "flux", "kpt"].map(
+    (ordering) => `version: 1\napps: [apps/*]\nenvironments: { e: {} }\nordering: ${ordering}`,
+  ),
+  "apps/a/web.yaml": [
+    deployment("web", {
+      account: "runner",
+      secrets: ["token"],
+      env: [keyOfSettings, { name: "API", value: "http://api" }],
+    }),
+  ],
+  "apps/a/api.yaml": [documents(service("api"))],
+  "apps/a/widget.yaml": [documents(widget("one", undefined, { namespace: "shop" }))],
+  "apps/a/late.yaml": [
+    documents(
+      named(
+        "late",
+        { id: "it", ref: refTo("ConfigMap", { name: "settings" }) },
+        configNode("late", { word: "${it.metadata.name}" }),
+      ),
+    ),
+    undefined,
+  ],
+  "apps/b/settings.yaml": [{ word: "a" }, { other: "a" }].map((data) =>
+    plain("ConfigMap", "settings", { data }),
+  ),
+  "apps/c/namespace.yaml": [undefined, plain("Namespace", "shop")],
+  "apps/c/user.yaml": [undefined, deployment("user", { configMaps: ["late"] })],
+  "apps/d/crd.yaml": [undefined, documents(crd)],
+  "apps/e/api.yaml": [undefined, deployment("api")],
+  "apps/f/binding.yaml": [undefined, binding],
+  "apps/g/token.yaml": [undefined, documents(sealed), plain("Secret", "token")],
+};
+
+it("does so too for an app whose neighbours change", async () => {
+  const { published, reused } = await editAtRandom(NEIGHBOURS);
+  expect(published).toBeGreaterThan(300);
+  expect(reused).toBeGreaterThan(300);
+});
+
+/** Compares the two renders after each edit, and counts those that had objects and those that reused some. */
+async function editAtRandom(versions: typeof VERSIONS, examples: [string, number][][] = []) {
   const nothing = folderTree(temporaryFolder());
   // As in a worker, a version that comes back is the very same array.
   const blobs = new Map(
-    Object.values(VERSIONS)
+    Object.values(versions)
       .flat()
       .map((text) => [text, Buffer.from(text ?? "")]),
   );
-  let reused = 0;
-  let published = 0;
+  const counts = { reused: 0, published: 0 };
 
   async function render(texts: Map<string, string | undefined>, cache?: CompileCache) {
     const present = [...texts].filter(([, text]) => text !== undefined);
@@ -136,25 +200,31 @@ it("gives a warm render the bytes and messages of a cold one, after any sequence
     });
   }
 
+  const paths = Object.keys(versions).filter((path) => versions[path].length > 1);
+  const edits = fc.array(fc.tuple(fc.constantFrom(...paths), fc.nat(59)), { minLength: 12, maxLength: 12 });
   await fc.assert(
-    fc.asyncProperty(EDITS, async (edits) => {
-      const texts = new Map(Object.entries(VERSIONS).map(([path, [first]]) => [path, first]));
+    fc.asyncProperty(edits, async (sequence) => {
+      const texts = new Map(Object.entries(versions).map(([path, [first]]) => [path, first]));
       const cache = new CompileCache();
       let last = await render(texts, cache);
-      for (const [path, choice] of edits) {
-        texts.set(path, VERSIONS[path][choice % VERSIONS[path].length]);
+      for (const [path, choice] of sequence) {
+        texts.set(path, versions[path][choice % versions[path].length]);
         const [warm, cold] = [await render(texts, cache), await render(texts)];
 
         expect(warm.diagnostics).toEqual(cold.diagnostics);
+        expect(orderOf(warm)).toEqual(orderOf(cold));
         expect(layOut(warm)).toEqual(layOut(cold));
-        if (warm.objects.length > 0) published++;
+        if (warm.objects.length > 0) counts.published++;
         if (warm.objects.some(({ manifest }) => last.objects.some((old) => old.manifest === manifest)))
-          reused++;
+          counts.reused++;
         last = warm;
       }
     }),
-    { seed: 3, numRuns: 40, examples: [[EVERY_SHARED_VERSION]] },
+    { seed: 3, numRuns: 40, examples: examples.map((example) => [example]) },
   );
-  expect(published).toBeGreaterThan(200);
-  expect(reused).toBeGreaterThan(100);
-});
+  return counts;
+}
+
+function orderOf({ objects }) {
+  return objects.map(({ address, dependsOn }) => [address, dependsOn]);
+}
