@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync, readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { posix, resolve } from "node:path";
-import { foldersAbove, isWithin } from "../services/compiler/load/listing.ts";
+import { foldersAbove, isWithin, pathIn } from "../services/compiler/load/listing.ts";
 import type { TreeEntry } from "../services/compiler/model/source.ts";
 import type { SourceTree } from "../services/compiler/model/source-tree.ts";
 
@@ -16,7 +16,7 @@ export function folderTree(root: string, { followLinks = false } = {}): SourceTr
   function list(path: string, status: Dirent | Stats | undefined, entries: TreeEntry[]): TreeEntry[] {
     if (status?.isDirectory()) {
       for (const child of readdirSync(resolve(root, path), { withFileTypes: true })) {
-        if (!NEVER_LISTED.has(child.name)) list(posix.join(path, child.name), child, entries);
+        if (!NEVER_LISTED.has(child.name)) list(pathIn(path, child.name), child, entries);
       }
     } else if (status) {
       const isLink =

@@ -1,9 +1,10 @@
 import { type Given, isSameGiven } from "./fields/given.ts";
-import type { CompileInput } from "./model/input.ts";
+import type { AppInput, CompileInput } from "./model/input.ts";
 import type { Limits } from "./model/limits.ts";
 import { type Basis, isSameBasis } from "./model/memo.ts";
 import type { Resource } from "./model/resource.ts";
-import type { RenderScope } from "./world/context.ts";
+import { intern } from "./model/text-table.ts";
+import { type AppScope, appScope, type RenderScope } from "./world/context.ts";
 import { expandSource } from "./world/expand-source.ts";
 import type { Inventory } from "./world/inventory.ts";
 import { Library } from "./world/library.ts";
@@ -37,7 +38,7 @@ interface Kept<Result> {
 
 interface KeptOutcome extends Kept<Outcome> {
   /** The value of each field that it declares. */
-  readonly givens: readonly (readonly [field: string, given: Given | undefined])[];
+  readonly givens: readonly { readonly field: string; readonly given: Given | undefined }[];
 }
 
 export class EnvironmentCache {
@@ -63,22 +64,29 @@ export class EnvironmentCache {
   }
 
   expander(scope: RenderScope): (source: Source, inventory: Inventory) => Outcome {
-    const bases = new Map(scope.input.apps.map(({ name }) => [name, basisOf(name, scope)]));
+    const apps = new Map(
+      scope.input.apps.map((app) => [
+        app.name,
+        { scope: appScope(app.name, scope), basis: basisOf(app, scope) },
+      ]),
+    );
     return (source, inventory) => {
-      const basis = bases.get(source.app) as Basis;
-      const values = scope.values.forApp(source.app);
-      const candidates = this.#outcomes.get(source.object) ?? [];
-      let kept = candidates.find(
+      const app = apps.get(source.app) as { scope: AppScope; basis: Basis };
+      const { basis } = app;
+      const { values } = app.scope;
+      const candidates = this.#outcomes.get(source.object);
+      let kept = candidates?.find(
         (made) =>
           isSameBasis(made.basis, basis) &&
-          made.givens.every(([field, given]) => isSameGiven(given, values.given(field))) &&
+          made.givens.every(({ field, given }) => isSameGiven(given, values.given(field))) &&
           made.result.lookups.every((lookup) => isIdentical(lookup, inventory)),
       );
       if (!kept) {
-        const result = expandSource(source, scope, inventory);
-        const givens = [...result.fields].map((field) => [field, values.given(field)] as const);
+        const result = expandSource(source, app.scope, inventory);
+        const givens = Array.from(result.fields, (field) => ({ field, given: values.given(field) }));
         kept = { result, basis, givens, lastUsed: 0 };
-        if (!result.usesCircumstances) this.#outcomes.set(source.object, [...this.#recent(candidates), kept]);
+        const others = candidates ? this.#recent(candidates) : [];
+        if (!result.usesCircumstances) this.#outcomes.set(source.object, others.concat(kept));
       }
       kept.lastUsed = this.#render;
       return kept.result;
@@ -90,10 +98,9 @@ export class EnvironmentCache {
   }
 }
 
-function basisOf(app: string, { input, library }: RenderScope): Basis {
+function basisOf({ name: app, knot8File }: AppInput, { input, library }: RenderScope): Basis {
   const { namespace, namespacePlace, live } = input.environment;
-  const knot8File = input.apps.find(({ name }) => name === app)?.knot8File;
-  const settings = JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]);
+  const settings = intern(JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]));
   const observed = input.observed.flatMap(({ path, bytes }) => [path, bytes]);
   return [library, settings, namespacePlace?.document.file.text, knot8File?.bytes, ...observed];
 }

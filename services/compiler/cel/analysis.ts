@@ -1,3 +1,4 @@
+import { intern } from "../model/text-table.ts";
 import type { Path } from "../model/value.ts";
 import { childrenOf, dottedName, type MacroNode, type Node, operatorSymbol } from "./syntax/ast.ts";
 import { type Range, rangeOf } from "./values/error.ts";
@@ -10,6 +11,13 @@ export interface Analysis {
   readonly reads: readonly StaticRead[];
   /** Functions and macros, but not operators. */
   readonly calls: readonly { readonly name: string; readonly range: Range }[];
+  /** Set if the whole expression is a variable and some fields, such as `schema.spec.name`. */
+  readonly chain: Chain | undefined;
+}
+
+export interface Chain {
+  readonly root: string;
+  readonly fields: readonly string[];
 }
 
 export interface FreeIdentifier {
@@ -58,7 +66,8 @@ export function analyze(root: Node): Analysis {
   }
 
   visit(root, []);
-  return { identifiers, reads, calls: calls.sort((left, right) => left.range.start - right.range.start) };
+  calls.sort((left, right) => left.range.start - right.range.start);
+  return { identifiers, reads, calls, chain: chainOf(root) };
 }
 
 /** Takes the constant steps off the end of a node. */
@@ -78,4 +87,11 @@ function constantStep(node: Node): string | number | undefined {
   if (node.kind !== "literal") return undefined;
   if (typeof node.value === "bigint" && node.value >= 0n) return Number(node.value);
   return typeof node.value === "string" ? node.value : undefined;
+}
+
+function chainOf(last: Node): Chain | undefined {
+  const fields: string[] = [];
+  let node = last;
+  for (; node.kind === "select" && !node.optional; node = node.operand) fields.unshift(intern(node.field));
+  return node.kind === "identifier" ? { root: intern(node.name), fields } : undefined;
 }

@@ -1,4 +1,4 @@
-export type { Analysis, FreeIdentifier, StaticRead } from "./analysis.ts";
+export type { Analysis, Chain, FreeIdentifier, StaticRead } from "./analysis.ts";
 export { commonType, joinTypes } from "./check/assign.ts";
 export type { Checked, Declarations } from "./check/checker.ts";
 export {

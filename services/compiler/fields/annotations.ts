@@ -1,5 +1,5 @@
-import { ANNOTATIONS_PATH } from "../model/metadata.ts";
-import { mapAt, setIn } from "../model/path.ts";
+import { ANNOTATIONS_PATH, annotationsOf } from "../model/metadata.ts";
+import { setIn } from "../model/path.ts";
 import type { ValueMap } from "../model/value.ts";
 
 export const FIELD_PREFIX = "field.knot8.io/";
@@ -28,8 +28,8 @@ export function isStub(manifest: ReadonlyMap<string, unknown>): boolean {
  * not travel with a copy of its annotations. Gives the same object if it has none.
  */
 export function withoutFieldAnnotations(manifest: ValueMap): ValueMap {
-  const annotations = mapAt(manifest, ...ANNOTATIONS_PATH);
-  if (!annotations) return manifest;
+  const annotations = annotationsOf(manifest);
+  if (annotations.size === 0) return manifest;
   const others = [...annotations].filter(([key]) => key !== BASELINE && !key.startsWith(FIELD_PREFIX));
   return others.length === annotations.size ? manifest : setIn(manifest, ANNOTATIONS_PATH, new Map(others));
 }

@@ -2,7 +2,7 @@ import { isEncrypted } from "../load/sops.ts";
 import { type Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
-import { ANNOTATIONS_PATH } from "../model/metadata.ts";
+import { ANNOTATIONS_PATH, annotationsOf } from "../model/metadata.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
 import { describeType } from "../model/value.ts";
@@ -62,6 +62,11 @@ export class AppValues {
   /** The value that wins. */
   given(field: string): Given | undefined {
     return strongestValue(this.#layers, field);
+  }
+
+  /** False if the object surely declares no field. */
+  mayDeclare(object: Resource): boolean {
+    return annotationsOf(object.value).size > 0 || this.#layers.stubs.all.length > 0;
   }
 
   declaredBy(object: Resource): readonly string[] {

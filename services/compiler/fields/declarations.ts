@@ -1,6 +1,5 @@
 import { identityKey } from "../model/identity.ts";
-import { ANNOTATIONS_PATH } from "../model/metadata.ts";
-import { mapAt } from "../model/path.ts";
+import { ANNOTATIONS_PATH, annotationsOf } from "../model/metadata.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import type { Place } from "../model/source.ts";
 import type { Value } from "../model/value.ts";
@@ -17,8 +16,8 @@ export interface Declaration {
 const NONE: readonly Declaration[] = [];
 
 export function declarationsOn(holder: Resource): readonly Declaration[] {
-  const annotations = mapAt(holder.value.get("metadata"), "annotations");
-  if (!annotations) return NONE;
+  const annotations = annotationsOf(holder.value);
+  if (annotations.size === 0) return NONE;
   const declarations: Declaration[] = [];
   for (const [key, pointer] of annotations) {
     const name = fieldNameOf(key);

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { isSafeSegment, LOCK_FILE } from "../layout/names.ts";
+import { concatMap } from "../model/concat-map.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { compareText } from "../model/identity.ts";
 import { type AppSetting, fillPlaceholders, type PathSetting } from "../model/settings.ts";
@@ -23,12 +24,13 @@ export function findApps(
   isSetAside: (folder: string) => boolean,
   diagnostics: Diagnostics,
 ): FoundApp[] {
-  const candidates = settings.flatMap((setting) => appsOf(setting, env, listing, isSetAside, diagnostics));
+  const candidates = concatMap(settings, (setting) => appsOf(setting, env, listing, isSetAside, diagnostics));
+  const globs = new Set(settings.filter(({ paths, name }) => paths.some((path) => hasGlob(path, env, name))));
   // An entry that names a folder outright refines what a glob found there.
-  const stated = new Set(candidates.filter((app) => !isFromGlob(app, env)).map((app) => app.folder));
+  const stated = new Set(candidates.filter((app) => !globs.has(app.setting)).map((app) => app.folder));
   const apps = new Map<string, FoundApp>();
   for (const app of candidates) {
-    if (isFromGlob(app, env) && stated.has(app.folder)) continue;
+    if (globs.has(app.setting) && stated.has(app.folder)) continue;
     const key = app.name.toLowerCase();
     const other = apps.get(key);
     const at = app.setting.paths[0]?.place;
@@ -96,10 +98,6 @@ function noteLooseFiles(
 function nameOfRoot(root: string, listing: Listing): string {
   if (root === "") return "default";
   return listing.entry(root)?.type === "file" ? posix.parse(root).name : posix.basename(root);
-}
-
-function isFromGlob({ setting }: FoundApp, env: string): boolean {
-  return setting.paths.some((path) => hasGlob(path, env, setting.name));
 }
 
 function hasGlob(path: PathSetting, env: string, name: string | undefined): boolean {

@@ -9,17 +9,27 @@ const GLOB_CHARACTER = /[*?[{]/;
 export class Listing {
   readonly #entries = new Map<string, TreeEntry>();
   readonly #below = new Map<string, TreeEntry[]>();
+  /** By glob. Each environment asks for the same ones. */
+  readonly #matches = new Map<string, readonly string[]>();
 
   constructor(entries: readonly TreeEntry[]) {
+    let lastFolder: string | undefined;
+    let lists: TreeEntry[][] = [];
     for (const entry of entries) {
       if (this.#entries.has(entry.path)) continue;
       this.#entries.set(entry.path, entry);
-      for (const folder of foldersAbove(entry.path)) {
-        const contents = this.#below.get(folder);
-        if (contents) contents.push(entry);
-        else this.#below.set(folder, [entry]);
-      }
+      // The files of a folder come one after another.
+      const folder = entry.path.slice(0, entry.path.lastIndexOf("/") + 1) || undefined;
+      if (!folder || folder !== lastFolder)
+        lists = foldersAbove(entry.path).map((above) => this.#listOf(above));
+      lastFolder = folder;
+      for (const list of lists) list.push(entry);
     }
+  }
+
+  #listOf(folder: string): TreeEntry[] {
+    if (!this.#below.has(folder)) this.#below.set(folder, []);
+    return this.#below.get(folder) as TreeEntry[];
   }
 
   entry(path: string): TreeEntry | undefined {
@@ -42,13 +52,36 @@ export class Listing {
   }
 
   /** The files and folders that a path or glob names, sorted. */
-  match(setting: PathSetting): string[] {
+  match(setting: PathSetting): readonly string[] {
     const { pattern } = setting;
     if (this.#entries.has(pattern) || this.#below.has(pattern)) return [pattern];
     if (!isGlob(setting)) return [];
-    const matches = picomatch(pattern);
-    return [...this.#below.keys(), ...this.#entries.keys()].filter((path) => matches(path)).sort();
+    if (!this.#matches.has(pattern)) this.#matches.set(pattern, this.#search(pattern));
+    return this.#matches.get(pattern) as readonly string[];
   }
+
+  #search(glob: string): string[] {
+    const matches = globMatcher(glob);
+    return [...this.#below.keys(), ...this.#entries.keys()].filter(matches).sort();
+  }
+}
+
+/** The usual glob, such as `apps/*`. */
+const CHILDREN_OF_FOLDER = /^(?:\w[\w.-]*\/)+\*$/;
+
+function globMatcher(glob: string): (path: string) => boolean {
+  if (!CHILDREN_OF_FOLDER.test(glob)) {
+    const matches = picomatch(glob);
+    return (path) => matches(path);
+  }
+  const folder = glob.slice(0, -1);
+  return (path) =>
+    !path.includes("/", folder.length) && path.startsWith(folder) && path[folder.length] !== ".";
+}
+
+/** The path of a file in a folder, where the root is "". */
+export function pathIn(folder: string, name: string): string {
+  return folder === "" ? name : `${folder}/${name}`;
 }
 
 /** A flag's path is never a glob, because the shell has expanded it already. */

@@ -1,4 +1,4 @@
-import { posix } from "node:path";
+import { concatMap } from "../model/concat-map.ts";
 import { type Diagnostic, Diagnostics } from "../model/diagnostic.ts";
 import type { Limits } from "../model/limits.ts";
 import { documentOrigin, originAt } from "../model/origin.ts";
@@ -26,7 +26,7 @@ export const readObjects = oncePerFile(parseObjects);
 function parseObjects(input: InputFile, limits: Limits): ObjectsFile {
   const diagnostics = new Diagnostics();
   const documents = readYamlFile(input, diagnostics, { limits });
-  const objects = documents.flatMap((document) => objectsAt(document, [], document.value, diagnostics));
+  const objects = concatMap(documents, (document) => objectsAt(document, [], document.value, diagnostics));
   const encrypted = objects.some((object) => isEncrypted(object.value));
   const isUsable = !encrypted || checkEncryptedFile(objects, diagnostics);
   return { input, objects: isUsable ? objects : [], isEncrypted: encrypted, diagnostics: diagnostics.all };
@@ -61,7 +61,7 @@ function objectsAt(document: SourceDocument, path: Path, value: Value, diagnosti
 
 /** A kustomization need not state its type. Skipping one would publish its bases and patches as they are. */
 function isToolFile({ file }: SourceDocument, value: Value): boolean {
-  const name = posix.basename(file.path);
+  const name = file.path.slice(file.path.lastIndexOf("/") + 1);
   const apiVersion = stringAt(value, "apiVersion");
   if (name === "Chart.yaml") return true;
   return apiVersion ? apiVersion.startsWith("kustomize.config.k8s.io/") : KUSTOMIZATION_FILES.includes(name);

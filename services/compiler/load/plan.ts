@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { concatMap } from "../model/concat-map.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import {
   type AppSetting,
@@ -9,7 +10,7 @@ import {
 } from "../model/settings.ts";
 import type { TreeEntry } from "../model/source.ts";
 import { type FoundApp, findApps } from "./find-apps.ts";
-import { fixedPart, foldersAbove, isWithin, Listing } from "./listing.ts";
+import { fixedPart, foldersAbove, isWithin, Listing, pathIn } from "./listing.ts";
 import { fillPath, isFile, resolvePath } from "./resolve-path.ts";
 import { findStrayValues } from "./stray-values.ts";
 
@@ -78,15 +79,12 @@ export function planFiles(
   const reserved = new Set([...libraryRoots, ...observedRoots, ...observedOfAll(allEnvironments, listing)]);
   const isSetAside = (path: string): boolean => reserved.has(path) || isExcluded(path);
   const apps = findApps(environment.apps, env, listing, isSetAside, diagnostics);
-  const valuesFiles = valuesOfAll([environment, ...allEnvironments], apps);
-  const boundaries = new Set([
-    ...reserved,
-    ...valuesFiles,
-    ...appRootsOfAll([environment, ...allEnvironments], listing),
-  ]);
+  const everyEnvironment = [...new Set([environment, ...allEnvironments])];
+  const valuesFiles = valuesOfAll(everyEnvironment, apps);
+  const boundaries = new Set([...reserved, ...valuesFiles, ...appRootsOfAll(everyEnvironment, listing)]);
 
   function sourcesIn(roots: readonly string[]): string[] {
-    const found = roots.flatMap((root) => entriesToRead(root, listing, boundaries));
+    const found = concatMap(roots, (root) => entriesToRead(root, listing, boundaries));
     const wanted = found.filter((entry) => !isExcluded(entry.path) && isFile(entry, diagnostics));
     return [...new Set(wanted.map((entry) => entry.path))].sort();
   }
@@ -94,7 +92,7 @@ export function planFiles(
   return {
     apps: apps.map((app) => {
       const tool = toolOf(app, listing);
-      const knot8File = posix.join(app.folder, "Knot8file");
+      const knot8File = pathIn(app.folder, "Knot8file");
       return {
         name: app.name,
         folder: app.folder,
@@ -175,25 +173,32 @@ function helmValuesOf(app: FoundApp, env: string, listing: Listing, diagnostics:
 
 function toolOf({ folder, roots }: FoundApp, listing: Listing): AppPlan["tool"] {
   if (roots.length > 1 || roots[0] !== folder) return undefined;
-  if (listing.entry(posix.join(folder, "Chart.yaml"))) return "helm";
-  return KUSTOMIZATION_FILES.some((name) => listing.entry(posix.join(folder, name)))
-    ? "kustomize"
-    : undefined;
+  if (listing.entry(pathIn(folder, "Chart.yaml"))) return "helm";
+  return KUSTOMIZATION_FILES.some((name) => listing.entry(pathIn(folder, name))) ? "kustomize" : undefined;
 }
 
 /** A file named outright is read whatever its ending. A folder is read down to the next boundary. */
 function entriesToRead(root: string, listing: Listing, boundaries: ReadonlySet<string>): TreeEntry[] {
   const named = listing.entry(root);
   if (named) return [named];
-  const expected = posix.join(root, GOLDEN_FILE);
+  const expected = pathIn(root, GOLDEN_FILE);
   return listing.below(root).filter(({ path, type }) => {
     if (boundaries.has(path) || path === PROJECT_FILE || path === expected) return false;
     if (PASSED_OVER.test(path.slice(root.length))) return false;
-    const folders = foldersAbove(path);
-    const isFenced = folders
-      .slice(0, folders.indexOf(root))
-      .some((folder) => boundaries.has(folder) || listing.entry(`${folder}/${GOLDEN_FILE}`));
+    const isFenced = path.includes("/", root.length + 1) && isBelowBoundary(path, root, listing, boundaries);
     // A link with no ending may be to a folder of manifests.
     return !isFenced && (SOURCE_ENDING.test(path) || (type !== "file" && posix.extname(path) === ""));
   });
+}
+
+function isBelowBoundary(
+  path: string,
+  root: string,
+  listing: Listing,
+  boundaries: ReadonlySet<string>,
+): boolean {
+  const folders = foldersAbove(path);
+  return folders
+    .slice(0, folders.indexOf(root))
+    .some((folder) => boundaries.has(folder) || listing.entry(pathIn(folder, GOLDEN_FILE)));
 }

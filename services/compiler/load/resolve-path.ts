@@ -16,7 +16,7 @@ export function resolvePath(
   placeholders: Placeholders,
   listing: Listing,
   diagnostics: Diagnostics,
-): string[] {
+): readonly string[] {
   const pattern = fillPath(setting, placeholders);
   const matches = listing.match({ ...setting, pattern });
   const link = listing.linkAbove(pattern);

@@ -1,4 +1,5 @@
 import type { EnvironmentValues } from "../fields/app-values.ts";
+import { concatMap } from "../model/concat-map.ts";
 import { Diagnostics, hasErrors } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
@@ -50,14 +51,8 @@ export function loadSources(
     }
   }
 
-  const sources = input.apps.flatMap(({ name: app, sources: files }) =>
-    withoutRepeatedNamespaces(
-      files
-        .map(read)
-        .flatMap(({ input: file, objects, isEncrypted }) =>
-          objects.map((object): Source => ({ app, object, encryptedFile: isEncrypted ? file : undefined })),
-        ),
-    ),
+  const sources = concatMap(input.apps, ({ name, sources: files }) =>
+    withoutRepeatedNamespaces(concatMap(files, (file) => sourcesIn(read(file), name))),
   );
   const isExplained = hasErrors(input.diagnostics ?? []) || hasErrors(diagnostics.all);
   if (sources.length === 0 && !isExplained) warnOfNoSources(input, diagnostics);
@@ -70,6 +65,10 @@ export function loadSources(
     definitionsBasis.push(object, ...(valued === object ? [] : valuesBasisOf(app, input)));
   }
   return { sources, definitions, definitionsBasis };
+}
+
+function sourcesIn({ input, objects, isEncrypted }: ObjectsFile, app: string): Source[] {
+  return objects.map((object) => ({ app, object, encryptedFile: isEncrypted ? input : undefined }));
 }
 
 /** Files that can each be applied alone often begin with the same Namespace. */

@@ -1,11 +1,11 @@
 import picomatch from "picomatch";
 import type { Diagnostics } from "../model/diagnostic.ts";
-import { ANNOTATIONS_PATH, withoutAnnotations } from "../model/metadata.ts";
-import { getIn, mapAt } from "../model/path.ts";
+import { ANNOTATIONS_PATH, annotationsOf, metadataOf, withoutAnnotations } from "../model/metadata.ts";
+import { getIn } from "../model/path.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import { LIVE_POLICIES, type LivePolicy } from "../model/settings.ts";
 import { closestName, didYouMean } from "../model/suggest.ts";
-import type { Value, ValueMap } from "../model/value.ts";
+import { isMap, type Value, type ValueMap } from "../model/value.ts";
 import { VALIDATE_ANNOTATION } from "../schema/validation/escape.ts";
 
 const PREFIX = "preapply.dev/";
@@ -38,10 +38,9 @@ export function readSteering(
   diagnostics: Diagnostics,
 ): Steering {
   checkLabels(object, diagnostics);
-  const annotations = mapAt(object.value, "metadata", "annotations");
-  const ours = annotations ? [...annotations.keys()].filter((key) => key.startsWith(PREFIX)) : [];
-  if (!annotations || ours.length === 0)
-    return { object, isIncluded: true, isExpanded: true, isValidated: true };
+  const annotations = annotationsOf(object.value);
+  const ours = annotations.size > 0 ? [...annotations.keys()].filter((key) => key.startsWith(PREFIX)) : [];
+  if (ours.length === 0) return { object, isIncluded: true, isExpanded: true, isValidated: true };
 
   for (const key of ours) checkSpelling(object, key, diagnostics);
   return {
@@ -59,8 +58,8 @@ export function isPassedThrough(manifest: ValueMap): boolean {
 
 /** Under `labels` it would steer nothing, and a document meant for one environment would go to all. */
 function checkLabels(object: Resource, diagnostics: Diagnostics): void {
-  const labels = mapAt(object.value, "metadata", "labels");
-  const key = labels && STEERING_KEYS.find((known) => labels.has(known));
+  const labels = metadataOf(object.value).get("labels");
+  const key = isMap(labels) ? STEERING_KEYS.find((known) => labels.has(known)) : undefined;
   if (key === undefined) return;
   diagnostics.error({
     code: "invalid-annotation",

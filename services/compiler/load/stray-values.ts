@@ -23,6 +23,7 @@ export function findStrayValues(
 function filesNamedLike(pattern: string, listing: Listing): string[] {
   if (!pattern.includes("{env}")) return [];
   const folder = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.indexOf("{env}"))));
+  if (!listing.isFolder(folder)) return [];
   const literals = pattern.split("{env}").map((text) => text.replace(/[^\w/]/g, "\\$&"));
   const withAnyName = literals.join("[^/.][^/]*");
   const withEitherEnding = withAnyName.replace(/\\\.ya?ml$/, "\\.ya?ml");

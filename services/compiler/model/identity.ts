@@ -1,3 +1,5 @@
+import { intern, memoiseText } from "./text-table.ts";
+
 /** What makes two manifests the same object. The API version is no part of it. */
 export interface Identity {
   /** Empty for the core group. */
@@ -13,10 +15,11 @@ export interface Address extends Identity {
   readonly apiVersion: string;
 }
 
-export function groupOf(apiVersion: string): string {
+/** An environment has few, and each of its objects asks. */
+export const groupOf = memoiseText((apiVersion: string): string => {
   const slash = apiVersion.indexOf("/");
-  return slash < 0 ? "" : apiVersion.slice(0, slash);
-}
+  return slash < 0 ? "" : intern(apiVersion.slice(0, slash));
+});
 
 export function address(apiVersion: string, kind: string, namespace: string, name: string): Address {
   return { apiVersion, group: groupOf(apiVersion), kind, namespace, name };

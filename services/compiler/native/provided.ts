@@ -1,5 +1,6 @@
 import type { Address, Identity } from "../model/identity.ts";
 import { mapAt, stringAt } from "../model/path.ts";
+import { memoiseText } from "../model/text-table.ts";
 import type { ValueMap } from "../model/value.ts";
 import { type KindName, SECRET, typeName } from "./kinds.ts";
 
@@ -90,6 +91,6 @@ const DOTTED_GROUPS = new Set(
 );
 
 /** A CRD's group must have a dot. */
-export function isBuiltInGroup(group: string): boolean {
-  return !group.includes(".") || DOTTED_GROUPS.has(group);
-}
+export const isBuiltInGroup = memoiseText(
+  (group: string): boolean => !group.includes(".") || DOTTED_GROUPS.has(group),
+);

@@ -1,4 +1,5 @@
 import type { Diagnostics } from "../model/diagnostic.ts";
+import { groupBy } from "../model/group-by.ts";
 import { groupOf } from "../model/identity.ts";
 import { placeIn, type Resource } from "../model/resource.ts";
 import { closestName } from "../model/suggest.ts";
@@ -26,10 +27,10 @@ export function createCatalog(
   declared: readonly KindSchema[],
   diagnostics: Diagnostics,
 ): SchemaCatalog {
-  const byKind = new Map<string, KindSchema[]>();
-  for (const known of [...builtInKinds(), ...declared, ...customKinds(crds, diagnostics)]) {
-    byKind.set(known.kind, [...(byKind.get(known.kind) ?? []), known]);
-  }
+  const byKind = groupBy(
+    [...builtInKinds(), ...declared, ...customKinds(crds, diagnostics)],
+    ({ kind }) => kind,
+  );
 
   function find(apiVersion: string, kind: string): KindSchema | undefined {
     return byKind.get(kind)?.find((known) => known.apiVersion === apiVersion);

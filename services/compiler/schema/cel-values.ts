@@ -32,6 +32,24 @@ export function readTyped(value: CelValue, schema: Schema | undefined): CelValue
   return isCelMap(value) ? new TypedView(new StoredView(value as ValueMap), schema) : value;
 }
 
+/** What reading `fields` through `readTyped` gives, if plain maps lead to a scalar other than null. */
+export function readTypedScalar(
+  root: CelValue,
+  rootSchema: Schema | undefined,
+  fields: readonly string[],
+): CelValue | undefined {
+  let value: CelValue | undefined = root;
+  let schema = rootSchema;
+  for (let depth = 0; depth < fields.length; depth++) {
+    if (!isCelMap(value)) return undefined;
+    const name = fields[depth] as string;
+    const key = schema ? propertyNamed(name, schema) : name;
+    value = value.get(key);
+    schema = childSchema(schema, key);
+  }
+  return value === undefined || typeof value === "object" ? undefined : readTyped(value, schema);
+}
+
 /** The view that `readTyped` was given. */
 export function untyped(view: MapView<CelValue>): MapView<CelValue> {
   return view instanceof TypedView ? view.stored : view;

@@ -11,20 +11,19 @@ export function withDefaults(value: ValueMap, schema: Schema): ValueMap {
   if (schema.name !== undefined) return value;
 
   let fields: Map<string, Value> | undefined;
-  for (const [key, child] of value) {
-    const field = childSchema(schema, key);
-    if (!field) continue;
-    const settled = settle(child, field);
-    if (settled === child) continue;
+  value.forEach((child, key) => {
+    const field = typeof child === "object" ? childSchema(schema, key) : undefined;
+    const settled = field ? settle(child, field) : child;
+    if (settled === child) return;
     fields ??= copyMap(value);
     if (settled === undefined) fields.delete(key);
     else fields.set(key, settled);
-  }
-  for (const [key, initial] of defaultsOf(schema)) {
-    if (value.has(key)) continue;
+  });
+  defaultsOf(schema).forEach((initial, key) => {
+    if (value.has(key)) return;
     fields ??= copyMap(value);
     fields.set(key, initial);
-  }
+  });
   return fields ?? value;
 }
 

@@ -98,7 +98,7 @@ function reportNoSchema(draft: Draft, schemas: SchemaCatalog, diagnostics: Diagn
 
 /** A hook with no name, as the server would name it. Only Argo CD can apply one. */
 function withGeneratedName(draft: Draft): Draft {
-  const prefix = hookPrefix(draft.value);
+  const prefix = draft.address.name.endsWith("*") && hookPrefix(draft.value);
   if (!prefix) return draft;
   const path = ["metadata", "name"];
   const origin = withFieldOrigin(draft.origin, path, originAt(draft.origin, ["metadata", "generateName"]));

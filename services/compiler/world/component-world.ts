@@ -12,16 +12,20 @@ import { locate } from "./keys.ts";
 import type { Draft } from "./outcome.ts";
 import { readRefField } from "./ref-values.ts";
 
-export function withValues(
+export function withValues(object: Resource, context: SourceContext): Resource {
+  return context.values.mayDeclare(object) ? setValues(object, context) : object;
+}
+
+function setValues(
   object: Resource,
-  { app, scope, reader, outcome, diagnostics }: SourceContext,
+  { values, scope, reader, outcome, diagnostics }: SourceContext,
 ): Resource {
   const context = {
     schemas: scope.library.schemas,
     readRef: (kind: string, name: string, field: Path, at: Place) =>
       readRefField({ kind, name, field, at }, reader, diagnostics),
   };
-  const result = scope.values.forApp(app).apply(object, context, diagnostics);
+  const result = values.apply(object, context, diagnostics);
   for (const field of result.declared) outcome.fields.add(field);
   outcome.fieldUses.push(...result.uses);
   return result.object;

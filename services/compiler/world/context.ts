@@ -1,7 +1,9 @@
-import type { EnvironmentValues } from "../fields/app-values.ts";
+import type { AppValues, EnvironmentValues } from "../fields/app-values.ts";
 import type { EnvironmentNames } from "../load/steering.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import type { CompileInput } from "../model/input.ts";
+import { fillPlaceholders } from "../model/settings.ts";
+import { intern } from "../model/text-table.ts";
 import type { Library } from "./library.ts";
 import type { Observed } from "./observed.ts";
 import type { Outcome } from "./outcome.ts";
@@ -16,13 +18,26 @@ export interface RenderScope {
   readonly values: EnvironmentValues;
 }
 
-/** What the components of one source share while it is expanded. */
-export interface SourceContext {
-  readonly app: string;
+/** The same for one app. */
+export interface AppScope {
   /** The `namespace` setting, filled in for this app. */
   readonly namespace: string | undefined;
+  readonly values: AppValues;
   readonly scope: RenderScope;
+}
+
+/** What the components of one source share while it is expanded. */
+export interface SourceContext extends AppScope {
   readonly reader: Reader;
   readonly outcome: Outcome;
   readonly diagnostics: Diagnostics;
+}
+
+export function appScope(app: string, scope: RenderScope): AppScope {
+  const { namespace, name: env } = scope.input.environment;
+  return {
+    namespace: namespace && intern(fillPlaceholders(namespace, { env, name: app })),
+    values: scope.values.forApp(app),
+    scope,
+  };
 }

@@ -6,10 +6,9 @@ import { describeIdentity } from "../model/identity.ts";
 import { withLentNamespace } from "../model/lent-namespace.ts";
 import { metadataOf } from "../model/metadata.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
-import { fillPlaceholders } from "../model/settings.ts";
 import { containsUnknown, isMap } from "../model/value.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
-import type { RenderScope, SourceContext } from "./context.ts";
+import type { AppScope, SourceContext } from "./context.ts";
 import type { Inventory } from "./inventory.ts";
 import { inCluster } from "./keys.ts";
 import { isDefinition, type LinkedDialect } from "./library.ts";
@@ -21,13 +20,17 @@ import { Reader } from "./reader.ts";
 import { reportUndecidedRef, withSecretKeysFitted } from "./ref-values.ts";
 
 /** Sets a source's values and expands it, and whatever it produces in turn, against one round's inventory. */
-export function expandSource(source: Source, scope: RenderScope, inventory: Inventory): Outcome {
+export function expandSource(
+  source: Source,
+  { namespace, values, scope }: AppScope,
+  inventory: Inventory,
+): Outcome {
   const { app, encryptedFile } = source;
-  const { namespace, live, name: env } = scope.input.environment;
+  const { live } = scope.input.environment;
   const outcome = emptyOutcome();
   const context: SourceContext = {
-    app,
-    namespace: namespace && fillPlaceholders(namespace, { env, name: app }),
+    namespace,
+    values,
     scope,
     outcome,
     reader: new Reader(scope.library, scope.observed, inventory, outcome),
@@ -38,7 +41,7 @@ export function expandSource(source: Source, scope: RenderScope, inventory: Inve
   const steering = steer(source.object, context);
   if (!steering.isIncluded) {
     // A document of another environment still declares its fields.
-    for (const field of scope.values.forApp(app).declaredBy(source.object)) outcome.fields.add(field);
+    for (const field of values.declaredBy(source.object)) outcome.fields.add(field);
   } else if (encryptedFile) {
     // Nothing can be set in it, but its fields count as declared, and a value for one is reported.
     withValues(source.object, context);

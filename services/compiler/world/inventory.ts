@@ -6,7 +6,9 @@ const NOTHING: readonly never[] = [];
 /** What the last round produced, for the next one to read. */
 export class Inventory {
   readonly #outcomes: readonly Outcome[];
-  readonly #objects = new Map<string, Produced[]>();
+  /** The first entry of each identity, and apart from that all the entries of those that have several. */
+  readonly #objects = new Map<string, Produced>();
+  readonly #repeated = new Map<string, Produced[]>();
   readonly #patches = new Map<string, PatchDraft[]>();
   readonly #unnamed = new Map<string, Produced[]>();
   #kinds: Map<string, Produced[]> | undefined;
@@ -16,10 +18,10 @@ export class Inventory {
     this.#outcomes = outcomes;
     this.#isFinal = isFinal;
     for (const outcome of outcomes) {
-      for (const entry of readableEntries(outcome)) {
-        if (entry.key === undefined) add(this.#unnamed, kindKey(entry.address), entry);
-        else add(this.#objects, entry.key, entry);
+      for (const component of outcome.components) {
+        if (!component.stays) this.#add(component);
       }
+      for (const draft of outcome.drafts) this.#add(draft);
       for (const patch of outcome.patches) add(this.#patches, patch.key, patch);
     }
   }
@@ -37,13 +39,13 @@ export class Inventory {
   ask(topic: Topic, key: string): readonly Entry[] | undefined {
     if (topic === "patches") return this.patchesOn(key);
     if (topic === "unnamed") return this.#unnamed.get(key) ?? NOTHING;
-    const entries = topic === "object" ? this.#objects.get(key) : this.#byKind().get(key);
+    const entries = topic === "object" ? this.#entriesOf(key) : this.#byKind().get(key);
     return entries ?? (this.#isFinal ? NOTHING : undefined);
   }
 
   /** The first object or component with this identity key. */
   find(key: string): Produced | undefined {
-    return this.#objects.get(key)?.[0];
+    return this.#objects.get(key);
   }
 
   patchesOn(key: string): readonly PatchDraft[] {
@@ -52,7 +54,20 @@ export class Inventory {
 
   /** The entries of each identity that has several. */
   duplicates(): (readonly Produced[])[] {
-    return [...this.#objects.values()].filter((entries) => entries.length > 1);
+    return [...this.#repeated.values()];
+  }
+
+  #add(entry: Produced): void {
+    const { key } = entry;
+    if (key === undefined) add(this.#unnamed, kindKey(entry.address), entry);
+    else if (!this.#objects.has(key)) this.#objects.set(key, entry);
+    else if (this.#repeated.has(key)) add(this.#repeated, key, entry);
+    else this.#repeated.set(key, [this.#objects.get(key) as Produced, entry]);
+  }
+
+  #entriesOf(key: string): readonly Produced[] | undefined {
+    const first = this.#objects.get(key);
+    return first && (this.#repeated.get(key) ?? [first]);
   }
 
   #byKind(): Map<string, Produced[]> {

@@ -1,6 +1,6 @@
 import type { Undecided } from "../dialects/dialect.ts";
 import { type Address, type Identity, identityKey } from "../model/identity.ts";
-import { NAME_PATH } from "../model/metadata.ts";
+import { NAME_PATH, NAMESPACE_PATH } from "../model/metadata.ts";
 import { getIn } from "../model/path.ts";
 import { addressOf } from "../model/resource.ts";
 import { Unknown } from "../model/unknown.ts";
@@ -26,7 +26,7 @@ export function locate(
   const written = addressOf(manifest);
   const actual = inCluster(written, schemas);
   const hasUnknownNamespace =
-    actual.namespace !== "" && getIn(manifest, ["metadata", "namespace"]) instanceof Unknown;
+    actual.namespace !== "" && written.namespace === "" && getIn(manifest, NAMESPACE_PATH) instanceof Unknown;
   const isKnown = written.apiVersion && written.kind && written.name && !hasUnknownNamespace;
   return {
     address: actual.namespace === "" ? actual : written,

@@ -6,10 +6,11 @@ import type { Limits } from "../model/limits.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
 import type { ValueMap } from "../model/value.ts";
 import { CRD, isKind } from "../native/kinds.ts";
+import { isBuiltInGroup } from "../native/provided.ts";
 import { createCatalog, type SchemaCatalog } from "../schema/catalog.ts";
 
 export function isDefinition({ group, kind }: Identity): boolean {
-  return DIALECTS.some((dialect) => dialect.defines(group, kind));
+  return !isBuiltInGroup(group) && DIALECTS.some((dialect) => dialect.defines(group, kind));
 }
 
 export function isCrd(object: Identity): boolean {

@@ -35,9 +35,9 @@ export class Reader {
     this.#outcome = outcome;
   }
 
-  patchesOn(key: string | undefined): PatchDraft[] {
+  patchesOn(key: string | undefined): readonly PatchDraft[] {
     const patches = key === undefined ? [] : (this.#ask("patches", key) as readonly PatchDraft[]);
-    return patches.filter((patch) => !isStatusPatch(patch));
+    return patches.length > 0 ? patches.filter((patch) => !isStatusPatch(patch)) : patches;
   }
 
   /** A product as a cluster would return it. If it is a component, what its expansion published. */

@@ -7,9 +7,9 @@ import {
   type ScalarEvent,
 } from "js-yaml";
 import type { Diagnostics } from "../model/diagnostic.ts";
-import { intern } from "../model/intern.ts";
 import type { Limits } from "../model/limits.ts";
 import type { SourceFile, Span } from "../model/source.ts";
+import { intern } from "../model/text-table.ts";
 import type { Scalar } from "../model/value.ts";
 import { resolvePlainScalar } from "./scalars.ts";
 import { resolveTaggedScalar } from "./tags.ts";

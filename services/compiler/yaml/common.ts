@@ -1,4 +1,4 @@
-import { intern } from "../model/intern.ts";
+import { intern, memoiseText } from "../model/text-table.ts";
 import type { Scalar, Value } from "../model/value.ts";
 import type { BuildOptions } from "./build.ts";
 import { Cursor } from "./cursor.ts";
@@ -109,13 +109,11 @@ class CommonReader extends Cursor {
   /** Moves past the key and its colon. */
   #key(earlier: ReadonlyMap<string, Value>): string {
     const plain = this.take(PLAIN_KEY);
-    const key = plain ?? this.take(QUOTED_KEY)?.slice(1, -1);
-    const isRetyped = plain && !this.#options.keysAsText && String(resolvePlainScalar(plain)) !== plain;
-    if (key === undefined || isRetyped) throw UNCOMMON;
-    const interned = intern(key);
-    if (earlier.has(interned)) throw UNCOMMON;
+    const readPlain = this.#options.keysAsText ? intern : unlessRetyped;
+    const key = plain === undefined ? this.take(QUOTED_KEY)?.slice(1, -1) : readPlain(plain);
+    if (key === undefined || earlier.has(key)) throw UNCOMMON;
     this.position++;
-    return interned;
+    return key;
   }
 
   /** A value that starts on the line of its key or dash, which is at `column`. */
@@ -227,6 +225,10 @@ class CommonReader extends Cursor {
     return this.text.slice(start, this.position);
   }
 }
+
+const unlessRetyped = memoiseText((key: string): string | undefined =>
+  String(resolvePlainScalar(key)) === key ? key : undefined,
+);
 
 function typed(text: string): Scalar {
   const value = resolvePlainScalar(text);

@@ -42,9 +42,11 @@ function link(
   const checked = new Map(
     definitions.map((definition) => [definition, checkDefinition(definition, schemas, diagnostics)]),
   );
+  const kinds = new Set([...definers.values()].map(({ declares }) => declares?.kind));
   const graphs = new GraphExpander(schemas);
   return {
-    claims: ({ group, kind }) => (group === GROUP && kind === "Graph") || definers.has(kindName(group, kind)),
+    claims: ({ group, kind }) =>
+      (group === GROUP && kind === "Graph") || (kinds.has(kind) && definers.has(kindName(group, kind))),
     expand(component, world, expandDiagnostics) {
       const { group, kind } = addressOf(component.value);
       const definition = definers.get(kindName(group, kind));

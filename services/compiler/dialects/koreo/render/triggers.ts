@@ -11,6 +11,8 @@ interface Trigger {
   readonly workflow: Entry;
 }
 
+const NONE: readonly Trigger[] = [];
+
 /** The Workflows that each kind of parent triggers. */
 export class Triggers {
   readonly #byKind = new Map<string, Trigger[]>();
@@ -28,6 +30,6 @@ export class Triggers {
 
   /** Those for the object's group and kind, at any version. */
   near({ group, kind }: Address): readonly Trigger[] {
-    return this.#byKind.get(kind)?.filter(({ apiVersion }) => groupOf(apiVersion) === group) ?? [];
+    return this.#byKind.get(kind)?.filter(({ apiVersion }) => groupOf(apiVersion) === group) ?? NONE;
   }
 }

@@ -1,4 +1,11 @@
-import { CelError, kroProfile, type Expression as Program, parse, type Range } from "../../../cel/index.ts";
+import {
+  CelError,
+  type Chain,
+  kroProfile,
+  type Expression as Program,
+  parse,
+  type Range,
+} from "../../../cel/index.ts";
 import type { Path } from "../../../model/value.ts";
 import { celProblem } from "../cel-problem.ts";
 import { OPENING, scanExpressions } from "./scan.ts";
@@ -17,6 +24,7 @@ export interface Expression {
 
 export interface Part {
   readonly program: Program;
+  readonly chain: Chain | undefined;
   /** Where the program's source stands in the string. */
   readonly range: Range;
 }
@@ -107,7 +115,7 @@ function standaloneHint(text: string, path: Path, source: Source): string {
 function parsePart(text: string, range: Range, path: Path, source: Source): Part | undefined {
   const content = text.slice(range.start, range.end);
   const program = parse(content, kroProfile());
-  if (!(program instanceof CelError)) return { program, range };
+  if (!(program instanceof CelError)) return { program, chain: program.analysis.chain, range };
   const problem = celProblem(program, source.at(path, rangeIn({ range }, program.range)));
   source.diagnostics.error(
     FOREIGN_SYNTAX.test(content) ? { ...problem, hint: escapeHint(content) } : problem,

@@ -1,17 +1,23 @@
 import type { CelValue } from "../../../cel/index.ts";
+import { metadataOf } from "../../../model/metadata.ts";
 import type { Origin, Read } from "../../../model/origin.ts";
 import { formatPath } from "../../../model/path.ts";
 import { addressOf, type Resource } from "../../../model/resource.ts";
 import type { Unknown } from "../../../model/unknown.ts";
 import type { Path } from "../../../model/value.ts";
 import type { Readable } from "../../../model/view.ts";
-import { readTyped } from "../../../schema/cel-values.ts";
+import { readTyped, readTypedScalar } from "../../../schema/cel-values.ts";
 import type { Schema } from "../../../schema/schema.ts";
 import type { Product, Reading, World } from "../../dialect.ts";
 
 /** What a name stands for in expressions. */
 export interface Binding {
   value(): CelValue;
+  /**
+   * A short cut for most expressions, which only name a field. It gives what CEL would if that is a
+   * scalar in plain sight, and otherwise undefined.
+   */
+  scalarAt?(fields: readonly string[]): CelValue | undefined;
   /** Where the field at `path` of the value came from. */
   read(label: string, path: Path): Read;
   /** Drops what it has worked out for expressions. Origins keep a binding for as long as the render lives. */
@@ -20,7 +26,11 @@ export interface Binding {
 
 /** A value that is no Kubernetes object, such as a def's. `prefix` is its path in what `origin` describes. */
 export function valueBinding(value: CelValue, origin: Origin | undefined, prefix: Path = []): Binding {
-  return { value: () => value, read: (label, path) => ({ label, origin, path: [...prefix, ...path] }) };
+  return {
+    value: () => value,
+    scalarAt: (fields) => readTypedScalar(value, undefined, fields),
+    read: (label, path) => ({ label, origin, path: [...prefix, ...path] }),
+  };
 }
 
 /** An object that the world has found, read through its schema. */
@@ -37,6 +47,10 @@ export class ReadingBinding implements Binding {
   value(): CelValue {
     this.#typed ??= readTyped(this.#reading.value, this.#schema);
     return this.#typed;
+  }
+
+  scalarAt(fields: readonly string[]): CelValue | undefined {
+    return readTypedScalar(this.#reading.value, this.#schema, fields);
   }
 
   read(label: string, path: Path): Read {
@@ -69,6 +83,13 @@ export class ProductBinding implements Binding {
       this.#value = readTyped(reading.value, this.#schema);
     }
     return this.#value;
+  }
+
+  /** No patch, default or controller changes a name. */
+  scalarAt(fields: readonly string[]): CelValue | undefined {
+    if (fields.length !== 2 || fields[0] !== "metadata" || fields[1] !== "name") return undefined;
+    const name = metadataOf(this.#product.value).get("name");
+    return typeof name === "string" && name !== "" ? name : undefined;
   }
 
   read(label: string, path: Path): Read {

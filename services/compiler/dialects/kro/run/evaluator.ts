@@ -130,6 +130,12 @@ export class Evaluator {
   }
 
   #evaluatePart(part: Part, expression: Expression): Result {
+    const { chain } = part;
+    const scalar = chain && this.frame.find(chain.root)?.scalarAt?.(chain.fields);
+    return scalar ?? this.#runProgram(part, expression);
+  }
+
+  #runProgram(part: Part, expression: Expression): Result {
     const result = part.program.evaluate(this.frame, {
       limits: this.run.world.limits,
       onWarning: (warning) => this.#warn(warning, part, expression),
@@ -140,7 +146,7 @@ export class Evaluator {
   }
 
   #output(result: Result, expression: Expression): Value | undefined {
-    if (typeof result === "string") return result;
+    if (typeof result === "string" || typeof result === "bigint") return result;
     const value = toValue(result, this.run.world);
     if (value instanceof OmitMarker) return undefined;
     if (value instanceof CelError)

@@ -84,7 +84,8 @@ function checkClaim(spec: Section): void {
 }
 
 function checkAutoscaler(spec: Section): void {
-  const [fewest, most] = [spec.get("minReplicas"), spec.get("maxReplicas")];
+  const fewest = spec.get("minReplicas");
+  const most = spec.get("maxReplicas");
   if (typeof fewest === "bigint" && typeof most === "bigint" && fewest > most) {
     spec.refuse("minReplicas", "is more than maxReplicas", "Lower it, or raise maxReplicas.");
   }

@@ -1,6 +1,7 @@
 import { parseQuantity } from "../../../cel/index.ts";
 import { itemsAt, stringAt } from "../../../model/path.ts";
 import { didYouMean } from "../../../model/suggest.ts";
+import { memoiseText } from "../../../model/text-table.ts";
 import { Unknown } from "../../../model/unknown.ts";
 import { isList, isScalar, type Value } from "../../../model/value.ts";
 import { PORT_NAME } from "../syntax.ts";
@@ -68,15 +69,17 @@ function checkResources(resources: Section): void {
 }
 
 function exceeds(request: Value, limit: Value): boolean {
-  const [asked, allowed] = [thousandthsOf(request), thousandthsOf(limit)];
+  if (!isScalar(request) || !isScalar(limit)) return false;
+  const asked = thousandthsOf(String(request));
+  const allowed = thousandthsOf(String(limit));
   return asked !== undefined && allowed !== undefined && asked > allowed;
 }
 
 /** The server rounds a resource up to thousandths before it compares. */
-function thousandthsOf(quantity: Value): bigint | undefined {
-  const nanos = isScalar(quantity) ? parseQuantity(String(quantity))?.nanos : undefined;
+const thousandthsOf = memoiseText((quantity: string): bigint | undefined => {
+  const nanos = parseQuantity(quantity)?.nanos;
   return nanos === undefined ? undefined : (nanos + 999_999n) / 1_000_000n;
-}
+});
 
 function checkMounts(container: Section, pod: Section, claims: Value | undefined): void {
   const mounts = container.sections("volumeMounts");

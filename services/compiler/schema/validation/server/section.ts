@@ -48,9 +48,9 @@ export class Section {
     const items = this.fields.get(key);
     if (!isList(items)) return NO_SECTIONS;
     const sections: Section[] = [];
-    for (const [index, item] of items.entries()) {
+    items.forEach((item, index) => {
       if (isMap(item)) sections.push(new Section(item, this.#violations, this, key, index));
-    }
+    });
     return sections;
   }
 
