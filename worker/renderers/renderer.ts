@@ -11,6 +11,7 @@ import type { RendererSetup, ReplyMessage, TaskMessage } from "./messages.ts";
 const ENTRY = join(import.meta.filename, "../render-process.js");
 
 const KEPT_STDERR_CHARACTERS = 20_000;
+const LARGEST_SEMI_SPACE_MB = 32;
 
 /**
  * One render process, as the worker sees it. It does one task at a time. A thread would be lighter, but
@@ -32,7 +33,7 @@ export class Renderer {
     mkdirSync(temporary, { recursive: true });
     this.#limits = setup.limits;
     this.#child = fork(ENTRY, {
-      execArgv: [`--max-old-space-size=${Math.ceil(renderMemory / 2 ** 20)}`],
+      execArgv: heapFlags(renderMemory),
       env: { TMPDIR: temporary },
       serialization: "advanced",
       stdio: ["ignore", "ignore", "pipe", "ipc"],
@@ -88,6 +89,17 @@ export class Renderer {
       this.#child.kill("SIGKILL");
     }
   }
+}
+
+/** A warm render makes much that soon dies. With room for it, fewer collections interrupt the render. */
+function heapFlags(renderMemory: number): string[] {
+  const limit = Math.ceil(renderMemory / 2 ** 20);
+  const semiSpace = Math.min(Math.ceil(limit / 32), LARGEST_SEMI_SPACE_MB);
+  return [
+    `--max-old-space-size=${limit}`,
+    `--min-semi-space-size=${semiSpace}`,
+    `--max-semi-space-size=${semiSpace}`,
+  ];
 }
 
 function tooSlow(limit: number): Refusal {
