@@ -5,6 +5,7 @@ import { build, transform } from "esbuild";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const { dependencies } = JSON.parse(readFileSync(`${root}package.json`, "utf8"));
+const { compilerOptions } = JSON.parse(readFileSync(`${root}tsconfig.json`, "utf8"));
 
 // What a render loads is bundled, because finding and reading many small files is most of a cold start.
 const BUNDLED = [
@@ -12,14 +13,15 @@ const BUNDLED = [
   "fastest-levenshtein",
   "js-yaml",
   "lru-cache",
-  "picocolors",
   "picomatch",
   "simple-git",
   "zod",
 ];
 
 // Synchronous code must import these outright, though most renders never call them.
-const LOADED_ON_USE = /^(re2js|toml-eslint-parser|node:crypto|node:child_process)$/;
+const LOADED_ON_USE = /^(re2js|toml-eslint-parser|picocolors|node:crypto|node:child_process)$/;
+
+const CACHED_BUNDLES = ["main", "main-render"];
 
 rmSync(`${root}dist`, { recursive: true, force: true });
 await bundle();
@@ -33,6 +35,7 @@ async function bundle() {
       preapply: "cli/launch/preapply.ts",
       "warm-up": "cli/launch/warm-up.ts",
       main: "cli/main.ts",
+      "main-render": "cli/main-render.ts",
       "render-process": "worker/renderers/render-process.ts",
     },
     outdir: "dist",
@@ -41,6 +44,8 @@ async function bundle() {
     platform: "node",
     target: "node20",
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+    // Fields are then only assigned, which makes an object sooner than defining each first.
+    tsconfigRaw: { compilerOptions: { ...compilerOptions, useDefineForClassFields: false } },
     supported: { "dynamic-import": false },
     define: { "import.meta.filename": "__filename" },
     plugins: [
@@ -49,7 +54,10 @@ async function bundle() {
     ],
     logLevel: "warning",
   });
-  writeFileSync(`${root}dist/main.js`, asFunction(readFileSync(`${root}dist/main.js`, "utf8")));
+  for (const name of CACHED_BUNDLES) {
+    const path = `${root}dist/${name}.js`;
+    writeFileSync(path, asFunction(withUnnamedModules(readFileSync(path, "utf8"))));
+  }
   writeFileSync(`${root}dist/package.json`, '{ "type": "commonjs" }\n');
   chmodSync(`${root}dist/preapply.js`, 0o755);
 }
@@ -78,6 +86,11 @@ function steadyYamlParser(bundler) {
   });
 }
 
+/** esbuild puts each module's set-up in an object under the module's path, and V8 makes a shape for each path. */
+function withUnnamedModules(code) {
+  return code.replace(/(= __(?:esm|commonJS)\(\{\n {2})"[^"\n]+"\(/g, "$1setUp(");
+}
+
 /** The form that cli/launch/bundle.ts reads. Being ASCII, it needs no decoding. */
 function asFunction(code) {
   const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -87,6 +100,9 @@ function asFunction(code) {
 /** The example uses every stage and dialect. If it fails to render, the cache only holds less. */
 function fillCodeCache() {
   const warmUp = `${root}dist/warm-up.js`;
-  spawnSync(process.execPath, [warmUp, "render", "examples/shop", "--env", "prod"], { cwd: root });
+  for (const name of CACHED_BUNDLES) {
+    const options = { cwd: root, env: { ...process.env, BUNDLE: name } };
+    spawnSync(process.execPath, [warmUp, "render", "examples/shop", "--env", "prod"], options);
+  }
   rmSync(warmUp);
 }

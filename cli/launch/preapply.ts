@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { runBundle } from "./bundle.ts";
+import { bundleFor, runBundle } from "./bundle.ts";
 import { tuneForShortRun } from "./tune-v8.ts";
 
-runBundle();
-if (process.argv[2] !== "serve") tuneForShortRun();
+const command = process.argv[2];
+runBundle(bundleFor(command));
+if (command !== "serve") tuneForShortRun();

@@ -1,0 +1,46 @@
+import { Command, CommanderError } from "commander";
+import { GitError, Refusal } from "../services/git/errors.ts";
+import { VERSION } from "../services/version.ts";
+import { Exit } from "./exit.ts";
+import { DiagnosticsFailure, printable, printDiagnostics } from "./print-diagnostics.ts";
+import type { Terminal } from "./terminal.ts";
+
+export type AddCommands = (program: Command, terminal: Terminal) => void;
+
+/** Runs one command line and gives its exit status. */
+export async function runWith(
+  commands: readonly AddCommands[],
+  args: readonly string[],
+  terminal: Terminal,
+): Promise<number> {
+  const program = new Command("preapply")
+    .description(
+      "Compile a repository of Kubernetes sources into flat manifests, before anything is applied.",
+    )
+    .version(VERSION)
+    .enablePositionalOptions()
+    .configureOutput({ writeOut: terminal.out, writeErr: terminal.err })
+    .showHelpAfterError("Add --help to see the usage.")
+    .exitOverride();
+  for (const addCommands of commands) addCommands(program, terminal);
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return 0;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (error instanceof DiagnosticsFailure) printDiagnostics(error.diagnostics, terminal);
+    if (error instanceof Refusal) {
+      printDiagnostics([error.diagnostic], terminal);
+      return 1;
+    }
+    if (!(error instanceof Exit) && !isOutsideFault(error)) throw error;
+    if (error.message) terminal.err(`error: ${error.message.split("\n").map(printable).join("\n  ")}\n`);
+    return error instanceof Exit ? error.status : 1;
+  }
+}
+
+/** A file that cannot be read or a git command that fails is no bug of ours, and needs no stack trace. */
+function isOutsideFault(error: unknown): error is Error {
+  return error instanceof GitError || (error instanceof Error && "syscall" in error);
+}

@@ -1,0 +1,30 @@
+import { type AddCommands, runWith } from "./program.ts";
+import { StandardStream } from "./standard-streams.ts";
+import type { Terminal } from "./terminal.ts";
+
+/** Runs this process's command line, and ends the process with its status. */
+export function start(commands: readonly AddCommands[]): void {
+  void runWith(commands, process.argv.slice(2), processTerminal()).then((status) => {
+    // Once all output is written there is no need to wait while Node frees its heap.
+    process.once("beforeExit", () => process.exit(status));
+  });
+}
+
+function processTerminal(): Terminal {
+  const stdout = new StandardStream(1, () => process.stdout);
+  const stderr = new StandardStream(2, () => process.stderr);
+  return {
+    cwd: process.cwd(),
+    env: process.env,
+    isInteractive: {
+      get stdin(): boolean {
+        return process.stdin.isTTY === true;
+      },
+      stdout: stdout.isTerminal,
+      stderr: stderr.isTerminal,
+    },
+    readStdin: async () => Buffer.concat(await process.stdin.toArray()),
+    out: (data) => stdout.write(data),
+    err: (text) => stderr.write(text),
+  };
+}
