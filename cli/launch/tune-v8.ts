@@ -4,7 +4,7 @@ import { setFlagsFromString } from "node:v8";
  * V8's defaults suit a program that runs for hours. A command is over in seconds, and would spend a third
  * of its CPU time optimising code that it has nearly finished with.
  */
-const SHORT_RUN_FLAGS = "--no-turbo-inlining --interrupt-budget=500000 --semi-space-growth-factor=16";
+const SHORT_RUN_FLAGS = "--no-turbo-inlining --interrupt-budget=100000 --semi-space-growth-factor=16";
 
 /** Other versions have other compilers and flags, and keep their defaults. */
 const MEASURED_V8 = "11.3.";
