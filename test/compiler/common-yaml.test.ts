@@ -84,7 +84,7 @@ it("reads any mixture of lines as the full parser does, or leaves it alone", () 
     text.map((inner) => `'${inner}'`),
     fc.array(text, { maxLength: 2 }).map((items) => `[${items.join(", ")}]`),
     fc.tuple(text, text).map(([key, inner]) => `{ ${key}: ${inner} }`),
-    fc.constantFrom("", "", "|", "|-", "# note"),
+    fc.constantFrom("", "", "|", "|-", ">", ">- ", "# note", '"open', 'shut"', '"a \\', "'open", "shut'"),
   );
   const key = fc.constantFrom("a", "b", "c", "d", "e", ".f", '"g h"', "'i'", "on", "80", "010", "$ref", "é");
   const line = fc
@@ -123,7 +123,9 @@ it("does the same with well-formed files that have one slip", () => {
     indent: fc.constantFrom(1, 2, 4),
     lineWidth: fc.constantFrom(0, 12),
     minContentWidth: fc.constant(4),
-    blockQuote: fc.constant("literal"),
+    doubleQuotedMinMultiLineLength: fc.constant(4),
+    singleQuote: fc.constantFrom(null, true),
+    blockQuote: fc.constantFrom("literal", "folded", false),
   });
   const slip = fc.tuple(
     fc.nat(),
@@ -144,6 +146,6 @@ describeWith(["corpus"], "the quick reader, on other people's files", () => {
       .filter((entry) => entry.isFile() && /\.(?:ya?ml|koreo)$/.test(entry.name))
       .map((entry) => join(entry.parentPath, entry.name));
     const taken = paths.filter((path) => isReadAlike(readFileSync(path, "utf8")));
-    expect(taken.length / paths.length).toBeGreaterThan(0.5);
+    expect(taken.length / paths.length).toBeGreaterThan(0.8);
   });
 });

@@ -1,3 +1,4 @@
+import { append } from "../model/append.ts";
 import { type Address, groupOf, type Identity, identityKey } from "../model/identity.ts";
 import { getIn, itemsAt, stringAt } from "../model/path.ts";
 import { isList, isMap, type Path, type Value, type ValueMap } from "../model/value.ts";
@@ -42,7 +43,7 @@ export function findReferences(
 }
 
 class Finder {
-  readonly found: NativeReference[] = [];
+  found: NativeReference[] = [];
   readonly #namespace: string;
   #root: Path = [];
   /** The index taken at each `*` on the way down. */
@@ -82,7 +83,7 @@ class Finder {
     const identity = { group, kind, namespace, name };
     const steps = at.map((step, depth) => (step === "*" ? (this.#indexes[depth] as number) : step));
     const path = this.#root.concat(steps, nameKey);
-    this.found.push({ target: identity, key: identityKey(identity), path, holder });
+    this.found = append(this.found, { target: identity, key: identityKey(identity), path, holder });
   }
 }
 

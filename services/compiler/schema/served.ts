@@ -1,4 +1,4 @@
-import type { Value, ValueMap } from "../model/value.ts";
+import { EMPTY_MAP, type Value, type ValueMap } from "../model/value.ts";
 import { withDefaults } from "./defaults.ts";
 import type { KindSchema } from "./kind.ts";
 import { withServerDefaults } from "./served/built-in.ts";
@@ -19,7 +19,11 @@ export const SERVER_SET_METADATA = [
  * values stay as written, although the server leaves some of them out.
  */
 export function asServed(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
-  const object = new Draft(defaulted(manifest, kind, live), [], live);
+  return withServerFields(defaulted(manifest, kind, live), kind, live);
+}
+
+function withServerFields(manifest: ValueMap, kind: KindSchema | undefined, live: Live): ValueMap {
+  const object = new Draft(manifest, [], live);
   object.edit("metadata", (metadata) => metadata.setLive(...SERVER_SET_METADATA));
   if (hasStatus(kind)) object.setLive("status");
   return object.fields;
@@ -36,23 +40,26 @@ export function servedView(
 
 class BuiltInView extends ServedView {
   readonly #fields: StructView;
-  readonly #serve: () => ValueMap;
-  #whole: ValueMap | undefined;
+  readonly #kind: KindSchema;
+  readonly #live: Live;
 
   constructor(manifest: ValueMap, kind: KindSchema, live: Live) {
     super();
     this.#fields = new StructView(manifest, kind.schema, [], live);
-    this.#serve = () => asServed(manifest, kind, live);
+    this.#kind = kind;
+    this.#live = live;
   }
 
   override get(key: string): Value | ServedView | undefined {
-    // The server writes into these two after the defaults.
-    return key === "metadata" || key === "status" ? this.whole().get(key) : this.#fields.get(key);
+    if (key === "status" && hasStatus(this.#kind)) return this.#live([key]);
+    const value = this.#fields.get(key);
+    if (key !== "metadata") return value;
+    const metadata = (value instanceof ServedView ? value.whole() : value) ?? EMPTY_MAP;
+    return withServerFields(new Map([[key, metadata]]), this.#kind, this.#live).get(key);
   }
 
   override whole(): ValueMap {
-    this.#whole ??= this.#serve();
-    return this.#whole;
+    return withServerFields(this.#fields.whole(), this.#kind, this.#live);
   }
 }
 

@@ -7,6 +7,7 @@ import { intern } from "../model/text-table.ts";
 import type { Library } from "./library.ts";
 import type { Observed } from "./observed.ts";
 import type { Outcome } from "./outcome.ts";
+import type { Provenance } from "./provenance.ts";
 import type { Reader } from "./reader.ts";
 
 /** What every source of one render is expanded against. It does not change between rounds. */
@@ -30,6 +31,7 @@ export interface AppScope {
 export interface SourceContext extends AppScope {
   readonly reader: Reader;
   readonly outcome: Outcome;
+  readonly provenance: Provenance;
   readonly diagnostics: Diagnostics;
 }
 

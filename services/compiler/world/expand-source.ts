@@ -1,6 +1,7 @@
 import type { Expansion } from "../dialects/dialect.ts";
 import { withoutClusterState } from "../load/exports.ts";
 import { readSteering, type Steering } from "../load/steering.ts";
+import { append } from "../model/append.ts";
 import { Diagnostics } from "../model/diagnostic.ts";
 import { describeIdentity } from "../model/identity.ts";
 import { withLentNamespace } from "../model/lent-namespace.ts";
@@ -9,22 +10,38 @@ import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { containsUnknown, isMap } from "../model/value.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
 import type { AppScope, SourceContext } from "./context.ts";
-import type { Inventory } from "./inventory.ts";
+import { type Answers, type Inventory, recordedAnswers } from "./inventory.ts";
 import { inCluster } from "./keys.ts";
 import { isDefinition, type LinkedDialect } from "./library.ts";
 import { draftOf, type Lineage, lineageBelow, lineageOfProduct } from "./lineage.ts";
 import { NodeGroups } from "./node-groups.ts";
-import { type Draft, emptyOutcome, entriesOf, type Outcome, type Source } from "./outcome.ts";
+import { type Draft, emptyOutcome, entriesOf, type Lookup, type Outcome, type Source } from "./outcome.ts";
 import { withPatches } from "./patches.ts";
+import { Provenance } from "./provenance.ts";
 import { Reader } from "./reader.ts";
 import { reportUndecidedRef, withSecretKeysFitted } from "./ref-values.ts";
 
 /** Sets a source's values and expands it, and whatever it produces in turn, against one round's inventory. */
-export function expandSource(
+export function expandSource(source: Source, scope: AppScope, inventory: Inventory): Outcome {
+  const { outcome, provenance } = run(source, scope, inventory);
+  if (outcome.components.length > 0)
+    provenance.forget(rerun(source, scope, outcome.lookups, inventory.isFinal));
+  const entries = entriesOf(outcome);
+  outcome.hasUnknowns = entries.some(({ undecided, value }) => undecided || containsUnknown(value));
+  outcome.hasOwners = entries.some(({ value }) => metadataOf(value).has("ownerReferences"));
+  return outcome;
+}
+
+function rerun(
   source: Source,
-  { namespace, values, scope }: AppScope,
-  inventory: Inventory,
-): Outcome {
+  scope: AppScope,
+  lookups: readonly Lookup[],
+  isFinal: boolean,
+): () => Provenance {
+  return () => run(source, scope, recordedAnswers(lookups, isFinal)).provenance;
+}
+
+function run(source: Source, { namespace, values, scope }: AppScope, answers: Answers): SourceContext {
   const { app, encryptedFile } = source;
   const { live } = scope.input.environment;
   const outcome = emptyOutcome();
@@ -33,7 +50,8 @@ export function expandSource(
     values,
     scope,
     outcome,
-    reader: new Reader(scope.library, scope.observed, inventory, outcome),
+    reader: new Reader(scope.library, scope.observed, answers, outcome),
+    provenance: new Provenance(),
     diagnostics: new Diagnostics(outcome.diagnostics),
   };
   const lineage = { app, depth: 0, live };
@@ -55,10 +73,7 @@ export function expandSource(
     // A value may have changed an annotation. Whatever is wrong with one twice is reported once.
     take(object === source.object ? steering : steer(object, context), lineage, context);
   }
-  const entries = entriesOf(outcome);
-  outcome.hasUnknowns = entries.some(({ undecided, value }) => undecided || containsUnknown(value));
-  outcome.hasOwners = entries.some(({ value }) => metadataOf(value).has("ownerReferences"));
-  return outcome;
+  return context;
 }
 
 function steer(object: Resource, { scope, diagnostics }: SourceContext): Steering {
@@ -101,7 +116,7 @@ function expand(
   const { edges = [] } = expansion;
   const groups = new NodeGroups(edges, lineage.group);
   context.outcome.hasOutsideEdges ||= edges.some(({ after }) => typeof after !== "string");
-  const { value, origin } = expansion.published ?? component;
+  const { value, origin } = expansion.published ? held(expansion.published, context) : component;
   const rendered = {
     app,
     address: inCluster(address, schemas),
@@ -139,10 +154,10 @@ function takeProducts(
   for (const product of expansion.products) {
     const group = groups.of(product.node);
     group.yields = true;
-    take(steer(product, context), lineageOfProduct(shared, product, group), context);
+    take(steer(held(product, context), context), lineageOfProduct(shared, product, group), context);
   }
   for (const patch of expansion.patches ?? []) {
-    const steering = steer(patch, context);
+    const steering = steer(held(patch, context), context);
     const { isIncluded, live = shared.live } = steering;
     if (!isIncluded) continue;
     const lineage = { ...lineageOfProduct(shared, patch, groups.of(patch.node)), live };
@@ -151,11 +166,15 @@ function takeProducts(
   }
 }
 
+function held({ value, origin }: Resource, { provenance }: SourceContext): Resource {
+  return { value, origin: provenance.hold(origin) };
+}
+
 function emit(draft: Draft, context: SourceContext): void {
   const value = draft.component === undefined ? withoutClusterState(draft, context.diagnostics) : draft.value;
   const emitted = withSecretKeysFitted(value === draft.value ? draft : { ...draft, value }, context);
   context.outcome.drafts.push(emitted);
-  for (let group = emitted.group; group; group = group.parent) group.members.push(emitted);
+  for (let group = emitted.group; group; group = group.parent) group.members = append(group.members, emitted);
 }
 
 function withNamespace(object: Resource, { namespace, scope }: SourceContext): Resource {

@@ -1,4 +1,5 @@
 import type { Edge } from "../dialects/dialect.ts";
+import { append } from "../model/append.ts";
 import type { NodeGroup } from "./outcome.ts";
 
 /** The nodes of one component, joined by its edges. */
@@ -8,8 +9,10 @@ export class NodeGroups {
 
   constructor(edges: readonly Edge[], parent: NodeGroup | undefined) {
     this.#parent = parent;
-    for (const { node, after } of edges)
-      this.of(node).after.push(typeof after === "string" ? this.of(after) : after);
+    for (const { node, after } of edges) {
+      const group = this.of(node);
+      group.after = append(group.after, typeof after === "string" ? this.of(after) : after);
+    }
   }
 
   of(node: string): NodeGroup {

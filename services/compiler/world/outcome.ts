@@ -87,8 +87,8 @@ export type Produced = Draft | Component;
 
 /** The objects of one node, those of nested components included, and what they come after. */
 export interface NodeGroup {
-  readonly members: Draft[];
-  readonly after: (NodeGroup | Identity)[];
+  members: Draft[];
+  after: (NodeGroup | Identity)[];
   /** The node that produced this node's component. */
   readonly parent: NodeGroup | undefined;
   /** False for a node that only computes or reads, which passes its edges on. */

@@ -8,7 +8,7 @@ import type { Place } from "../model/source.ts";
 import { type Residual, Unknown } from "../model/unknown.ts";
 import type { ValueMap } from "../model/value.ts";
 import { unknownsIn } from "../model/value.ts";
-import type { Inventory } from "./inventory.ts";
+import type { Answers } from "./inventory.ts";
 import { doubtsOf, inCluster, kindKey, locate, nameUnknowns } from "./keys.ts";
 import { readLabelSelector } from "./label-selector.ts";
 import type { Library } from "./library.ts";
@@ -25,10 +25,10 @@ export class Reader {
   readonly refsRead = new Set<ValueMap>();
   readonly #library: Library;
   readonly #observed: Observed;
-  readonly #inventory: Inventory;
+  readonly #inventory: Answers;
   readonly #outcome: Outcome;
 
-  constructor(library: Library, observed: Observed, inventory: Inventory, outcome: Outcome) {
+  constructor(library: Library, observed: Observed, inventory: Answers, outcome: Outcome) {
     this.#library = library;
     this.#observed = observed;
     this.#inventory = inventory;

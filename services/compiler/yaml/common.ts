@@ -2,11 +2,12 @@ import { intern, memoiseText } from "../model/text-table.ts";
 import type { Scalar, Value } from "../model/value.ts";
 import type { BuildOptions } from "./build.ts";
 import { Cursor } from "./cursor.ts";
+import { foldBlock, foldGap, unquote } from "./folding.ts";
 import { resolvePlainScalar } from "./scalars.ts";
 
 /**
  * Reads the YAML that most manifests keep to, several times as fast as a full parser: block maps and lists,
- * plain text, literal blocks, and quotes and brackets that close on their line. It gives undefined for any
+ * scalars with no tag or anchor, and brackets that close on their line. It gives undefined for any
  * other file, and for any that deserves a message, so it decides nothing that the full parser would not.
  */
 export function readCommonYaml(options: BuildOptions): Value[] | undefined {
@@ -33,9 +34,9 @@ const PLAIN_START = /[^-\n?:,[\]{}#&*!|>'"%@`]|-[^ \n,[\]{}]/y;
 const REST_OF_PLAIN = /[^\n]*?(?=:[ \n]|:$| #|\n|$)/y;
 const REST_OF_FLOW_PLAIN = /[^\n]*?(?=:(?![\w/])|[#,[\]{}\n]|$)/y;
 // The counts are bounded because each turn of a group takes room on the matcher's stack.
-const SINGLE_QUOTED = /'[^'\n]*(?:''[^'\n]*){0,9999}'/y;
-const DOUBLE_QUOTED = /"[^"\\\n]*(?:\\["\\/bfnrt][^"\\\n]*){0,9999}"/y;
-const LITERAL_HEADER = /\|-?\n/y;
+const SINGLE_QUOTED = /'[^']*(?:''[^']*){0,9999}'/y;
+const DOUBLE_QUOTED = /"[^"\\]*(?:\\[\s\S][^"\\]*){0,9999}"/y;
+const BLOCK_HEADER = /[|>]-? *\n/y;
 
 /** The indentation where a document ends. */
 const END = -1;
@@ -119,9 +120,13 @@ class CommonReader extends Cursor {
   /** A value that starts on the line of its key or dash, which is at `column`. */
   #inline(column: number, depth: number): Value {
     if (this.sees(PLAIN_START)) return this.#plain(column);
-    const header = this.take(LITERAL_HEADER);
-    if (header) return this.#literal(column) + (header.includes("-") ? "" : "\n");
-    const value = this.#flow(depth);
+    const header = this.take(BLOCK_HEADER);
+    if (header) {
+      const lines = this.#blockLines(column);
+      const text = header.startsWith("|") ? lines.join("\n") : common(foldBlock(lines));
+      return header.includes("-") ? text : `${text}\n`;
+    }
+    const value = this.#flow(column, depth);
     this.#endLine();
     return value;
   }
@@ -134,13 +139,12 @@ class CommonReader extends Cursor {
       if (this.#indent <= column) return typed(text);
       const gap = this.text.slice(end, this.position);
       if (gap.includes("#")) throw UNCOMMON;
-      const blankLines = gap.replaceAll(" ", "").slice(1);
-      text += (blankLines || " ") + this.#takeWords(REST_OF_PLAIN);
+      text += foldGap(gap) + this.#takeWords(REST_OF_PLAIN);
     }
   }
 
-  /** Without the line breaks at its end. */
-  #literal(column: number): string {
+  /** Without their indentation, and without the empty ones at the end. */
+  #blockLines(column: number): string[] {
     let start = this.position;
     const width = this.skipSpaces();
     if (width <= column || this.next === "\n") throw UNCOMMON;
@@ -155,26 +159,24 @@ class CommonReader extends Cursor {
     while (lines.at(-1) === "") lines.pop();
     this.position = start;
     this.#findContent();
-    return lines.join("\n");
+    return lines;
   }
 
-  #flow(depth: number): Value {
+  #flow(column: number, depth: number): Value {
     this.#allowDepth(depth);
     this.skipSpaces();
     if (this.sees(PLAIN_START)) return typed(this.#takeWords(REST_OF_FLOW_PLAIN));
     if (this.skipSign("[")) {
       const items: Value[] = [];
-      this.#eachUntil("]", () => items.push(this.#flow(depth + 1)));
+      this.#eachUntil("]", () => items.push(this.#flow(column, depth + 1)));
       return items;
     }
     if (this.skipSign("{")) {
       const entries = new Map<string, Value>();
-      this.#eachUntil("}", () => entries.set(this.#key(entries), this.#flow(depth + 1)));
+      this.#eachUntil("}", () => entries.set(this.#key(entries), this.#flow(column, depth + 1)));
       return entries;
     }
-    const quoted = this.take(DOUBLE_QUOTED) ?? this.take(SINGLE_QUOTED);
-    if (quoted === undefined) throw UNCOMMON;
-    return quoted.startsWith('"') ? JSON.parse(quoted) : quoted.slice(1, -1).replaceAll("''", "'");
+    return common(unquote(common(this.take(DOUBLE_QUOTED) ?? this.take(SINGLE_QUOTED)), column));
   }
 
   #eachUntil(closing: string, readOne: () => void): void {
@@ -229,6 +231,11 @@ class CommonReader extends Cursor {
 const unlessRetyped = memoiseText((key: string): string | undefined =>
   String(resolvePlainScalar(key)) === key ? key : undefined,
 );
+
+function common(text: string | undefined): string {
+  if (text === undefined) throw UNCOMMON;
+  return text;
+}
 
 function typed(text: string): Scalar {
   const value = resolvePlainScalar(text);

@@ -43,9 +43,7 @@ export class GraphExpander {
       diagnostics,
     );
     run.diagnostics.addAll(found);
-    const frame = new Frame();
-    runSteps(plan.steps, frame, run);
-    frame.release();
+    runSteps(plan.steps, new Frame(), run);
 
     const { products, patches } = run;
     if (products.length > MAX_OBJECTS) {

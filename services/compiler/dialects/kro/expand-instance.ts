@@ -60,7 +60,6 @@ export function expandInstance(
   frame.bind(INSTANCE, new ReadingBinding({ value, origin: admitted.origin, address: component }, schema));
   const outcomes = runSteps(plan.steps, frame, run);
   const published = status ? withStatus(admitted, status, outcomes, frame, run) : withFailedStatus(admitted);
-  frame.release();
   const edges = run.edges.length > 0 ? [...plan.edges, ...run.edges] : plan.edges;
   return { products: run.products, edges, published };
 }

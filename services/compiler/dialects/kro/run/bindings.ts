@@ -20,8 +20,6 @@ export interface Binding {
   scalarAt?(fields: readonly string[]): CelValue | undefined;
   /** Where the field at `path` of the value came from. */
   read(label: string, path: Path): Read;
-  /** Drops what it has worked out for expressions. Origins keep a binding for as long as the render lives. */
-  release?(): void;
 }
 
 /** A value that is no Kubernetes object, such as a def's. `prefix` is its path in what `origin` describes. */
@@ -55,10 +53,6 @@ export class ReadingBinding implements Binding {
 
   read(label: string, path: Path): Read {
     return { label, origin: this.#reading.origin, path, object: this.#reading.address };
-  }
-
-  release(): void {
-    this.#typed = undefined;
   }
 }
 
@@ -96,10 +90,6 @@ export class ProductBinding implements Binding {
     const { origin, value } = this.#product;
     return { label, origin: this.#origin ?? origin, path, object: addressOf(value) };
   }
-
-  release(): void {
-    this.#value = undefined;
-  }
 }
 
 /** Stands for `binding` where its value cannot be had, and keeps its origins. */
@@ -118,10 +108,6 @@ export function collectionBinding(items: readonly Binding[], declared: Declared)
   return {
     value: () => (values ??= items.map((item) => item.value())),
     read: (label, path) => readPart(new Map(items.entries()), label, path, declared),
-    release() {
-      values = undefined;
-      for (const item of items) item.release?.();
-    },
   };
 }
 

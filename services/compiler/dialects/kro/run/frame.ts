@@ -18,11 +18,6 @@ export class Frame {
     return this.#bindings.get(name) ?? this.#outer?.find(name);
   }
 
-  /** Call it once no more expressions will run in it. */
-  release(): void {
-    for (const binding of this.#bindings.values()) binding.release?.();
-  }
-
   /** The variable, as CEL asks for it. */
   get(name: string): CelValue | undefined {
     return this.find(name)?.value();

@@ -1,3 +1,4 @@
+import { isSameBasis } from "../../../model/memo.ts";
 import type { Origin } from "../../../model/origin.ts";
 import { containsUnknown, type Value } from "../../../model/value.ts";
 import type { ExpressionTemplate, Template } from "../read/template.ts";
@@ -51,12 +52,8 @@ class Renderer {
 
   #assemble({ template, keys, parts, last }: Mould): Value {
     const values = new Array<Value | undefined>(parts.length);
-    let isRepeat = last.parts !== undefined;
-    for (let index = 0; index < parts.length; index++) {
-      values[index] = this.render(parts[index] as Mould);
-      isRepeat &&= values[index] === last.parts?.[index];
-    }
-    if (isRepeat) return last.value;
+    for (let index = 0; index < parts.length; index++) values[index] = this.render(parts[index] as Mould);
+    if (last.parts && isSameBasis(values, last.parts)) return last.value;
     last.parts = values;
     if (template.type === "map") return mapOf(keys, values);
     return (values.includes(undefined) ? values.filter((value) => value !== undefined) : values) as Value[];
