@@ -8,7 +8,8 @@ import { MapView } from "../../services/compiler/model/view.ts";
 import { applyMerge } from "../../services/compiler/schema/apply-merge.ts";
 import { celTypeOf } from "../../services/compiler/schema/cel-types.ts";
 import { readTyped } from "../../services/compiler/schema/cel-values.ts";
-import { asServed } from "../../services/compiler/schema/served.ts";
+import { ServedView } from "../../services/compiler/schema/served/view.ts";
+import { asServed, servedView } from "../../services/compiler/schema/served.ts";
 import { WIDGET_SPEC } from "./custom-samples.ts";
 import {
   BUILT_IN,
@@ -103,6 +104,23 @@ describe("an object as served", () => {
       });
     });
     expect([...new Set(wrong)]).toEqual([]);
+  });
+
+  it("is the same when it is read field by field", () => {
+    function expectSame(view, whole) {
+      if (!(view instanceof ServedView)) return expect(view).toEqual(whole);
+      expect(view.whole()).toEqual(whole);
+      for (const key of [...whole.keys(), "status", "absent"]) expectSame(view.get(key), whole.get(key));
+    }
+    const live = (path) => `live ${formatPath(path)}`;
+    for (const { value } of builtInSamples()) {
+      const withNulls = pathsIn(value)
+        .filter((path) => path.length <= 3 && path[0] !== "apiVersion" && path[0] !== "kind")
+        .map((path) => setIn(value, path, null));
+      for (const sample of [value, ...withNulls]) {
+        expectSame(servedView(sample, kindOf(sample), live), asServed(sample, kindOf(sample), live));
+      }
+    }
   });
 
   it("has a status only where the kind has one", () => {
