@@ -21,6 +21,9 @@ const BUNDLED = [
 // Synchronous code must import these outright, though most renders never call them.
 const LOADED_ON_USE = /^(re2js|toml-eslint-parser|picocolors|node:crypto|node:child_process)$/;
 
+// The names under which Node exports a CommonJS module itself.
+const WHOLE_MODULE = ["default", "module.exports"];
+
 const CACHED_BUNDLES = ["main", "main-render"];
 
 rmSync(`${root}dist`, { recursive: true, force: true });
@@ -69,7 +72,7 @@ function loadOnUse(bundler) {
     importer === namespace ? { path, external: true } : { path, namespace },
   );
   bundler.onLoad({ filter: /./, namespace }, async ({ path }) => {
-    const names = Object.keys(await import(path)).filter((name) => name !== "default");
+    const names = Object.keys(await import(path)).filter((name) => !WHOLE_MODULE.includes(name));
     const getters = names.map((name) => `get ${name}() { return require("${path}").${name}; }`);
     return { contents: `module.exports = { ${getters.join(",\n")} };` };
   });
