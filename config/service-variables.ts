@@ -102,7 +102,7 @@ function readStructured(
 ): unknown {
   const found = new Diagnostics();
   const [document] = readYaml({ path: name, text }, found, { keysAsText: true });
-  const data = document && asWritten(document.syntax());
+  const data = document && asWritten(document);
   const isSound = document && parseSettings(schema, data, document, found);
   const reworded = found.all.map((each) => ({ ...each, message: each.message.replace("This file", name) }));
   diagnostics.addAll(reworded);

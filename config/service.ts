@@ -50,7 +50,7 @@ function load(
 ): ServiceSettings | undefined {
   warnOfUnknownVariables(variables, diagnostics);
   const document = readDocument(file, cwd, diagnostics);
-  const data = document && withVariables(asWritten(document.syntax()), variables, diagnostics);
+  const data = document && withVariables(asWritten(document), variables, diagnostics);
   const stated = document && parseSettings(serviceSchema, data, document, diagnostics);
   const secrets = readSecrets(variables, cwd, diagnostics);
   if (!stated || hasErrors(diagnostics.all)) return undefined;

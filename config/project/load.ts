@@ -1,8 +1,9 @@
 import { Diagnostics, hasErrors } from "../../services/compiler/model/diagnostic.ts";
+import { toPlain } from "../../services/compiler/model/json.ts";
 import type { ProjectSettings } from "../../services/compiler/model/settings.ts";
-import type { InputFile, SourceDocument, SyntaxNode } from "../../services/compiler/model/source.ts";
+import type { InputFile, SourceDocument } from "../../services/compiler/model/source.ts";
 import { isMap } from "../../services/compiler/model/value.ts";
-import { readYamlFile } from "../../services/compiler/yaml/read.ts";
+import { readYaml, readYamlFile } from "../../services/compiler/yaml/read.ts";
 import { parseSettings } from "../parse-settings.ts";
 import { checkProject } from "./check.ts";
 import { resolveEnvironment } from "./environments.ts";
@@ -40,15 +41,15 @@ function onlyDocument(file: InputFile, diagnostics: Diagnostics): SourceDocument
 
 /** Every setting but `version` is text, so `pin: 1.10` and an environment called `no` mean what they say. */
 function settingsData(document: SourceDocument): unknown {
-  const data = asWritten(document.syntax());
+  const data = asWritten(document);
   const version = isMap(document.value) ? document.value.get("version") : undefined;
   return version === 1n || version === "1" ? { ...(data as object), version: 1 } : data;
 }
 
-export function asWritten(node: SyntaxNode): unknown {
-  if (node.type === "scalar") return node.value === null ? null : node.text;
-  if (node.type === "list") return node.items.map(asWritten);
-  return Object.fromEntries([...node.entries].map(([key, entry]) => [key, asWritten(entry.node)]));
+/** The data of a file's first document, with every scalar as its text. */
+export function asWritten({ file }: SourceDocument): unknown {
+  const [document] = readYaml(file, new Diagnostics(), { keysAsText: true, scalarsAsText: true });
+  return toPlain(document?.value ?? null);
 }
 
 /** In the file's order, which a JavaScript object loses for names that are numbers. */

@@ -7,17 +7,18 @@ import {
 } from "../../services/compiler/model/settings.ts";
 
 const text = z.string().check(z.minLength(1));
-const texts = z.array(text);
+const optionalText = z.optional(text);
+const optionalTexts = z.optional(z.array(text));
 
 const app = z.strictObject({
-  name: z.optional(text),
+  name: optionalText,
   path: text,
   helm: z.optional(
     z.strictObject({
-      release: z.optional(text),
-      values: z.optional(texts),
-      kubeVersion: z.optional(text),
-      apiVersions: z.optional(texts),
+      release: optionalText,
+      values: optionalTexts,
+      kubeVersion: optionalText,
+      apiVersions: optionalTexts,
     }),
   ),
 });
@@ -31,47 +32,47 @@ const folderInProject = text.check(
 const label = text.check(z.refine((pair) => /^[^=]+=[^=]*$/.test(pair), "must be a label, as key=value"));
 
 const operationSettings = z.strictObject({
-  veleroNamespace: z.optional(text),
-  csiDriver: z.optional(text),
+  veleroNamespace: optionalText,
+  csiDriver: optionalText,
   charts: z.optional(folderInProject),
-  serviceAccounts: z.optional(texts),
-  otherNamespaces: z.optional(texts),
+  serviceAccounts: optionalTexts,
+  otherNamespaces: optionalTexts,
   // The loader gives every scalar as text, while an editor that checks the file sees a boolean.
   production: z.optional(z.union([z.array(label), z.boolean(), z.enum(["true", "false"])])),
 });
 
 /** The settings that an environment may override. */
 const overridable = {
-  library: z.optional(texts),
+  library: optionalTexts,
   apps: z.optional(apps),
-  exclude: z.optional(texts),
-  values: z.optional(texts),
+  exclude: optionalTexts,
+  values: optionalTexts,
   set: z.optional(z.record(z.string(), z.unknown())),
-  observed: z.optional(texts),
-  namespace: z.optional(text),
+  observed: optionalTexts,
+  namespace: optionalText,
   ordering: z.optional(z.enum(ORDERINGS)),
   live: z.optional(z.enum(LIVE_POLICIES)),
-  deferServiceAccount: z.optional(text),
+  deferServiceAccount: optionalText,
   operations: z.optional(z.enum(OPERATION_MODES)),
   operationSettings: z.optional(operationSettings),
   secrets: z.optional(z.enum(SECRET_POLICIES)),
-  protect: z.optional(texts),
+  protect: optionalTexts,
 };
 
 const environment = z.strictObject({
   ...overridable,
-  branch: z.optional(text),
-  pin: z.optional(text),
-  extends: z.optional(text),
+  branch: optionalText,
+  pin: optionalText,
+  extends: optionalText,
 });
 
 export const projectSchema = z.strictObject({
   version: z.literal(1),
-  source: z.optional(text),
+  source: optionalText,
   ...overridable,
   apps,
   environments: z.record(z.string(), z.nullable(environment)),
-  previews: z.optional(z.strictObject({ from: text, namespace: z.optional(text) })),
+  previews: z.optional(z.strictObject({ from: text, namespace: optionalText })),
 });
 
 export type ProjectFile = z.infer<typeof projectSchema>;

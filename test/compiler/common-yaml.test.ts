@@ -5,8 +5,8 @@ import { expect, it } from "vitest";
 import { stringify } from "yaml";
 import { Diagnostics } from "../../services/compiler/model/diagnostic.ts";
 import { DEFAULT_LIMITS } from "../../services/compiler/model/limits.ts";
+import { readAnyYaml } from "../../services/compiler/yaml/any.ts";
 import { readCommonYaml } from "../../services/compiler/yaml/common.ts";
-import { readAnyYaml } from "../../services/compiler/yaml/read.ts";
 import { corpusPath, describeWith } from "../support/needs.ts";
 
 const RUNS = Number(process.env.PREAPPLY_YAML_RUNS ?? 20_000);
@@ -18,8 +18,8 @@ function inOrder(value) {
 }
 
 /** Says whether the quick reader took the text. If it did, the full parser must agree and have nothing to say. */
-function isReadAlike(text, { keysAsText = false, yamlDepth = 100 } = {}) {
-  const options = { file: { path: "a.yaml", text }, limits: { ...DEFAULT_LIMITS, yamlDepth }, keysAsText };
+function isReadAlike(text, { yamlDepth = 100, ...asText } = {}) {
+  const options = { file: { path: "a.yaml", text }, limits: { ...DEFAULT_LIMITS, yamlDepth }, ...asText };
   const quick = readCommonYaml(options);
   if (!quick) return false;
   const diagnostics = new Diagnostics();
@@ -33,6 +33,7 @@ function shareTaken(texts, seed, runs) {
   let taken = 0;
   const options = fc.record({
     keysAsText: fc.boolean(),
+    scalarsAsText: fc.boolean(),
     yamlDepth: fc.constantFrom(100, 100, 100, 3, 4, 5, 6),
   });
   fc.assert(

@@ -19,6 +19,7 @@ export interface BuildOptions {
   readonly file: SourceFile;
   readonly limits: Limits;
   readonly keysAsText: boolean;
+  readonly scalarsAsText: boolean;
 }
 
 /** Builds one tree for each document from the parser's events, following aliases and merge keys. */

@@ -136,7 +136,7 @@ class CommonReader extends Cursor {
     for (;;) {
       const end = this.position;
       this.#endLine();
-      if (this.#indent <= column) return typed(text);
+      if (this.#indent <= column) return this.#typed(text);
       const gap = this.text.slice(end, this.position);
       if (gap.includes("#")) throw UNCOMMON;
       text += foldGap(gap) + this.#takeWords(REST_OF_PLAIN);
@@ -165,7 +165,7 @@ class CommonReader extends Cursor {
   #flow(column: number, depth: number): Value {
     this.#allowDepth(depth);
     this.skipSpaces();
-    if (this.sees(PLAIN_START)) return typed(this.#takeWords(REST_OF_FLOW_PLAIN));
+    if (this.sees(PLAIN_START)) return this.#typed(this.#takeWords(REST_OF_FLOW_PLAIN));
     if (this.skipSign("[")) {
       const items: Value[] = [];
       this.#eachUntil("]", () => items.push(this.#flow(column, depth + 1)));
@@ -186,6 +186,12 @@ class CommonReader extends Cursor {
       readOne();
     } while (this.skipSign(","));
     if (!this.skipSign(closing)) throw UNCOMMON;
+  }
+
+  #typed(text: string): Scalar {
+    const value = resolvePlainScalar(text);
+    if (typeof value === "number" && !Number.isFinite(value)) throw UNCOMMON;
+    return this.#options.scalarsAsText && value !== null ? text : value;
   }
 
   #allowDepth(depth: number): void {
@@ -235,12 +241,6 @@ const unlessRetyped = memoiseText((key: string): string | undefined =>
 function common(text: string | undefined): string {
   if (text === undefined) throw UNCOMMON;
   return text;
-}
-
-function typed(text: string): Scalar {
-  const value = resolvePlainScalar(text);
-  if (typeof value === "number" && !Number.isFinite(value)) throw UNCOMMON;
-  return value;
 }
 
 /** Every stage compares these two with the names that it knows. */

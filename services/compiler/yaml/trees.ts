@@ -21,6 +21,11 @@ export const VALUE_TREE: Tree<Value, Value> = {
   entriesOf: (value) => (isMap(value) ? value : undefined),
 };
 
+export const TEXT_TREE: Tree<Value, Value> = {
+  ...VALUE_TREE,
+  scalar: (_event, text, value) => (value === null ? null : text),
+};
+
 export const SYNTAX_TREE: Tree<SyntaxNode, { key: ScalarSyntax; node: SyntaxNode }> = {
   scalar: scalarSyntax,
   list: (start, items) => ({ type: "list", start, items }),

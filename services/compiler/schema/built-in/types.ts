@@ -46,7 +46,7 @@ function parseStruct(name: string): Schema {
 
   const optional = NOT_REQUIRED[name.replace(/\.\w+\./, ".")];
   for (const entry of schema.atomic ? entries.slice(1) : entries) {
-    const [, field = "", mark, type = "", defaultJson] = FIELD.exec(entry) ?? [];
+    const { 1: field = "", 2: mark, 3: type = "", 4: defaultJson } = FIELD.exec(entry) as RegExpExecArray;
     const correction = FIELD_CORRECTIONS[name]?.[field];
     let property = parseType(type);
     if (defaultJson) property = { ...property, default: fromPlain(JSON.parse(defaultJson)) };
@@ -58,9 +58,10 @@ function parseStruct(name: string): Schema {
 
 function parseType(text: string): Schema {
   if (text.startsWith("(")) return { type: "string", enum: text.slice(1, -1).split("|") };
-  const [, bracket, merging = "", inner] = CONTAINER.exec(text) ?? [];
-  if (inner === undefined) return PRIMITIVES[text] ?? builtInType(text);
+  const container = CONTAINER.exec(text);
+  if (!container) return PRIMITIVES[text] ?? builtInType(text);
 
+  const [, bracket, merging = "", inner = ""] = container;
   const element = parseType(inner);
   if (bracket === "{") return { type: "object", additionalProperties: element, atomic: merging === "atomic" };
   // In a list without keys, the server reads null as an empty item.
