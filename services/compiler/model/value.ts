@@ -80,10 +80,15 @@ function mapsEqual(left: ValueMap, right: ValueMap): boolean {
 
 export function containsUnknown(value: Value): boolean {
   if (typeof value !== "object" || value === null) return false;
-  if (value instanceof Unknown) return true;
+  if (value instanceof Map) return mapContainsUnknown(value);
+  return value instanceof Unknown || (value as ValueList).some(containsUnknown);
+}
+
+/** Apart, because a function with a closure in it allocates on every call, even for a scalar. */
+function mapContainsUnknown(map: ValueMap): boolean {
   let isFound = false;
-  value.forEach((child) => {
-    isFound ||= containsUnknown(child);
+  map.forEach((child) => {
+    if (typeof child === "object") isFound ||= containsUnknown(child);
   });
   return isFound;
 }

@@ -67,7 +67,7 @@ class Slot {
   }
 
   #writeEntries(map: ValueMap): string {
-    if (!this.#hasFieldsOf(map)) this.#fields = this.#sortedKeys(map).map((key) => this.#field(key));
+    if (!this.#hasFieldsOf(map)) this.#fields = this.#fieldsOf(map);
     const fields = this.#fields;
     let text = "";
     for (let index = 0; index < fields.length; index++) {
@@ -86,9 +86,10 @@ class Slot {
     return map.size === fields.length;
   }
 
-  #sortedKeys(map: ValueMap): string[] {
+  #fieldsOf(map: ValueMap): Slot[] {
     const leading = this.#inlineLabel === "" ? LEADING_KEYS.filter((key) => map.has(key)) : [];
-    return leading.concat([...map.keys()].filter((key) => !leading.includes(key)).sort());
+    const others = [...map.keys()].filter((key) => !leading.includes(key)).sort();
+    return leading.concat(others).map((key) => this.#field(key));
   }
 
   #writeItems(items: ValueList): string {
