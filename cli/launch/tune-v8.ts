@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 
 /**
- * V8's defaults suit a program that runs for hours. A command is over in seconds, and would spend a third
- * of its CPU time optimising code that it has nearly finished with.
+ * V8's defaults suit a program that runs for hours. A command is over in seconds, and without inlining the
+ * optimiser gets through more of it in that time.
  */
 const SHORT_RUN_FLAGS = "--no-turbo-inlining --interrupt-budget=100000 --semi-space-growth-factor=16";
 
