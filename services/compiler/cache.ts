@@ -83,10 +83,10 @@ export class EnvironmentCache {
       );
       if (!kept) {
         const result = expandSource(source, app.scope, inventory);
-        const givens = Array.from(result.fields, (field) => ({ field, given: values.given(field) }));
+        const givens = [...result.fields].map((field) => ({ field, given: values.given(field) }));
         kept = { result, basis, givens, lastUsed: 0 };
-        const others = candidates ? this.#recent(candidates) : [];
-        if (!result.usesCircumstances) this.#outcomes.set(source.object, others.concat(kept));
+        const versions = candidates ? [...this.#recent(candidates), kept] : [kept];
+        if (!result.usesCircumstances) this.#outcomes.set(source.object, versions);
       }
       kept.lastUsed = this.#render;
       return kept.result;

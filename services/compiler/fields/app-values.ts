@@ -4,6 +4,7 @@ import { describeIdentity } from "../model/identity.ts";
 import type { CompileInput } from "../model/input.ts";
 import { ANNOTATIONS_PATH, annotationsOf } from "../model/metadata.ts";
 import { addressOf, type Resource } from "../model/resource.ts";
+import { memoiseText } from "../model/text-table.ts";
 import { Unknown } from "../model/unknown.ts";
 import { describeType } from "../model/value.ts";
 import { FIELD_PREFIX } from "./annotations.ts";
@@ -13,7 +14,7 @@ import { type FieldUse, findTarget, readTarget, type Target } from "./field-use.
 import type { ValuesContext } from "./fit.ts";
 import type { Given } from "./given.ts";
 import { type AppLayers, loadLayers, strongestValue } from "./layers.ts";
-import { type Pointer, parsePointer } from "./pointer.ts";
+import { parsePointer } from "./pointer.ts";
 import { type Assignment, setFields } from "./set-fields.ts";
 import { type DeclaredFields, reportUnusedValues } from "./unused.ts";
 
@@ -29,6 +30,8 @@ export interface Applied {
   readonly declared: readonly string[];
   readonly uses: readonly FieldUse[];
 }
+
+const pointerOf = memoiseText(parsePointer);
 
 const NOTHING: readonly never[] = [];
 /** These errors leave every object in place, and so cannot hide a declaration. */
@@ -53,7 +56,6 @@ export function loadValues(input: CompileInput, diagnostics: Diagnostics): Envir
 /** The merged values of one app. */
 export class AppValues {
   readonly #layers: AppLayers;
-  readonly #pointers = new Map<string, Pointer>();
 
   constructor(layers: AppLayers) {
     this.#layers = layers;
@@ -84,7 +86,7 @@ export class AppValues {
       return { object, declared, uses: NOTHING };
     }
 
-    const targets: (Target & { readonly name: string })[] = [];
+    const targets: { readonly name: string; readonly target: Target }[] = [];
     const assignments: Assignment[] = [];
     for (const declaration of declarations) {
       const given = this.given(declaration.name);
@@ -100,14 +102,14 @@ export class AppValues {
         diagnostics.add({ ...problem, severity: given ? "error" : "warning" });
         continue;
       }
-      targets.push({ ...target, name: declaration.name });
+      targets.push({ name: declaration.name, target });
       if (given) assignments.push({ declaration, target, given });
     }
     const result = assignments.length > 0 ? setFields(object, assignments, context, diagnostics) : object;
     return {
       object: result,
       declared,
-      uses: targets.map((target) => ({ ...target, object: result })),
+      uses: targets.map(({ name, target }) => ({ name, object: result, ...target })),
     };
   }
 
@@ -126,9 +128,7 @@ export class AppValues {
         "Write it like /spec/replicas.",
       );
     }
-    const pointer = this.#pointers.get(text) ?? parsePointer(text);
-    this.#pointers.set(text, pointer);
-    const target = findTarget(manifest, pointer);
+    const target = findTarget(manifest, pointerOf(text));
     // Reading follows the lenses, so that a fault in them is reported at the pointer, not at the value.
     readTarget(manifest, target);
     return target;

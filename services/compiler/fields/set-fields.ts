@@ -63,7 +63,8 @@ function fitAssignment(
     declaration: placeOfDeclaration(declaration),
     describeTarget: () => describeTarget(object, target),
   };
-  return { ...assignment, ...fitValue(request, mouldOf(object, target, context), context, diagnostics) };
+  const { value, origin } = fitValue(request, mouldOf(object, target, context), context, diagnostics);
+  return { given, target, declaration, value, origin };
 }
 
 function mouldOf({ value: manifest }: Resource, target: Target, { schemas }: ValuesContext): Mould {

@@ -1,3 +1,4 @@
+import { concatMap } from "../model/concat-map.ts";
 import { formatPath } from "../model/path.ts";
 import { didYouMean } from "../model/suggest.ts";
 import type { Path, Scalar } from "../model/value.ts";
@@ -28,7 +29,7 @@ export interface Reached<Node> {
 export function walk<Node>(root: Node, steps: readonly Step[], shapeOf: ShapeOf<Node>): Reached<Node> {
   let branches: Reached<Node>[] = [{ node: root, path: [] }];
   for (const step of steps) {
-    const next = branches.flatMap((branch) => advance(root, branch, step, shapeOf));
+    const next = concatMap(branches, (branch) => advance(root, branch, step, shapeOf));
     if (next.length === 0) {
       throw new FieldError(
         `no item of ${describePath(branches[0]?.path ?? [])} matches ${step.text}`,

@@ -105,8 +105,8 @@ export interface Lookup {
   readonly answer: readonly Entry[] | undefined;
 }
 
-export function entriesOf({ components, drafts, patches }: Outcome): Entry[] {
-  return (components as Entry[]).concat(drafts, patches);
+export function entriesOf({ components, drafts, patches }: Outcome): readonly Entry[] {
+  return components.length + patches.length === 0 ? drafts : [...components, ...drafts, ...patches];
 }
 
 export function emptyOutcome(): Outcome {

@@ -110,11 +110,15 @@ class CommonReader extends Cursor {
   /** Moves past the key and its colon. */
   #key(earlier: ReadonlyMap<string, Value>): string {
     const plain = this.take(PLAIN_KEY);
-    const readPlain = this.#options.keysAsText ? intern : unlessRetyped;
-    const key = plain === undefined ? this.take(QUOTED_KEY)?.slice(1, -1) : readPlain(plain);
+    const key = plain === undefined ? this.take(QUOTED_KEY)?.slice(1, -1) : this.#plainKey(plain);
     if (key === undefined || earlier.has(key)) throw UNCOMMON;
     this.position++;
     return key;
+  }
+
+  /** The keys of values files and annotations are too many to intern. One with a slash is never retyped. */
+  #plainKey(text: string): string | undefined {
+    return this.#options.keysAsText || text.includes("/") ? text : unlessRetyped(text);
   }
 
   /** A value that starts on the line of its key or dash, which is at `column`. */

@@ -1,5 +1,6 @@
 import { parseDuration, parseQuantity } from "../../cel/index.ts";
 import { parseIp, parseIpv6 } from "../../cel/values/address.ts";
+import { memoiseText } from "../../model/text-table.ts";
 import { DNS_LABEL, PORT_NAME, type Syntax } from "./syntax.ts";
 
 interface Format extends Syntax {
@@ -71,7 +72,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map(
     quantity: format(
       "a quantity",
       "500m, 2, 128Mi or 1G",
-      (text) => parseQuantity(text.trim()) !== undefined,
+      memoiseText((text) => parseQuantity(text.trim()) !== undefined),
     ),
     uri: format("an absolute URI or path", "https://example.com/path", (text) => URI_START.test(text)),
     uuid: format("a UUID", "123e4567-e89b-12d3-a456-426614174000", (text) => UUID.test(text)),
