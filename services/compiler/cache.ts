@@ -1,9 +1,11 @@
+import type { EnvironmentValues } from "./fields/app-values.ts";
 import { type Given, isSameGiven } from "./fields/given.ts";
 import type { AppInput, CompileInput } from "./model/input.ts";
 import type { Limits } from "./model/limits.ts";
 import { type Basis, isSameBasis } from "./model/memo.ts";
 import type { Resource } from "./model/resource.ts";
 import { intern } from "./model/text-table.ts";
+import { currentAnswers } from "./world/answers.ts";
 import { type AppScope, appScope, type RenderScope } from "./world/context.ts";
 import { expandSource } from "./world/expand-source.ts";
 import type { Inventory } from "./world/inventory.ts";
@@ -13,6 +15,9 @@ import type { Outcome, Source } from "./world/outcome.ts";
 
 /** Enough for the base and the head of a pull request to stay warm side by side. */
 const RENDERS_KEPT = 3;
+
+/** An outcome keeps the values files of its own render, so this bounds how many versions of them stay in memory. */
+const RENDERS_REUSED = 200;
 
 /**
  * What a warm worker keeps between renders. It only ever saves work: a result is reused when all that
@@ -37,6 +42,8 @@ interface Kept<Result> {
 }
 
 interface KeptOutcome extends Kept<Outcome> {
+  /** The render that made it. */
+  readonly render: number;
   /** The value of each field that it declares. */
   readonly givens: readonly { readonly field: string; readonly given: Given | undefined }[];
 }
@@ -63,18 +70,23 @@ export class EnvironmentCache {
     return kept.result;
   }
 
-  expander(scope: RenderScope): (source: Source, inventory: Inventory) => Outcome {
+  expander(
+    input: CompileInput,
+    environmentValues: EnvironmentValues,
+    scope: RenderScope,
+  ): (source: Source, inventory: Inventory) => Outcome {
     const apps = new Map(
-      scope.input.apps.map((app) => [
+      input.apps.map((app) => [
         app.name,
-        { scope: appScope(app.name, scope), basis: basisOf(app, scope) },
+        { scope: appScope(app.name, scope, environmentValues), basis: basisOf(app, input, scope.library) },
       ]),
     );
+    const isYoung = ({ render }: KeptOutcome): boolean => render > this.#render - RENDERS_REUSED;
     return (source, inventory) => {
       const app = apps.get(source.app) as { scope: AppScope; basis: Basis };
       const { basis } = app;
       const { values } = app.scope;
-      const candidates = this.#outcomes.get(source.object);
+      const candidates = this.#outcomes.get(source.object)?.filter(isYoung);
       let kept = candidates?.find(
         (made) =>
           isSameBasis(made.basis, basis) &&
@@ -82,9 +94,9 @@ export class EnvironmentCache {
           made.result.lookups.every((lookup) => isIdentical(lookup, inventory)),
       );
       if (!kept) {
-        const result = expandSource(source, app.scope, inventory);
+        const result = expandSource(source, app.scope, currentAnswers(inventory, input));
         const givens = [...result.fields].map((field) => ({ field, given: values.given(field) }));
-        kept = { result, basis, givens, lastUsed: 0 };
+        kept = { result, basis, givens, render: this.#render, lastUsed: 0 };
         const versions = candidates ? [...this.#recent(candidates), kept] : [kept];
         if (!result.usesCircumstances) this.#outcomes.set(source.object, versions);
       }
@@ -98,7 +110,7 @@ export class EnvironmentCache {
   }
 }
 
-function basisOf({ name: app, knot8File }: AppInput, { input, library }: RenderScope): Basis {
+function basisOf({ name: app, knot8File }: AppInput, input: CompileInput, library: Library): Basis {
   const { namespace, namespacePlace, live } = input.environment;
   const settings = intern(JSON.stringify([app, namespace, live, input.environmentNames, knot8File?.path]));
   const observed = input.observed.flatMap(({ path, bytes }) => [path, bytes]);

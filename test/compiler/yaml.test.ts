@@ -134,6 +134,12 @@ describe("the writer", () => {
     expect(other).toBe(one);
   });
 
+  it("writes a word of millions of characters", async () => {
+    const word = "x".repeat(9_000_000);
+
+    expect((await renderedText(`${HEAD}spec:\n  a: ${word}\n`)).endsWith(`  a: ${word}\n`)).toBe(true);
+  });
+
   it("keeps all 64 bits of an integer, and any key", async () => {
     const text = await renderedText(`${HEAD}spec: {__proto__: 9007199254740993, constructor: 1.5e-9}`);
 

@@ -19,9 +19,8 @@ export class Listing {
       if (this.#entries.has(entry.path)) continue;
       this.#entries.set(entry.path, entry);
       // The files of a folder come one after another.
-      const folder = entry.path.slice(0, entry.path.lastIndexOf("/") + 1) || undefined;
-      if (!folder || folder !== lastFolder)
-        lists = foldersAbove(entry.path).map((above) => this.#listOf(above));
+      const folder = entry.path.slice(0, entry.path.lastIndexOf("/") + 1);
+      if (folder !== lastFolder) lists = foldersAbove(entry.path).map((above) => this.#listOf(above));
       lastFolder = folder;
       for (const list of lists) list.push(entry);
     }

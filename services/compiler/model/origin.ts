@@ -4,7 +4,7 @@ import type { Path } from "./value.ts";
 
 /**
  * Where each field of a value came from. It is computed on demand, so a render that nobody
- * questions pays for one closure per object.
+ * questions pays next to nothing for it.
  */
 export interface Origin {
   /** For a path that does not exist, the trace of its nearest ancestor that does. */

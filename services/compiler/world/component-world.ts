@@ -43,7 +43,7 @@ export class ComponentWorld implements World {
 
   constructor(draft: Draft, id: string, context: SourceContext) {
     this.schemas = context.scope.library.schemas;
-    this.limits = context.scope.input.limits;
+    this.limits = context.scope.limits;
     this.component = id;
     this.namespace = draft.address.namespace || context.namespace || "default";
     this.#draft = draft;
@@ -51,8 +51,7 @@ export class ComponentWorld implements World {
   }
 
   circumstances(): ReturnType<World["circumstances"]> {
-    this.#context.outcome.usesCircumstances = true;
-    return this.#context.scope.input;
+    return this.#context.reader.circumstances();
   }
 
   withValues(object: Resource): Resource {

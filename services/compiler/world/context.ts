@@ -11,15 +11,13 @@ import type { Provenance } from "./provenance.ts";
 import type { Reader } from "./reader.ts";
 
 /** What every source of one render is expanded against. It does not change between rounds. */
-export interface RenderScope {
-  readonly input: CompileInput;
+export interface RenderScope extends Pick<CompileInput, "environment" | "limits"> {
   readonly environments: EnvironmentNames;
   readonly library: Library;
   readonly observed: Observed;
-  readonly values: EnvironmentValues;
 }
 
-/** The same for one app. */
+/** What every source of one app is expanded against. A cached outcome keeps it, so it holds no source file. */
 export interface AppScope {
   /** The `namespace` setting, filled in for this app. */
   readonly namespace: string | undefined;
@@ -35,11 +33,11 @@ export interface SourceContext extends AppScope {
   readonly diagnostics: Diagnostics;
 }
 
-export function appScope(app: string, scope: RenderScope): AppScope {
-  const { namespace, name: env } = scope.input.environment;
+export function appScope(app: string, scope: RenderScope, values: EnvironmentValues): AppScope {
+  const { namespace, name: env } = scope.environment;
   return {
     namespace: namespace && intern(fillPlaceholders(namespace, { env, name: app })),
-    values: scope.values.forApp(app),
+    values: values.forApp(app),
     scope,
   };
 }

@@ -31,7 +31,8 @@ export function expandEnvironment(
   diagnostics: Diagnostics,
   onProgress: OnProgress,
 ): ExpandedEnvironment {
-  const environments = { current: input.environment.name, all: input.environmentNames };
+  const { environment, limits } = input;
+  const environments = { current: environment.name, all: input.environmentNames };
   const values = loadValues(input, diagnostics);
   const {
     sources,
@@ -43,12 +44,12 @@ export function expandEnvironment(
   for (let pass = 1; ; pass++) {
     const definitions = [...written, ...generated];
     const basis = [...definitionsBasis, ...generated.map(({ origin }) => origin)];
-    const library = cache.library(definitions, basis, input.limits);
+    const library = cache.library(definitions, basis, limits);
     const observedDiagnostics = new Diagnostics();
-    const observed = new Observed(input.observed, library.schemas, input.limits, observedDiagnostics);
+    const observed = new Observed(input.observed, library.schemas, limits, observedDiagnostics);
     const settled = settle(
       sources,
-      cache.expander({ input, environments, library, observed, values }),
+      cache.expander(input, values, { environment, limits, environments, library, observed }),
       onProgress,
     );
 

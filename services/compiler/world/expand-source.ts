@@ -8,42 +8,37 @@ import { withLentNamespace } from "../model/lent-namespace.ts";
 import { metadataOf } from "../model/metadata.ts";
 import { addressOf, placeIn, type Resource } from "../model/resource.ts";
 import { containsUnknown, isMap } from "../model/value.ts";
+import type { Answers } from "./answers.ts";
 import { ComponentWorld, withValues } from "./component-world.ts";
 import type { AppScope, SourceContext } from "./context.ts";
-import { type Answers, type Inventory, recordedAnswers } from "./inventory.ts";
 import { inCluster } from "./keys.ts";
 import { isDefinition, type LinkedDialect } from "./library.ts";
 import { draftOf, type Lineage, lineageBelow, lineageOfProduct } from "./lineage.ts";
 import { NodeGroups } from "./node-groups.ts";
-import { type Draft, emptyOutcome, entriesOf, type Lookup, type Outcome, type Source } from "./outcome.ts";
+import { type Draft, emptyOutcome, entriesOf, type Outcome, type Source } from "./outcome.ts";
 import { withPatches } from "./patches.ts";
 import { Provenance } from "./provenance.ts";
 import { Reader } from "./reader.ts";
 import { reportUndecidedRef, withSecretKeysFitted } from "./ref-values.ts";
 
 /** Sets a source's values and expands it, and whatever it produces in turn, against one round's inventory. */
-export function expandSource(source: Source, scope: AppScope, inventory: Inventory): Outcome {
-  const { outcome, provenance } = run(source, scope, inventory);
-  if (outcome.components.length > 0)
-    provenance.forget(rerun(source, scope, outcome.lookups, inventory.isFinal));
+export function expandSource(source: Source, scope: AppScope, answers: Answers): Outcome {
+  const { outcome, provenance, reader } = run(source, scope, answers);
+  const recorded = reader.close();
+  if (outcome.components.length > 0) provenance.forget(rerun(source, scope, recorded));
   const entries = entriesOf(outcome);
   outcome.hasUnknowns = entries.some(({ undecided, value }) => undecided || containsUnknown(value));
   outcome.hasOwners = entries.some(({ value }) => metadataOf(value).has("ownerReferences"));
   return outcome;
 }
 
-function rerun(
-  source: Source,
-  scope: AppScope,
-  lookups: readonly Lookup[],
-  isFinal: boolean,
-): () => Provenance {
-  return () => run(source, scope, recordedAnswers(lookups, isFinal)).provenance;
+function rerun(source: Source, scope: AppScope, recorded: Answers): () => Provenance {
+  return () => run(source, scope, recorded).provenance;
 }
 
 function run(source: Source, { namespace, values, scope }: AppScope, answers: Answers): SourceContext {
   const { app, encryptedFile } = source;
-  const { live } = scope.input.environment;
+  const { live } = scope.environment;
   const outcome = emptyOutcome();
   const context: SourceContext = {
     namespace,
@@ -182,12 +177,7 @@ function withNamespace(object: Resource, { namespace, scope }: SourceContext): R
   if (!namespace || !isMap(metadata) || metadata.get("namespace")) return object;
   const { apiVersion, kind } = addressOf(object.value);
   if (!scope.library.schemas.isNamespaced(apiVersion, kind)) return object;
-  return withLentNamespace(
-    object,
-    namespace,
-    "the namespace setting",
-    scope.input.environment.namespacePlace,
-  );
+  return withLentNamespace(object, namespace, "the namespace setting", scope.environment.namespacePlace);
 }
 
 function isWithinLimits(
@@ -196,7 +186,7 @@ function isWithinLimits(
   { scope, outcome, diagnostics }: SourceContext,
 ): boolean {
   if (outcome.isOverLimit) return false;
-  const { expansionDepth, objects } = scope.input.limits;
+  const { expansionDepth, objects } = scope.limits;
   const isTooDeep = depth >= expansionDepth;
   if (!isTooDeep && outcome.drafts.length + outcome.components.length <= objects) return true;
 

@@ -1,22 +1,7 @@
 import { kindKey } from "./keys.ts";
-import type { Entry, Lookup, Outcome, PatchDraft, Produced, Topic } from "./outcome.ts";
+import type { Entry, Outcome, PatchDraft, Produced, Topic } from "./outcome.ts";
 
 const NOTHING: readonly never[] = [];
-
-/** What a source can learn of the rest of the environment. */
-export type Answers = Pick<Inventory, "ask" | "isFinal">;
-
-/** The answers that a source once got, for it to get again. */
-export function recordedAnswers(lookups: readonly Lookup[], isFinal: boolean): Answers {
-  const answers = new Map(lookups.map(({ topic, key, answer }) => [`${topic} ${key}`, answer]));
-  return {
-    isFinal,
-    ask(topic, key) {
-      if (!answers.has(`${topic} ${key}`)) throw new Error(`A source asked for ${key} only the second time.`);
-      return answers.get(`${topic} ${key}`);
-    },
-  };
-}
 
 /** What the last round produced, for the next one to read. */
 export class Inventory {

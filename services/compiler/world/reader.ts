@@ -1,4 +1,4 @@
-import type { ObjectQuery, Product, Reading, SelectorQuery } from "../dialects/dialect.ts";
+import type { Circumstances, ObjectQuery, Product, Reading, SelectorQuery } from "../dialects/dialect.ts";
 import type { Diagnostics } from "../model/diagnostic.ts";
 import { type Address, address, compareText, groupOf, identityKey } from "../model/identity.ts";
 import { getIn, stringAt } from "../model/path.ts";
@@ -8,7 +8,7 @@ import type { Place } from "../model/source.ts";
 import { type Residual, Unknown } from "../model/unknown.ts";
 import type { ValueMap } from "../model/value.ts";
 import { unknownsIn } from "../model/value.ts";
-import type { Answers } from "./inventory.ts";
+import { type Answers, RecordedAnswers } from "./answers.ts";
 import { doubtsOf, inCluster, kindKey, locate, nameUnknowns } from "./keys.ts";
 import { readLabelSelector } from "./label-selector.ts";
 import type { Library } from "./library.ts";
@@ -25,14 +25,25 @@ export class Reader {
   readonly refsRead = new Set<ValueMap>();
   readonly #library: Library;
   readonly #observed: Observed;
-  readonly #inventory: Answers;
+  #answers: Answers;
   readonly #outcome: Outcome;
 
-  constructor(library: Library, observed: Observed, inventory: Answers, outcome: Outcome) {
+  constructor(library: Library, observed: Observed, answers: Answers, outcome: Outcome) {
     this.#library = library;
     this.#observed = observed;
-    this.#inventory = inventory;
+    this.#answers = answers;
     this.#outcome = outcome;
+  }
+
+  /** Lets go of the round, once the source has been expanded. Gives what it learnt of it. */
+  close(): Answers {
+    this.#answers = new RecordedAnswers(this.#answers, this.#outcome);
+    return this.#answers;
+  }
+
+  circumstances(): Circumstances {
+    this.#outcome.usesCircumstances = true;
+    return this.#answers.circumstances();
   }
 
   patchesOn(key: string | undefined): readonly PatchDraft[] {
@@ -46,7 +57,7 @@ export class Reader {
     if (key !== undefined && this.#library.expanderOf(written, product.value)) {
       const [published] = this.#ask("object", key) ?? [];
       if (published) return this.entry({ ...published, undecided: undefined });
-      if (!this.#inventory.isFinal) return PENDING;
+      if (!this.#answers.isFinal) return PENDING;
     }
     return this.entry({ value: product.value, origin: product.origin, address: written, key, form: "whole" });
   }
@@ -216,7 +227,7 @@ export class Reader {
   }
 
   #ask(topic: Topic, key: string): readonly Entry[] | undefined {
-    const answer = this.#inventory.ask(topic, key);
+    const answer = this.#answers.ask(topic, key);
     this.#outcome.lookups.push({ topic, key, answer });
     return answer;
   }

@@ -7,7 +7,7 @@ import { parseLeniently } from "./events.ts";
 import { syntaxError } from "./syntax-error.ts";
 import { SYNTAX_TREE, TEXT_TREE, VALUE_TREE } from "./trees.ts";
 
-/** Reads with the full parser: whatever `readCommonYaml` leaves, and as that must too. */
+/** Reads with the full parser. `readCommonYaml` must agree with it on every file that it takes. */
 export function readAnyYaml(options: BuildOptions, diagnostics: Diagnostics): Value[] {
   const found = new Diagnostics();
   const values = buildDocuments(

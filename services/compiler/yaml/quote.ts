@@ -15,7 +15,7 @@ export const NEEDS_ESCAPE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\
 const LEFT_BY_JSON = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g;
 
 /** Too long for a word such as `false`, and with no start that a number has, not even `e5`. */
-const NAME_OR_ADDRESS = /^(?![eE][-\d_])[A-Za-z][\w./:-]{4,}[\w/]$/;
+const NAME_OR_ADDRESS = /^(?![eE][-\d_])[A-Za-z][\w./:-]{4,250}[\w/]$/;
 
 /** A quick test that most names, images and addresses pass. Whatever does needs no quotes. */
 export function isSurelyPlain(text: string): boolean {

@@ -1,7 +1,6 @@
 import { memoise } from "../../../model/memoise.ts";
 import type { Value, ValueMap } from "../../../model/value.ts";
 import type { Template } from "../read/template.ts";
-import type { Frame } from "./frame.ts";
 
 /** A template prepared for many renderings. */
 export interface Mould {
@@ -16,8 +15,8 @@ export interface Mould {
 export interface LastResult {
   readonly id: number;
   value: Value;
-  /** The frame in which any of those parts is sure to give `value` again. */
-  frame: Frame | undefined;
+  /** The serial of the frame in which any of those parts is sure to give `value` again. */
+  frame: number | undefined;
   /** What a map or a list was built from. */
   parts: readonly (Value | undefined)[] | undefined;
 }

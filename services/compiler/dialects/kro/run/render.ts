@@ -31,7 +31,7 @@ class Renderer {
 
   render(mould: Mould): Value | undefined {
     const { template, last } = mould;
-    const { frame } = this.#evaluator;
+    const frame = this.#evaluator.frame.serial;
     if (last.frame === frame || template.type === "constant") return last.value;
     const irregularsBefore = this.#irregulars;
     const value = template.type === "expression" ? this.#evaluate(template) : this.#assemble(mould);

@@ -1,0 +1,105 @@
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { expect, it } from "vitest";
+import { withFiles } from "../../cli/overlay-tree.ts";
+import { CompileCache } from "../../services/compiler/compile.ts";
+import { folderTree } from "../../worker/folder-tree.ts";
+import { loadProject, renderEnvironment } from "../../worker/render-project.ts";
+import { configMap, configNode, definition, graph, instance, refTo, widget } from "../kro/support.ts";
+import { documents, temporaryFolder } from "../support/files.ts";
+
+setFlagsFromString("--expose-gc");
+const collectGarbage = runInNewContext("gc");
+
+const APP = definition(
+  { spec: { word: "string" } },
+  { id: "config", template: configMap("${schema.metadata.name}", { word: "${schema.spec.word}" }) },
+);
+const named = (name: string, ...nodes: object[]) => ({
+  ...graph(...nodes),
+  metadata: { name, namespace: "shop" },
+});
+
+/** A project that one cache renders again and again, with the bytes of untouched files staying the same. */
+function warmProject() {
+  const nothing = folderTree(temporaryFolder());
+  const cache = new CompileCache();
+  const files = new Map();
+  const write = (path: string, text: string) => files.set(path, Buffer.from(text));
+  write("preapply.yaml", "version: 1\napps: [apps/*]\nvalues: [e.yaml]\nlive: hold\nenvironments: { e: {} }");
+  write("e.yaml", "{}");
+  write("apps/shared/shared.yaml", documents(APP, configMap("shared", { word: "w" }, { namespace: "shop" })));
+
+  async function render() {
+    const tree = withFiles(nothing, new Map(files));
+    const { settings: project } = await loadProject(tree);
+    const [environment] = project.environments;
+    const result = await renderEnvironment({
+      tree,
+      project,
+      environment,
+      previous: undefined,
+      now: new Date(0),
+      cache,
+    });
+    expect(result.diagnostics.filter(({ severity }) => severity === "error")).toEqual([]);
+    return result;
+  }
+  return { files, write, render };
+}
+
+async function isFreed(reference: WeakRef<object>) {
+  await setImmediate();
+  collectGarbage();
+  return reference.deref() === undefined;
+}
+
+it.each([
+  ["instances", (name, word) => instance({ word }, { name })],
+  ["Graphs", (name, word) => named(name, configNode(name, { word, one: "${string(1)}" }))],
+  [
+    "Graphs that read another app and wait for a cluster",
+    (name, word) =>
+      named(
+        name,
+        { id: "shared", ref: refTo("ConfigMap", { name: "shared" }) },
+        { id: "cloud", template: widget(name) },
+        configNode(
+          name,
+          { word, id: "${cloud.status.id + shared.data.word}" },
+          { includeWhen: ["${cloud.status.up}"] },
+        ),
+      ),
+  ],
+])("frees old versions of %s that are edited in turn", async (_, source) => {
+  const { files, write, render } = warmProject();
+  let early: WeakRef<object> | undefined;
+  for (let version = 0; version < 20; version++) {
+    const name = version % 2 === 0 ? "even" : "odd";
+    write(`apps/${name}/app.yaml`, documents(source(name, `v${version}`)));
+    if (version === 2) early = new WeakRef(files.get("apps/even/app.yaml"));
+    await render();
+  }
+  expect(await isFreed(early)).toBe(true);
+});
+
+it("frees an old values file in the end, though the source that read it never changes", async () => {
+  const { write, render } = warmProject();
+  const fields = (name: string) => ({ name, annotations: { [`field.knot8.io/${name}`]: "/spec/word" } });
+  write(
+    "apps/a/app.yaml",
+    documents(instance({ word: "" }, fields("quiet")), instance({ word: "" }, fields("busy"))),
+  );
+  async function documentOfQuietValue(version: number) {
+    write("e.yaml", `quiet: same\nbusy: v${version}\n`);
+    const { components } = await render();
+    return new WeakRef(components[0].origin.trace(["spec", "word"]).place.document);
+  }
+
+  const first = await documentOfQuietValue(0);
+  for (let version = 1; version < 10; version++) await documentOfQuietValue(version);
+  expect(await isFreed(first)).toBe(false);
+  for (let version = 10; version < 210; version++) await documentOfQuietValue(version);
+  expect(await isFreed(first)).toBe(true);
+});
