@@ -30,9 +30,14 @@ export {
   FLUX_TIMING,
   SOPS_SECRET,
 } from "./layout/flux.ts";
-export { layOut } from "./layout/lay-out.ts";
+export { layOut, layOutFolders } from "./layout/lay-out.ts";
 export { type FileChanges, mayHoldManifests, planUpdate } from "./layout/plan-update.ts";
-export { type BranchPublication, manifestsIn, readPublication } from "./layout/read-publication.ts";
+export {
+  type BranchPublication,
+  manifestsIn,
+  ownedPaths,
+  readPublication,
+} from "./layout/read-publication.ts";
 export { previewEnvironment, previewNamespaces } from "./preview/environment.ts";
 export { filterPreview } from "./preview/filter.ts";
 export type { PlannedUpdate, PublicationPlan } from "./publication-plan.ts";

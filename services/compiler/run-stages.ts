@@ -1,7 +1,6 @@
 import { concatMap } from "../base/index.ts";
 import type { Memo } from "./cache/index.ts";
 import { type Diagnostic, Diagnostics, hasErrors } from "./diagnostics/index.ts";
-import type { FieldUse } from "./fields/index.ts";
 import { checkNamespacesForFlux, sortByKind } from "./gitops/index.ts";
 import type { CompileInput } from "./input.ts";
 import { identityKey, isPublishedPlace, type OnProgress, type Resource } from "./model/index.ts";
@@ -70,7 +69,7 @@ export function runStages(
   onProgress("ordering");
   const dependsOn = statedOrder(input, diagnostics);
   const ordered = orderObjects(sorted, input.environment, dependsOn, memo, diagnostics, input.previous);
-  const { results, library, observed } = expanded;
+  const { apps, library, observed } = expanded;
   const recorded = observed.objects;
   const applying = { objects: ordered, withheld, recorded, schemas: library.schemas };
   const isJudged =
@@ -87,16 +86,16 @@ export function runStages(
     withheld,
     uses: input.environment.onError === "hold" ? usesBetweenApps(expanded) : new Map(),
     waits: [...waits, ...[...finalizations.values()].flatMap((finalization) => finalization.waits ?? [])],
-    components: concatMap(results, ({ components }) => components.map(({ rendered }) => rendered)),
-    fields: fieldUsesByApp(expanded),
+    components: concatMap(apps, ({ renderedComponents }) => renderedComponents),
+    fields: new Map(apps.map(({ app, fieldUses }) => [app, fieldUses])),
     schemas: library.schemas,
     instanceKinds: library.instanceKinds,
-    selections: concatMap(results, ({ selections }) => selections),
+    selections: concatMap(apps, ({ selections }) => selections),
     records,
     filesRead: input.filesRead ?? [],
     usesExternalState:
       isJudged ||
-      results.some(({ usesExternalState, patches }) => usesExternalState || patches.length > 0) ||
+      apps.some(({ usesExternalState, patches }) => usesExternalState || patches.length > 0) ||
       withheld.length + input.environment.allowDelete.length > 0 ||
       records.size + (input.previous?.records.size ?? 0) > 0,
   };
@@ -114,10 +113,10 @@ export function runStages(
 }
 
 function assemble(expanded: ExpandedEnvironment, input: CompileInput, diagnostics: Diagnostics): Draft[] {
-  const { results, inventory, library } = expanded;
+  const { apps, inventory, library } = expanded;
   reportCycles(expanded, diagnostics);
-  const drafts = foldPatches(results, inventory, library.schemas, input.environment.live, diagnostics);
-  if (!results.some(({ hasOwners }) => hasOwners)) return drafts;
+  const drafts = foldPatches(apps, inventory, library.schemas, input.environment.live, diagnostics);
+  if (!apps.some(({ hasOwners }) => hasOwners)) return drafts;
   return drafts.map((draft) => withoutConsumedOwners(draft, inventory, library.schemas, diagnostics));
 }
 
@@ -141,12 +140,10 @@ function validate(
     return;
   }
   const declared = new Map(input.apps.map(({ name }) => [name, new Set<string>()]));
-  for (const [index, { app }] of expanded.sources.entries()) {
-    for (const field of expanded.results[index]?.fields ?? []) declared.get(app)?.add(field);
-  }
+  for (const { app, fields } of expanded.apps) declared.set(app, fields);
   expanded.values.reportUnused(declared, diagnostics);
   reportDuplicates(expanded.inventory, diagnostics);
-  const components = concatMap(expanded.results, (result) => result.components);
+  const components = concatMap(expanded.apps, (app) => app.components);
   // What a held app has published stays, even if today's settings would refuse it.
   const heldApps = new Set(input.apps.filter(({ isHeld }) => isHeld).map(({ name }) => name));
   const rendered = heldApps.size > 0 ? drafts.filter(({ app }) => !heldApps.has(app)) : drafts;
@@ -154,19 +151,9 @@ function validate(
   noteUnknownVersion(input.environment, diagnostics);
   if (input.environment.ordering === "flux")
     checkNamespacesForFlux(rendered, expanded.library.schemas, diagnostics);
-  checkSecrets(rendered, input.environment, diagnostics);
+  checkSecrets(rendered, input.environment, memo, diagnostics);
   warnOfStaleRecords(rendered, expanded.observed, expanded.library.schemas, diagnostics);
   noteSpentConsents(input, diagnostics);
-}
-
-function fieldUsesByApp({ sources, results }: ExpandedEnvironment): Map<string, FieldUse[]> {
-  const uses = new Map<string, FieldUse[]>();
-  for (const [index, { app }] of sources.entries()) {
-    const own = uses.get(app) ?? [];
-    own.push(...(results[index]?.fieldUses ?? []));
-    uses.set(app, own);
-  }
-  return uses;
 }
 
 function everyResource(

@@ -40,7 +40,7 @@ export async function sourcesOf(
   project: Project,
   environment: EnvironmentSettings,
 ): Promise<EnvironmentSources> {
-  const { overrides, variables, cache, remoteAccess, withProgress } = project.options;
+  const { overrides, variables, cache, memo, remoteAccess, withProgress } = project.options;
   const diagnostics = new Diagnostics();
   const { name, pin, pinPlace, pins } = environment;
   const pinned =
@@ -62,6 +62,7 @@ export async function sourcesOf(
     overrides,
     variables,
     cache,
+    memo,
     remoteAccess,
     withProgress,
     diagnostics: diagnostics.all,

@@ -1,4 +1,5 @@
 import { liveValuesPath } from "../branch/index.ts";
+import type { Memo } from "../compiler/cache/index.ts";
 import { type Diagnostic, Diagnostics } from "../compiler/diagnostics/index.ts";
 import {
   type AppInput,
@@ -50,6 +51,8 @@ export interface EnvironmentSources {
   /** What went wrong while all this was looked up, to be reported with the rest. */
   readonly diagnostics?: readonly Diagnostic[];
   readonly cache?: CompileCache;
+  /** What `cache` is for the compiler, this is for all that looks at its result. */
+  readonly memo?: Memo;
   readonly remoteAccess?: RemoteAccess;
   readonly withProgress?: WithProgress;
   /** Asked only if something is followed. */

@@ -1,7 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { didYouMean } from "../base/index.ts";
-import type { Memo } from "../compiler/cache/index.ts";
 import { Diagnostics } from "../compiler/diagnostics/index.ts";
 import type { FilePlan } from "../compiler/index.ts";
 import {
@@ -40,7 +39,7 @@ export interface Project {
 
 /** What the caller adds to preapply.yaml, or puts in its place, for every environment. */
 export interface ProjectOptions
-  extends Pick<RenderRequest, "overrides" | "cache" | "remoteAccess" | "withProgress"> {
+  extends Pick<RenderRequest, "overrides" | "cache" | "memo" | "remoteAccess" | "withProgress"> {
   readonly variables: EnvironmentVariables;
   /** The settings to use instead of preapply.yaml. */
   readonly config?: InputFile;
@@ -54,8 +53,6 @@ export interface ProjectOptions
   readonly now?: Date;
   /** The revision to take as the last publication. Default: the deploy branch as last fetched. */
   readonly previous?: string;
-  /** What `cache` is for renders, this is for reviews and for reading a deploy branch. */
-  readonly memo?: Memo;
   /** For a caller that keeps a folder's checkout open. Default: it is opened whenever git is needed. */
   readonly findCheckout?: (folder: string) => Promise<Checkout | undefined>;
 }

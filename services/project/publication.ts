@@ -3,7 +3,7 @@ import {
   type BranchPublication,
   type GuardedDeletion,
   guardDeletions,
-  layOut,
+  layOutFolders,
   type PublicationPlan,
   planUpdate,
   unspentConsents,
@@ -29,8 +29,6 @@ export interface PublicationRequest extends RenderRequest {
   readonly adopt?: boolean;
   /** What flags and commit messages allow to be deleted. It is asked only if some deletion needs consent. */
   readonly consents: () => Promise<readonly string[]>;
-  /** With that of an earlier plan, an unchanged app is not laid out again. */
-  readonly memo?: Memo;
 }
 
 /**
@@ -72,7 +70,7 @@ export async function planPublication(given: PublicationRequest): Promise<Public
   }
 
   const problems = new Diagnostics();
-  const files = layOut(published, previous, memo);
+  const files = layOutFolders(published, previous, memo);
   const update = planUpdate(
     { existing: branch.files, previous: branch.owner, next: files, adopt },
     problems,

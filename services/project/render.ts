@@ -30,7 +30,7 @@ export async function compileInput(gathered: CompileInput, request: RenderReques
   const render = await withFollowed(compiled, gathered, request);
   const { isStandalone, pin, severity } = gathered.environment;
   const mustLook = request.findsStrayDefinitions || severity["stray-definition"] === "error";
-  const looksAround = !isStandalone && (mustLook || mayLackDefinition(render));
+  const looksAround = !isStandalone && (mustLook || mayLackDefinition(render, request.memo));
   const strays = looksAround ? await findStrayDefinitions(request, gathered) : [];
   const lostEdits = await findLostEdits(render, gathered, request);
   const outside = [...strays, ...lostEdits].map((each) => ({ ...each, isAfterRender: true as const }));

@@ -62,7 +62,7 @@ export interface Change {
   readonly isProposed: boolean;
   /** Both sides must see one time, or an approval could expire between them. */
   readonly now: Date;
-  /** As for a publication. */
+  /** With that of an earlier review, an unchanged object is not looked at again. */
   readonly memo?: Memo;
 }
 
@@ -128,7 +128,7 @@ export function withPinsOf(sources: ReviewedSources, other: EnvironmentSources):
 
 async function renderPair(
   change: EnvironmentChange,
-  { environments, isProposed, now, memo }: Change,
+  { environments, isProposed, now }: Change,
   lookups: Lookups,
 ): Promise<RenderPair> {
   const { previous, target, allowDelete } = change;
@@ -170,7 +170,7 @@ async function renderPair(
   };
   const consents = async (): Promise<string[]> => [...allowDelete, ...(target?.consents ?? [])];
   const plan =
-    target && (await planPublication({ ...headRequest, previous, branch: target.branch, consents, memo }));
+    target && (await planPublication({ ...headRequest, previous, branch: target.branch, consents }));
   const head = plan?.render ?? (await renderSide(headRequest));
   return {
     ...pair,

@@ -1,3 +1,4 @@
+import { Memo } from "../compiler/cache/index.ts";
 import { Diagnostics, hasErrors, type ReportedDiagnostic } from "../compiler/diagnostics/index.ts";
 import {
   type CompileInput,
@@ -11,6 +12,7 @@ import {
   reportDiagnostics,
 } from "../compiler/index.ts";
 import { isBuiltInGroup, readObjects } from "../compiler/kubernetes/index.ts";
+import type { RenderedObject } from "../compiler/model/index.ts";
 import {
   addressOf,
   describeIdentity,
@@ -26,8 +28,12 @@ import { type EnvironmentSources, planEnvironment } from "./input.ts";
 const DEFINITION_WORDS = /ResourceGraphDefinition|koreo\.dev\/|RefType|OperationTemplate/;
 
 /** Without its definition, an instance goes out as a custom resource, and anything else that needs it fails. */
-export function mayLackDefinition({ objects, diagnostics }: Render): boolean {
-  return hasErrors(diagnostics) || objects.some(({ address }) => !isBuiltInGroup(address.group));
+export function mayLackDefinition({ objects, diagnostics }: Render, memo = new Memo()): boolean {
+  return hasErrors(diagnostics) || memo.filter(objects, isCustom).length > 0;
+}
+
+function isCustom({ address }: RenderedObject): boolean {
+  return !isBuiltInGroup(address.group);
 }
 
 /** Warns of each definition that lies in no app and no library of any environment. It lists the whole project. */

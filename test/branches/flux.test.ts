@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
-import { layOut, planUpdate } from "../../services/branch/index.ts";
+import { layOut, layOutFolders, planUpdate } from "../../services/branch/index.ts";
 import { Diagnostics } from "../../services/compiler/diagnostics/index.ts";
 import { preapply, renderIn } from "../support/cli.ts";
 import { readFiles, temporaryFolder, writeFiles } from "../support/files.ts";
@@ -342,7 +342,7 @@ it("warns that Flux will not read a manifest that adoption keeps in an app's fol
   const existing = asBytes(new Map([["web/old.yaml", JSON.stringify(manifest("ConfigMap", "old"))]]));
   function codesFor(ordering) {
     const diagnostics = new Diagnostics();
-    const next = layOut(ordered([rendered(service("web"))], { ordering }));
+    const next = layOutFolders(ordered([rendered(service("web"))], { ordering }));
     planUpdate({ existing, previous: undefined, next, adopt: true }, diagnostics);
     return diagnostics.all.map(({ code }) => code);
   }

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { layOut, planUpdate, readPublication } from "../../services/branch/index.ts";
+import { layOut, layOutFolders, planUpdate, readPublication } from "../../services/branch/index.ts";
 import { Memo } from "../../services/compiler/cache/index.ts";
 import { Diagnostics } from "../../services/compiler/diagnostics/index.ts";
 import { followerName } from "../../services/compiler/model/index.ts";
@@ -184,7 +184,7 @@ describe("reading a publication", () => {
 });
 
 describe("updating a branch", () => {
-  const next = layOut(ordered([rendered(service("web"))]));
+  const next = layOutFolders(ordered([rendered(service("web"))]));
   const text = (plain) => JSON.stringify(plain);
 
   function update(files, adopt = false) {

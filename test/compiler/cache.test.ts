@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { layOut } from "../../services/branch/index.ts";
+import { layOutFolders } from "../../services/branch/index.ts";
 import { Memo } from "../../services/compiler/cache/index.ts";
 import { CompileCache } from "../../services/compiler/index.ts";
 import { folderTree, loadProject, renderEnvironment, withFiles } from "../../services/project/index.ts";
@@ -204,7 +204,7 @@ async function editAtRandom(versions: typeof VERSIONS, examples: [string, number
 
         expect(warm.diagnostics).toEqual(cold.diagnostics);
         expect(orderOf(warm)).toEqual(orderOf(cold));
-        expect(layOut(warm, undefined, branchMemo)).toEqual(layOut(cold));
+        expect(layOutFolders(warm, undefined, branchMemo)).toEqual(layOutFolders(cold));
         if (warm.objects.length > 0) counts.published++;
         if (warm.objects.some(({ manifest }) => last.objects.some((old) => old.manifest === manifest)))
           counts.reused++;

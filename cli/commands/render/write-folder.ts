@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, rmdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { layOut, planUpdate, readPublication } from "../../../services/branch/index.ts";
+import { layOutFolders, planUpdate, readPublication } from "../../../services/branch/index.ts";
 import {
   Diagnostics,
   hasErrors,
@@ -15,10 +15,11 @@ export async function writeFolder(render: Render, folder: string): Promise<Repor
   mkdirSync(folder, { recursive: true });
   const tree = folderTree(folder);
   const entries = await tree.list("");
-  const next = layOut(render);
+  const next = layOutFolders(render);
 
   const links = new Set(entries.filter(({ type }) => type !== "file").map(({ path }) => path));
-  const link = [...next.keys()]
+  const link = [...next.values()]
+    .flatMap((files) => [...files.keys()])
     .flatMap((path) => [path, ...foldersAbove(path)])
     .find((path) => links.has(path));
   if (link !== undefined) {

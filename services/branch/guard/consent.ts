@@ -43,10 +43,10 @@ export function unspentConsents(
 /** The entries that are spent once this render is published. One for a held app waits until that is released. */
 export function spentConsents({ environment, held }: Render, previous: Publication | undefined): string[] {
   const heldApps = held.map(({ app }) => app);
-  const heldObjects = previous?.objects.filter(({ app }) => heldApps.includes(app)) ?? [];
   const waiting = unspentConsents(environment, previous).filter(
     (consent) =>
-      heldApps.includes(consent) || heldObjects.some(({ address }) => namesObject(consent, address)),
+      heldApps.includes(consent) ||
+      previous?.objects.some(({ app, address }) => heldApps.includes(app) && namesObject(consent, address)),
   );
   return environment.allowDelete
     .map(({ consent }) => consent)

@@ -25,7 +25,7 @@ import {
   type ValueMap,
 } from "../../compiler/model/index.ts";
 import { allows } from "./consent.ts";
-import { keepsEverything } from "./keeps-everything.ts";
+import { keepsEverything, type Placed } from "./keeps-everything.ts";
 import { protectedKinds } from "./protected.ts";
 
 /** A deletion that needs consent. It is plain data. */
@@ -83,8 +83,8 @@ export function guardDeletions(
   if (!previous) return [];
   // Most changes keep every object where it is. Only the edit of an ApplicationSet can then delete anything.
   const keepsAll = keepsEverything(previous.objects, render.objects, memo);
-  const atStake = <Item extends { readonly address: Address }>(objects: readonly Item[]): readonly Item[] =>
-    keepsAll ? objects.filter(({ address }) => isApplicationSet(address)) : objects;
+  const atStake = <Item extends Placed>(objects: readonly Item[]): readonly Item[] =>
+    keepsAll ? memo.filter(objects, generatesApplications) : objects;
   const published = atStake(previous.objects);
   if (published.length === 0) return [];
 
@@ -120,6 +120,10 @@ export function guardDeletions(
     judgeApp(app, render.apps.includes(app), lost, isProtected),
   );
   return [...apps, ...findings].map((finding) => withConsent(finding, consents));
+}
+
+function generatesApplications({ address }: Placed): boolean {
+  return isApplicationSet(address);
 }
 
 /** The objects of the branch, and those that kro makes from its residual Graphs. */

@@ -40,7 +40,7 @@ export function fluxFiles(render: Render, memo: Memo): Map<string, string> {
   const { at } = dependencies;
   const { kept } = linksBetweenApps(dependencies, render.dependsOn);
   const links = groupBy(kept, ({ after }) => at(after).app);
-  const objects = groupBy(render.objects, ({ app }) => app);
+  const objects = memo.groupByApp(render.objects);
   const listed = listedHealthChecks(dependencies, kept, render.dependsOn);
 
   const files = new Map<string, string>();

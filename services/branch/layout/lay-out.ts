@@ -1,8 +1,9 @@
-import { compareText, groupBy } from "../../base/index.ts";
+import { compareText } from "../../base/index.ts";
 import { Memo } from "../../compiler/cache/index.ts";
 import type { Render } from "../../compiler/index.ts";
 import {
   type BranchFiles,
+  FLUX_FOLDER,
   type InputFile,
   identityKey,
   isSafeSegment,
@@ -14,47 +15,44 @@ import {
 import { YamlWriter } from "../../compiler/yaml/index.ts";
 import { spentConsents } from "../guard/consent.ts";
 import { fluxFileOf, fluxFiles, writeKustomization } from "./flux.ts";
+import { allFilesOf, type Folders, foldersOf } from "./folders.ts";
 import type { BranchPublication } from "./read-publication.ts";
 import { type PlacedObject, writeAppLock, writeRootLock } from "./write-lock.ts";
 
-/**
- * The files of a deploy branch. The render must have its objects. A held app keeps its files of `previous`.
- * With the `memo` of an earlier call, an app whose objects are the very same is not written again.
- */
-export function layOut(render: Render, previous?: BranchPublication, memo = new Memo()): BranchFiles {
+/** The files of a deploy branch. The render must have its objects. A held app keeps its files of `previous`. */
+export function layOut(render: Render, previous?: BranchPublication): BranchFiles {
+  return allFilesOf(layOutFolders(render, previous));
+}
+
+/** The same by folder. With the `memo` of an earlier call, an app whose objects are the very same is not written again. */
+export function layOutFolders(render: Render, previous?: BranchPublication, memo = new Memo()): Folders {
   const isForFlux = render.environment.ordering === "flux";
-  const shared = isForFlux ? fluxFiles(render, memo) : new Map<string, string>();
-  const files = new Map<string, string | Uint8Array>(shared);
-  const objectsByApp = groupBy(render.objects, ({ app }) => app);
+  const ofFlux = new Map<string, string | Uint8Array>(isForFlux ? fluxFiles(render, memo) : []);
+  const folders = new Map<string, BranchFiles>(isForFlux ? [[FLUX_FOLDER, ofFlux]] : []);
+  const objectsByApp = memo.groupByApp(render.objects);
   for (const app of render.apps) {
     if (!isSafeSegment(app)) throw new Error(`An app named ${JSON.stringify(app)} reached the layout.`);
-    const objects = objectsByApp.get(app) ?? [];
-    const own = render.held.some((held) => held.app === app)
-      ? publishedFilesOf(app, previous, shared)
-      : memo.call(layOutApp, objects, app, isForFlux, render.uses.get(app) ?? []);
-    own.forEach((content, path) => {
-      files.set(path, content);
-    });
+    if (render.held.some((held) => held.app === app)) {
+      folders.set(app, publishedFiles(previous, app, memo));
+      // The health checks in its Flux Kustomization came from its sources too.
+      const kustomization = publishedFiles(previous, FLUX_FOLDER, memo).get(fluxFileOf(app));
+      if (kustomization && isForFlux) ofFlux.set(fluxFileOf(app), kustomization);
+    } else {
+      const objects = objectsByApp.get(app) ?? [];
+      folders.set(app, memo.call(layOutApp, objects, app, isForFlux, render.uses.get(app) ?? []));
+    }
   }
   // A held app is still made from the remote sources that it was published with.
   const kept = render.held.length > 0 ? previous?.remotes : undefined;
   const remotes = new Map([...(kept ?? []), ...(render.remotes ?? [])]);
-  return files.set(
-    LOCK_FILE,
-    writeRootLock(render, [...shared.keys()], spentConsents(render, previous), remotes),
-  );
+  const lock = writeRootLock(render, [...ofFlux.keys()], spentConsents(render, previous), remotes);
+  return folders.set(LOCK_FILE, new Map([[LOCK_FILE, lock]]));
 }
 
-/** Its Flux Kustomization is among them, since the health checks in that came from its sources. */
-function publishedFilesOf(
-  app: string,
-  previous: BranchPublication | undefined,
-  shared: BranchFiles,
-): BranchFiles {
-  if (!previous) throw new Error(`The app ${app} is held, but the layout was given no publication.`);
-  const isOwn = (path: string): boolean =>
-    path.startsWith(`${app}/`) || (path === fluxFileOf(app) && shared.has(path));
-  return new Map([...previous.contents].filter(([path]) => previous.files.has(path) && isOwn(path)));
+function publishedFiles(previous: BranchPublication | undefined, folder: string, memo: Memo): BranchFiles {
+  if (!previous) throw new Error("An app is held, but the layout was given no publication.");
+  const files = foldersOf(previous.contents, memo).get(folder) ?? [];
+  return new Map([...files].filter(([path]) => previous.files.has(path)));
 }
 
 function layOutApp(

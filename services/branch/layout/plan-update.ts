@@ -1,4 +1,4 @@
-import { listSome } from "../../base/index.ts";
+import { concatMap, listSome } from "../../base/index.ts";
 import { Memo } from "../../compiler/cache/index.ts";
 import type { Diagnostics } from "../../compiler/diagnostics/index.ts";
 import {
@@ -8,6 +8,7 @@ import {
   KUSTOMIZATION_FILE,
   LOCK_FILE,
 } from "../../compiler/model/index.ts";
+import { allFilesOf, type Folders, foldersOf, type StoredFiles, topFolder } from "./folders.ts";
 import { type BranchPublication, manifestsIn } from "./read-publication.ts";
 
 export interface BranchUpdate {
@@ -15,7 +16,7 @@ export interface BranchUpdate {
   readonly existing: ReadonlyMap<string, Uint8Array>;
   /** What `readPublication` found in `existing`. */
   readonly previous: BranchPublication | undefined;
-  readonly next: BranchFiles;
+  readonly next: Folders;
   /** Whether the user has agreed that we take over files that no lock lists. */
   readonly adopt: boolean;
 }
@@ -29,7 +30,7 @@ export interface FileChanges {
 
 /**
  * What makes the branch hold `next`. Gives undefined, with an error, if that would take over a branch or a file
- * that is not ours. With the `memo` of an earlier call, the very same two files are not compared again.
+ * that is not ours. With the `memo` of an earlier call, the very same two folders are not compared again.
  */
 export function planUpdate(
   update: BranchUpdate,
@@ -59,35 +60,41 @@ export function planUpdate(
   }
 
   const superseded = findSuperseded(manifests, next, diagnostics);
-  const adopted = [...inTheWay, ...superseded].filter((path) => !next.has(path));
+  const adopted = [...inTheWay, ...superseded].filter((path) => !hasFile(next, path));
   return { remove: [...new Set([...stale, ...adopted])].sort(), write };
 }
 
-/** `foreign` files are not ours, and `stale` ones are ours but no longer wanted. A branch has many, so it is one pass. */
-function compareFiles(
-  { existing, previous, next }: BranchUpdate,
-  memo: Memo,
-): { foreign: string[]; stale: string[]; write: BranchFiles } {
-  const foreign: string[] = [];
-  const stale: string[] = [];
-  const write = new Map<string, string | Uint8Array>();
-  let kept = 0;
-  existing.forEach((bytes, path) => {
-    const content = next.get(path);
-    if (!previous?.files.has(path)) foreign.push(path);
-    else if (content === undefined) stale.push(path);
-    if (content === undefined) return;
-    kept++;
-    if (!memo.call(hasContent, bytes, content)) write.set(path, content);
-  });
-  if (kept < next.size) {
-    for (const [path, content] of next) if (!existing.has(path)) write.set(path, content);
-  }
-  return { foreign, stale, write };
+interface Comparison {
+  /** Files that are not ours. */
+  readonly foreign: readonly string[];
+  /** Ours, but no longer wanted. */
+  readonly stale: readonly string[];
+  readonly write: BranchFiles;
 }
 
-function hasContent(bytes: Uint8Array, content: string | Uint8Array): boolean {
-  return Buffer.from(content).equals(bytes);
+function compareFiles({ existing, previous, next }: BranchUpdate, memo: Memo): Comparison {
+  const folders = foldersOf(existing, memo);
+  const write = concatMap(next, ([name, files]) => memo.call(differingFiles, files, folders.get(name)));
+  const unwanted = concatMap(folders, ([name, files]) => memo.call(pathsMissingFrom, files, next.get(name)));
+  return {
+    foreign: memo.call(pathsMissingFrom, existing, previous?.files),
+    stale: unwanted.filter((path) => previous?.files.has(path)),
+    write: new Map(write),
+  };
+}
+
+function differingFiles(
+  next: BranchFiles,
+  existing: StoredFiles | undefined,
+): [string, string | Uint8Array][] {
+  return [...next].filter(([path, content]) => {
+    const bytes = existing?.get(path);
+    return !bytes || !Buffer.from(content).equals(bytes);
+  });
+}
+
+function pathsMissingFrom(files: StoredFiles, other: { has(path: string): boolean } | undefined): string[] {
+  return [...files.keys()].filter((path) => !other?.has(path));
 }
 
 /** Hidden folders hold settings, such as CI workflows. */
@@ -109,12 +116,10 @@ function findManifests(paths: readonly string[], files: BranchFiles): Map<string
 }
 
 /** Files at one of our paths, where we need a folder, or inside a folder that has the name of our file. */
-function findInTheWay(foreign: readonly string[], next: BranchFiles): string[] {
-  if (foreign.length === 0) return [];
-  const folders = new Set([...next.keys()].map(topFolder));
+function findInTheWay(foreign: readonly string[], next: Folders): string[] {
   return foreign.filter((path) => {
     const firstTwoSteps = path.split("/", 2).join("/");
-    return folders.has(path) || next.has(firstTwoSteps) || next.has(topFolder(path));
+    return next.has(path) || hasFile(next, firstTwoSteps) || hasFile(next, topFolder(path));
   });
 }
 
@@ -124,10 +129,11 @@ function findInTheWay(foreign: readonly string[], next: BranchFiles): string[] {
  */
 function findSuperseded(
   manifests: ReadonlyMap<string, readonly string[]>,
-  next: BranchFiles,
+  folders: Folders,
   diagnostics: Diagnostics,
 ): string[] {
   if (manifests.size === 0) return [];
+  const next = allFilesOf(folders);
   const published = new Set([...findManifests([...next.keys()], next).values()].flat());
   const superseded: string[] = [];
   const kept: string[] = [];
@@ -158,6 +164,6 @@ function warnIfUnlisted(kept: readonly string[], next: BranchFiles, diagnostics:
   });
 }
 
-function topFolder(path: string): string {
-  return path.split("/", 1).join("");
+function hasFile(folders: Folders, path: string): boolean {
+  return folders.get(topFolder(path))?.has(path) ?? false;
 }

@@ -1,5 +1,6 @@
+import { concatMap } from "../../base/index.ts";
 import { Memo } from "../../compiler/cache/index.ts";
-import type { Diagnostics } from "../../compiler/diagnostics/index.ts";
+import { Diagnostics } from "../../compiler/diagnostics/index.ts";
 import { readObjects } from "../../compiler/kubernetes/index.ts";
 import {
   addressOf,
@@ -14,7 +15,8 @@ import {
   setIn,
   type ValueMap,
 } from "../../compiler/model/index.ts";
-import { type LockEntry, readAppLock, readRootLock } from "./read-lock.ts";
+import { foldersOf, type StoredFiles } from "./folders.ts";
+import { type AppLock, type LockEntry, type RootLock, readAppLock, readRootLock } from "./read-lock.ts";
 
 export interface BranchPublication extends Publication {
   /** Every path that preapply owns on the branch, the lock files included. */
@@ -25,44 +27,66 @@ export interface BranchPublication extends Publication {
 
 /**
  * What a deploy branch holds. Gives undefined if it has no root lock, and, with errors, if a lock is
- * broken. Only the lock files are read at once. With the `memo` of an earlier call, a file that is the
- * very same array is not parsed again.
+ * broken. Only the lock files are read at once. With the `memo` of an earlier call, a folder whose files are the
+ * very same arrays gives the very same objects.
  */
 export function readPublication(
-  files: ReadonlyMap<string, Uint8Array>,
+  files: StoredFiles,
   diagnostics: Diagnostics,
   memo = new Memo(),
 ): BranchPublication | undefined {
+  const locks = readLocks(files, diagnostics, memo);
+  if (!locks) return undefined;
+  const folders = foldersOf(files, memo);
+  const objects = concatMap(locks.apps, ({ app, lock }) =>
+    memo.call(publishedObjects, folders.get(app) as StoredFiles, app, lock, memo),
+  );
+  const uses = new Map(
+    locks.apps.filter(({ lock }) => lock.uses.length > 0).map(({ app, lock }) => [app, lock.uses]),
+  );
+  const { apps, protect, spentConsents, records, remotes } = locks.root;
+  const owned = pathsIn(locks, memo);
+  return { apps, objects, protect, spentConsents, uses, records, remotes, files: owned, contents: files };
+}
+
+/** The `files` of that publication, for a caller that has read only the lock files so far. */
+export function ownedPaths(lockFiles: StoredFiles, memo: Memo): ReadonlySet<string> | undefined {
+  const locks = readLocks(lockFiles, new Diagnostics(), memo);
+  return locks && pathsIn(locks, memo);
+}
+
+interface Locks {
+  readonly root: RootLock;
+  readonly apps: readonly { readonly app: string; readonly lock: AppLock }[];
+}
+
+function readLocks(files: StoredFiles, diagnostics: Diagnostics, memo: Memo): Locks | undefined {
   const bytes = files.get(LOCK_FILE);
   const root = bytes && readRootLock({ path: LOCK_FILE, bytes }, diagnostics);
   if (!root) return undefined;
 
-  const owned = new Set([LOCK_FILE, ...root.files]);
-  const objects: PublishedObject[] = [];
-  const uses = new Map<string, readonly string[]>();
-  let isComplete = true;
-  for (const app of root.apps) {
+  const apps = root.apps.flatMap((app) => {
     const path = `${app}/${LOCK_FILE}`;
     const bytes = files.get(path);
     if (!bytes) reportMissingLock(path, diagnostics);
     const read = bytes && memo.call(readAppLock, bytes, path);
     diagnostics.addAll(read?.diagnostics ?? []);
-    const lock = read?.lock;
-    if (!lock) isComplete = false;
+    return read?.lock ? { app, lock: read.lock } : [];
+  });
+  return apps.length === root.apps.length ? { root, apps } : undefined;
+}
 
-    if (lock?.uses.length) uses.set(app, lock.uses);
-    owned.add(path);
-    for (const file of lock?.files ?? []) owned.add(`${app}/${file}`);
-    for (const entry of lock?.objects ?? []) {
-      const object = publishedObject(app, entry, files, memo);
-      objects.push(object);
-      owned.add(object.file);
-    }
-  }
-  const { apps, protect, spentConsents, records, remotes } = root;
-  return isComplete
-    ? { apps, objects, protect, spentConsents, uses, records, remotes, files: owned, contents: files }
-    : undefined;
+function pathsIn({ root, apps }: Locks, memo: Memo): Set<string> {
+  const ofApps = concatMap(apps, ({ app, lock }) => memo.call(pathsOfApp, lock, app));
+  return new Set([LOCK_FILE, ...root.files, ...ofApps]);
+}
+
+function pathsOfApp({ files, objects }: AppLock, app: string): string[] {
+  return [LOCK_FILE, ...files, ...objects.map(({ file }) => file)].map((name) => `${app}/${name}`);
+}
+
+function publishedObjects(folder: StoredFiles, app: string, lock: AppLock, memo: Memo): PublishedObject[] {
+  return lock.objects.map((entry) => publishedObject(app, entry, folder, memo));
 }
 
 function reportMissingLock(path: string, diagnostics: Diagnostics): void {
@@ -70,12 +94,7 @@ function reportMissingLock(path: string, diagnostics: Diagnostics): void {
   diagnostics.error({ code: "invalid-lock", message, hint: REPAIR_HINT });
 }
 
-function publishedObject(
-  app: string,
-  entry: LockEntry,
-  files: ReadonlyMap<string, Uint8Array>,
-  memo: Memo,
-): PublishedObject {
+function publishedObject(app: string, entry: LockEntry, files: StoredFiles, memo: Memo): PublishedObject {
   const { address, form, component, node } = entry;
   const file = `${app}/${entry.file}`;
   const bytes = (): Uint8Array | undefined => files.get(file);

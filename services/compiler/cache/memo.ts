@@ -1,9 +1,17 @@
+import { concatMap, groupBy } from "../../base/index.ts";
+
 /** The first argument decides how long a result is kept, so it must be an object or a list of objects. */
 type Arguments = [subject: object, ...rest: unknown[]];
 
 interface Entry {
   readonly args: Arguments;
   readonly result: unknown;
+  /** The one that was used before it. */
+  readonly earlier?: Entry;
+}
+
+interface OfApp {
+  readonly app: string;
 }
 
 /**
@@ -13,11 +21,13 @@ interface Entry {
  *
  * Arguments are compared by identity, and lists item by item, so none of them may change afterwards. A
  * result is stored under its first argument, or the first item if that is a list. It is dropped with that
- * object, or replaced when the other arguments differ. So a memo holds at most one result for each function
- * and live object, and needs no limit of its own.
+ * object. The last two results are kept for each function and live object, which is enough for the base and the
+ * head of a change to take turns. So a memo needs no limit of its own.
  */
 export class Memo {
   readonly #tables = new WeakMap<object, WeakMap<object, Entry>>();
+  /** By their first item. */
+  readonly #runs = new WeakMap<OfApp, readonly OfApp[]>();
 
   call<Args extends Arguments, Result>(compute: (...args: Args) => Result, ...args: Args): Result {
     const [subject] = args;
@@ -25,11 +35,52 @@ export class Memo {
     if (!owner) return compute(...args);
 
     const table = this.#tableOf(compute);
-    const entry = table.get(owner);
-    if (entry && isSameKey(entry.args, args)) return entry.result as Result;
-    const result = compute(...args);
-    table.set(owner, { args, result });
+    const last = table.get(owner);
+    if (last && isSameKey(last.args, args)) return last.result as Result;
+    const earlier = last?.earlier;
+    const result = earlier && isSameKey(earlier.args, args) ? (earlier.result as Result) : compute(...args);
+    table.set(owner, { args, result, earlier: last && { args: last.args, result: last.result } });
     return result;
+  }
+
+  /**
+   * Cuts a list wherever the app changes. A run that has been seen before is given as the same array.
+   *
+   * A large environment's objects are scattered over the heap, and just reading a field of each takes a millisecond.
+   * A warm render has dozens of such passes. So a known run is recognised by the identity of its items, which does not
+   * read them, and whatever is computed from it can then be remembered for the whole run.
+   */
+  runsOfApp<Item extends OfApp>(items: readonly Item[]): (readonly Item[])[] {
+    const runs: (readonly Item[])[] = [];
+    for (let start = 0; start < items.length; ) {
+      const first = items[start] as Item;
+      let run = this.#runs.get(first) as readonly Item[] | undefined;
+      if (!run || !isRunAt(run, items, start)) {
+        run = runAt(items, start);
+        this.#runs.set(first, run);
+      }
+      runs.push(run);
+      start += run.length;
+    }
+    return runs;
+  }
+
+  /** As `groupBy` with each item's app, at the cost of `runsOfApp`. */
+  groupByApp<Item extends OfApp>(items: readonly Item[]): Map<string, readonly Item[]> {
+    const groups = new Map<string, readonly Item[]>();
+    for (const [app, runs] of groupBy(this.runsOfApp(items), (run) => (run[0] as Item).app))
+      groups.set(app, runs.length === 1 ? runs[0] : runs.flat());
+    return groups;
+  }
+
+  /** As `items.filter(test)`, but a known run is not tested again. `test` must be such a function as `call` takes. */
+  filter<Item extends OfApp>(items: readonly Item[], test: (item: Item) => boolean): Item[] {
+    const table = this.#tableOf(test);
+    return concatMap(this.runsOfApp(items), (run) => {
+      const entry = table.get(run) ?? { args: [run], result: run.filter(test) };
+      table.set(run, entry);
+      return entry.result as Item[];
+    });
   }
 
   #tableOf(compute: object): WeakMap<object, Entry> {
@@ -40,6 +91,20 @@ export class Memo {
     }
     return table;
   }
+}
+
+function runAt<Item extends OfApp>(items: readonly Item[], start: number): Item[] {
+  const { app } = items[start] as Item;
+  let end = start + 1;
+  while (items[end]?.app === app) end++;
+  return items.slice(start, end);
+}
+
+function isRunAt(run: readonly OfApp[], items: readonly OfApp[], start: number): boolean {
+  for (let index = 0; index < run.length; index++) {
+    if (run[index] !== items[start + index]) return false;
+  }
+  return items[start + run.length]?.app !== run[0]?.app;
 }
 
 /** Whether the two are the very same, or are lists whose items are. */

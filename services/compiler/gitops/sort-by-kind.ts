@@ -15,7 +15,7 @@ const KIND_RANKS = new Map(KINDS.map((kind, rank) => [kind, rank]));
  * the source files.
  */
 export function sortByKind(objects: readonly RenderedObject[], memo: Memo): RenderedObject[] {
-  const apps = [...groupBy(objects, ({ app }) => app)].sort(([left], [right]) => compareText(left, right));
+  const apps = [...memo.groupByApp(objects)].sort(([left], [right]) => compareText(left, right));
   return concatMap(apps, ([, own]) => memo.call(sortApp, own));
 }
 

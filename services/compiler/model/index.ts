@@ -110,7 +110,6 @@ export {
   type Resource,
   resourceOf,
 } from "./resource.ts";
-export { runsOfApp } from "./runs.ts";
 export {
   describeSelection,
   formatSelector,

@@ -1,3 +1,4 @@
+import { concatMap } from "../../base/index.ts";
 import type { Memo } from "../cache/index.ts";
 import { anyFieldNameOf } from "../fields/index.ts";
 import {
@@ -6,6 +7,7 @@ import {
   type Origin,
   type Path,
   type Place,
+  type RenderedObject,
   type Resource,
   resourceOf,
   type Value,
@@ -100,14 +102,21 @@ export function scanRender(
     ...heldSources.flatMap(({ resources }) => resources),
   ];
   const scans = unpublished.flatMap((resource) => scanDocument(resource, memo) ?? []);
-  for (const documents of [objects, followed, components]) {
-    for (const document of documents) {
-      if (!mayHoldSecrets(document.address)) continue;
-      const scan = scanDocument(resourceOf(document), memo);
-      if (scan) scans.push(scan);
-    }
-  }
-  return scans;
+  const ofApps = [...memo.runsOfApp(objects), ...memo.runsOfApp(components)];
+  return [
+    ...scans,
+    ...concatMap(ofApps, (documents) => memo.call(scanDocuments, documents, memo)),
+    ...scanDocuments(followed, memo),
+  ];
+}
+
+function scanDocuments(
+  documents: readonly Pick<RenderedObject, "address" | "manifest" | "origin">[],
+  memo: Memo,
+): SecretScan[] {
+  return documents
+    .filter(({ address }) => mayHoldSecrets(address))
+    .flatMap((document) => scanDocument(resourceOf(document), memo) ?? []);
 }
 
 /** Identifies a text at a place. The key is the same in every revision and for every parse of the file. */

@@ -1,3 +1,4 @@
+import { Memo } from "../../compiler/cache/index.ts";
 import {
   DIAGNOSTIC_CODES,
   Diagnostics,
@@ -34,9 +35,7 @@ export async function withFollowed(
   input: CompileInput,
   sources: EnvironmentSources,
 ): Promise<Render> {
-  const deliverers = render.objects.filter(
-    ({ address, form }) => form !== "partial" && controllerOf(address),
-  );
+  const deliverers = deliverersIn(render, sources).filter(({ form }) => form !== "partial");
   if (deliverers.length === 0) return { ...render, ...NOTHING_FOLLOWED };
   const diagnostics = Diagnostics.under(render.environment);
   if (render.environment.follow === "none") {
@@ -65,6 +64,18 @@ export async function withFollowed(
     { ...whole, diagnostics: render.diagnostics.filter(outlastsFollowing) },
     diagnostics,
   );
+}
+
+/** The objects on whose account Flux or Argo CD applies more. */
+export function deliverersIn(
+  { objects }: Compilation,
+  { memo = new Memo() }: EnvironmentSources,
+): RenderedObject[] {
+  return memo.filter(objects, isDeliverer);
+}
+
+export function isDeliverer({ address }: Pick<RenderedObject, "address">): boolean {
+  return controllerOf(address) !== undefined;
 }
 
 /** Admission is run again with the followed objects, and repeats all but the errors for which apps are held. */

@@ -19,6 +19,7 @@ import {
 } from "../../compiler/model/index.ts";
 import { listWherePossible, readWherePossible } from "../files-read.ts";
 import type { RenderRequest } from "../input.ts";
+import { deliverersIn, isDeliverer } from "./follow.ts";
 
 /** Only `check` searches the whole project, since listing it takes time. */
 const USUAL_FOLDERS = ["clusters", "cluster", "flux", "flux-system", "argocd", "bootstrap"];
@@ -36,9 +37,7 @@ export async function findLostEdits(
 ): Promise<ReportedDiagnostic[]> {
   const { publish, isStandalone } = render.environment;
   if (!publish || isStandalone) return [];
-  const rendered = [...render.objects, ...render.followed]
-    .filter(({ address }) => controllerOf(address))
-    .map(resourceOf);
+  const rendered = [...deliverersIn(render, request), ...render.followed.filter(isDeliverer)].map(resourceOf);
   const outside = await objectsOutside(render, input, request);
 
   const diagnostics = Diagnostics.under(render.environment);

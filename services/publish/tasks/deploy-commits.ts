@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { type BranchPublication, mayHoldManifests, readPublication } from "../../branch/index.ts";
+import { type BranchPublication, mayHoldManifests, ownedPaths, readPublication } from "../../branch/index.ts";
 import type { Memo } from "../../compiler/cache/index.ts";
 import { type Diagnostic, Diagnostics, Refusal } from "../../compiler/diagnostics/index.ts";
 import { LOCK_FILE } from "../../compiler/model/index.ts";
@@ -44,13 +44,12 @@ export class DeployCommits {
     const { blobs } = this.#repository;
     const listed = [...(await this.#repository.listing(id)).values()].filter(({ type }) => type === "file");
     const locks = await blobs.read(listed.filter(({ path }) => isLock(path)));
-    const files = new Map(listed.map(({ path }) => [path, locks.get(path) ?? UNREAD]));
+    const owned = ownedPaths(locks, this.#memo);
+    const needed = await blobs.read(listed.filter(({ path }) => owned?.has(path) ?? mayHoldManifests(path)));
+    const files = new Map(listed.map(({ path }) => [path, needed.get(path) ?? locks.get(path) ?? UNREAD]));
 
     const diagnostics = new Diagnostics();
-    // The publication looks into `files` for a manifest only when it is asked for one, so they can be added after.
     const publication = readPublication(files, diagnostics, this.#memo);
-    const needed = listed.filter(({ path }) => publication?.files.has(path) ?? mayHoldManifests(path));
-    for (const [path, bytes] of await blobs.read(needed)) files.set(path, bytes);
     return { files, publication, diagnostics: diagnostics.all };
   }
 }

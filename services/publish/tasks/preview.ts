@@ -1,4 +1,4 @@
-import { filterPreview, layOut, planUpdate, previewEnvironment } from "../../branch/index.ts";
+import { filterPreview, layOutFolders, planUpdate, previewEnvironment } from "../../branch/index.ts";
 import { Diagnostics, hasErrors } from "../../compiler/diagnostics/index.ts";
 import { reportDiagnostics } from "../../compiler/index.ts";
 import { renderEnvironment, underPolicy } from "../../project/index.ts";
@@ -45,7 +45,7 @@ export async function stagePreview(
     ...(head?.objects ?? []),
   ]);
   const { render, leftOut } = filterPreview(whole, realObjects, realManifests, previous);
-  const files = layOut(render, previous, workspace.memo);
+  const files = layOutFolders(render, previous, workspace.memo);
   const existing = await filesAt(workspace, parent);
   const changes = planUpdate({ existing, previous, next: files, adopt: false }, diagnostics, workspace.memo);
   return {

@@ -1,4 +1,4 @@
-import { formatSecond, groupBy, listSome } from "../../base/index.ts";
+import { formatSecond, listSome } from "../../base/index.ts";
 import {
   type BranchPublication,
   describeArrivals,
@@ -50,7 +50,6 @@ export async function stage(workspace: Workspace, request: StageRequest): Promis
       ...request.allowDelete,
       ...(await consentsSince(workspace.repository, request.environment, recorded, sources)),
     ],
-    memo: workspace.memo,
   });
   const { render, deletions, update } = plan;
   reportRefusals(deletions, diagnostics);
@@ -87,8 +86,8 @@ async function describeApps(
   if (isOneStep && recorded.held.length === 0 && haveSamePins(recorded, sources)) return apps;
 
   const { render, write } = update;
-  const objects = groupBy(render.objects, ({ app }) => app);
-  const published = groupBy(previous?.objects ?? [], ({ app }) => app);
+  const objects = workspace.memo.groupByApp(render.objects);
+  const published = workspace.memo.groupByApp(previous?.objects ?? []);
   return apps.map((each) => {
     if (each.action !== "changed") return each;
     const sides = [objects.get(each.app) ?? [], published.get(each.app) ?? []] as const;

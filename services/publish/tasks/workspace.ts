@@ -93,6 +93,7 @@ export class Workspace {
       environment,
       limits: this.#limits,
       cache: this.cache,
+      memo: this.memo,
       variables: trust === "trusted" ? this.#variables : { PATH: this.#variables.PATH },
       withProgress: this.#withProgress,
       findHome: async () => ({ addresses: await this.repository.addresses(), prefix: "" }),

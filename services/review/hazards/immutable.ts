@@ -11,6 +11,7 @@ import {
   itemsAt,
   type Ordering,
   type Path,
+  type RenderedComponent,
   type RenderedObject,
   startsWith,
   stringAt,
@@ -74,8 +75,11 @@ export function immutableHazards(match: Match, { head }: Comparison): Hazard[] {
  * Its objects would take the new value, though the author marked the field because they cannot.
  */
 export function immutableComponentHazards({ base, head }: Comparison): Hazard[] {
-  const olds = new Map(base.render.components.map((component) => [component.id, component]));
-  return head.render.components.flatMap((after): Hazard[] => {
+  // With a cache, an untouched component is the very same on both sides.
+  const touched = ({ render }: Side, { render: other }: Side): RenderedComponent[] =>
+    render.components.filter((component, index) => component !== other.components[index]);
+  const olds = new Map(touched(base, head).map((component) => [component.id, component]));
+  return touched(head, base).flatMap((after): Hazard[] => {
     const before = olds.get(after.id);
     const kind = head.render.schemas.find(after.address.apiVersion, after.address.kind);
     const isInstance = after.dialect === "kro" || after.dialect === "koreo";

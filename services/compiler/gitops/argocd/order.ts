@@ -1,4 +1,4 @@
-import { concatMap, groupBy, lazy } from "../../../base/index.ts";
+import { concatMap, lazy } from "../../../base/index.ts";
 import type { Memo } from "../../cache/index.ts";
 import { type Diagnostic, Diagnostics } from "../../diagnostics/index.ts";
 import { type AppDependencies, type JoinedDependencies, startsOf } from "../../kubernetes/index.ts";
@@ -58,7 +58,7 @@ export function orderForArgoCd(
     ...deadlocks.map((group) => memo.call(orderTogether, dependenciesOf(group))),
   ];
 
-  const published = lazy(() => groupBy(previous?.objects ?? [], ({ app }) => app));
+  const published = lazy(() => memo.groupByApp(previous?.objects ?? []));
   const byApp = new Map<AppDependencies, AppOrder>();
   for (const group of groups) {
     const final = withPrunesInside(group, published, memo);
@@ -92,7 +92,7 @@ function dependenciesOf(orders: readonly AppOrder[]): AppDependencies[] {
   return orders.map(({ dependencies }) => dependencies);
 }
 
-// The memo keeps one result for each function, so each way of planning has a function of its own.
+// The memo keeps few results for each function, so each way of planning has a function of its own.
 
 function orderAlone(app: AppDependencies): GroupOrder {
   return orderTogether([app]);

@@ -4,7 +4,6 @@ import {
   addressOf,
   identityKey,
   type RenderedObject,
-  runsOfApp,
   type ValueMap,
 } from "../../model/index.ts";
 import { CRD, isKind, NAMESPACE, RBAC_GROUP } from "../kinds.ts";
@@ -71,7 +70,7 @@ function isImplicitDependency(object: Address): boolean {
  * instance again.
  */
 export function membersByApp(objects: readonly RenderedObject[], memo: Memo): AppMembers[] {
-  return runsOfApp(objects).map((own) => memo.call(membersOf, own));
+  return memo.runsOfApp(objects).map((own) => memo.call(membersOf, own));
 }
 
 function membersOf(objects: readonly RenderedObject[]): AppMembers {

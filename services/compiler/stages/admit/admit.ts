@@ -25,6 +25,8 @@ interface Destination {
   readonly recorded: readonly ClusterObject[];
   readonly objects: readonly ClusterObject[];
   readonly schemas: SchemaCatalog;
+  /** Whether one of those objects is a policy, a binding or a Namespace with a Pod Security level. */
+  readonly hasRules: boolean;
   hasUnfollowed(): boolean;
   subjects(): readonly Subject[];
 }
@@ -42,7 +44,8 @@ export function admitRendered(
   const { objects, withheld, recorded, schemas } = applying;
   const subjects = (): Subject[] => new Subjects(input, objects, schemas).ofRender(withheld);
   const hasUnfollowed = (): boolean => objects.some(({ address }) => controllerOf(address));
-  return admitTo({ recorded, objects, schemas, hasUnfollowed, subjects }, input, memo, diagnostics);
+  const hasRules = memo.filter(objects, decidesAdmission).length > 0;
+  return admitTo({ recorded, objects, schemas, hasRules, hasUnfollowed, subjects }, input, memo, diagnostics);
 }
 
 /**
@@ -61,10 +64,12 @@ export function admitFollowed(render: Render, input: CompileInput, diagnostics: 
   ]);
   for (const [cluster, delivered] of byCluster) {
     const isOwn = cluster === "";
+    const applied = [...delivered, ...(isOwn ? objects : [])];
     const destination = {
       recorded: [...(isOwn ? recorded : []), ...namespacesMadeFor(delivered, render)],
-      objects: [...delivered, ...(isOwn ? objects : [])],
+      objects: applied,
       schemas,
+      hasRules: applied.some(decidesAdmission),
       hasUnfollowed: () => unfollowed.length > 0,
       subjects: () => [...all().ofFollowed(delivered), ...(isOwn ? all().ofRender(withheld) : [])],
     };
@@ -95,11 +100,10 @@ function admitTo(
   memo: Memo,
   diagnostics: Diagnostics,
 ): boolean {
-  const { recorded, objects, schemas } = destination;
+  const { recorded, schemas } = destination;
   const { policies: own = [], base, limits } = input;
   const ofBase = base === "itself" ? undefined : base?.policies;
-  const hasRules =
-    own.length > 0 || ofBase || objects.some(decidesAdmission) || recorded.some(hasLevelLabels);
+  const hasRules = own.length > 0 || ofBase || destination.hasRules || recorded.some(hasLevelLabels);
   if (!hasRules) return false;
 
   const subjects = destination.subjects();

@@ -20,7 +20,7 @@ const HINT =
 const MOST_TRACES = 1000;
 
 /** Reports what the rounds could not settle: results that kept changing, and fields left waiting on themselves. */
-export function reportCycles({ results, unsettled }: Settled, diagnostics: Diagnostics): void {
+export function reportCycles({ apps, unsettled }: Settled, diagnostics: Diagnostics): void {
   const [first] = unsettled;
   if (first) {
     const names = unsettled.map(({ object }) => describeIdentity(addressOf(object.value)));
@@ -33,7 +33,7 @@ export function reportCycles({ results, unsettled }: Settled, diagnostics: Diagn
     return;
   }
 
-  const entries = results.filter(({ hasUnknowns }) => hasUnknowns).flatMap(entriesOf);
+  const entries = apps.flatMap(({ withUnknowns }) => withUnknowns).flatMap(entriesOf);
   const waiting = entries.flatMap(pendingFields);
   const cycles = findCycles(waiting);
   // Where origins do not show the links, as through a condition or a selector, all that waits is listed.

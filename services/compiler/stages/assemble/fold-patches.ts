@@ -16,7 +16,7 @@ import {
 import { sourceOf } from "../../yaml/index.ts";
 import {
   type Draft,
-  type ExpandedSource,
+  type ExpandedApp,
   type Inventory,
   type InventoryEntry,
   isStatusPatch,
@@ -30,14 +30,14 @@ import {
  * one partial manifest, because Argo CD and Flux each keep only the last manifest of an identity.
  */
 export function foldPatches(
-  results: readonly ExpandedSource[],
+  apps: readonly ExpandedApp[],
   inventory: Inventory,
   schemas: SchemaCatalog,
   usualPolicy: LivePolicy,
   diagnostics: Diagnostics,
 ): Draft[] {
-  const drafts = concatMap(results, (result) => result.drafts);
-  const patches = concatMap(results, (result) => result.patches);
+  const drafts = concatMap(apps, (app) => app.drafts);
+  const patches = concatMap(apps, (app) => app.patches);
   if (patches.length === 0) return drafts;
 
   const patched = new Map<InventoryEntry, Draft>();

@@ -3,10 +3,9 @@ import type { Memo } from "../../cache/index.ts";
 import { Diagnostics } from "../../diagnostics/index.ts";
 import { type EnvironmentValues, loadValues } from "../../fields/index.ts";
 import type { AppInput, CompileInput } from "../../input.ts";
-import { isCrd, readObjects } from "../../kubernetes/index.ts";
+import { readObjects } from "../../kubernetes/index.ts";
 import {
   addressOf,
-  containsUnknown,
   describeIdentity,
   type OnProgress,
   placeIn,
@@ -69,28 +68,20 @@ export function expandEnvironment(
       ...scope,
       library: pinnedLibraries.get(name) ?? library,
     });
-    const settled = settle(sources, cache.expander(input, values, scopeOf), onProgress);
+    const settled = settle(sources, cache.expander(input, values, scopeOf), memo, onProgress);
 
-    const produced = generatedDefinitions(settled);
+    const produced = concatMap(settled.apps, (app) => app.generatedDefinitions);
     const changed = [...produced, ...generated].find(
       (_, index) => !valuesEqual(produced[index]?.value, generated[index]?.value),
     );
     if (!changed || pass === MOST_PASSES) {
       if (changed) reportUnsettled(changed, diagnostics);
       diagnostics.addAll([...library.diagnostics, ...observedDiagnostics.all]);
-      for (const result of settled.results) diagnostics.addAll(result.diagnostics);
+      for (const app of settled.apps) diagnostics.addAll(app.diagnostics);
       return { ...settled, sources, definitions, library, observed, values };
     }
     generated = produced;
   }
-}
-
-function generatedDefinitions({ results }: Settled): Resource[] {
-  return concatMap(results, ({ components, definitions, drafts }) => {
-    if (components.length === 0) return [];
-    const crds = drafts.filter((draft) => isCrd(draft.address) && !containsUnknown(draft.value));
-    return [...definitions, ...crds];
-  });
 }
 
 function reportUnsettled(definition: Resource, diagnostics: Diagnostics): void {

@@ -49,7 +49,7 @@ function expandOnce(source: AppSource, appScope: AppScope, answers: Answers): So
   const { app, encryptedFile, published } = source;
   const { namespace, namespacePlace, values, scope } = appScope;
   const { live } = scope.environment;
-  const result = emptyExpandedSource();
+  const result = emptyExpandedSource(app);
   // Spreading `appScope` here would give each context a hidden class of its own, which slows all that reads it.
   const context: SourceContext = {
     namespace,

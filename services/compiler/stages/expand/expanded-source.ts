@@ -17,6 +17,7 @@ import {
 
 /** The result of expanding one source in one round, with the components that it produced in turn. */
 export interface ExpandedSource {
+  readonly app: string;
   readonly drafts: Draft[];
   readonly patches: PatchDraft[];
   readonly components: Component[];
@@ -111,8 +112,9 @@ export function entriesOf({ components, drafts, patches }: ExpandedSource): read
   return components.length + patches.length === 0 ? drafts : [...components, ...drafts, ...patches];
 }
 
-export function emptyExpandedSource(): ExpandedSource {
+export function emptyExpandedSource(app: string): ExpandedSource {
   return {
+    app,
     drafts: [],
     patches: [],
     components: [],

@@ -87,8 +87,8 @@ function settledFor(
   input: CompileInput,
   expanded: ExpandedEnvironment,
 ): SettledEnvironment {
-  const { results, inventory, library, observed } = expanded;
-  const components = concatMap(results, (result) => result.components).filter(
+  const { apps, inventory, library, observed } = expanded;
+  const components = concatMap(apps, (app) => app.components).filter(
     ({ rendered }) => rendered.dialect === dialect.name,
   );
   return {

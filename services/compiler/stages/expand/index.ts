@@ -1,4 +1,5 @@
 export type { ExpandedEnvironment } from "./expand-environment.ts";
+export type { ExpandedApp } from "./expanded-app.ts";
 export {
   type Component,
   contextOf,

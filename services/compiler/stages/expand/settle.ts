@@ -1,5 +1,7 @@
+import type { Memo } from "../../cache/index.ts";
 import type { OnProgress } from "../../model/index.ts";
 import type { AppSource } from "../load/index.ts";
+import { type ExpandedApp, joinByApp } from "./expanded-app.ts";
 import type { ExpandedSource } from "./expanded-source.ts";
 import { Inventory } from "./inventory.ts";
 import { isUnchanged } from "./lookups.ts";
@@ -7,6 +9,7 @@ import { isUnchanged } from "./lookups.ts";
 export interface Settled {
   /** One for each source, in the same order. */
   readonly results: readonly ExpandedSource[];
+  readonly apps: readonly ExpandedApp[];
   readonly inventory: Inventory;
   /** The sources whose result kept changing, so that the rounds were cut short. */
   readonly unsettled: readonly AppSource[];
@@ -24,6 +27,7 @@ const ROUNDS_PER_ENTRY_READ = 3;
 export function settle(
   sources: readonly AppSource[],
   expand: (source: AppSource, inventory: Inventory) => ExpandedSource,
+  memo: Memo,
   onProgress: OnProgress,
 ): Settled {
   let inventory = new Inventory([], false);
@@ -45,7 +49,8 @@ export function settle(
     }
     for (const run of stale) run.allowed ||= allowedRounds(run.result, inventory);
     const unsettled = stale.filter((run) => run.rounds > run.allowed).map((run) => run.source);
-    if (stale.length === 0 || unsettled.length > 0) return { results, inventory, unsettled };
+    if (stale.length === 0 || unsettled.length > 0)
+      return { results, apps: joinByApp(results, memo), inventory, unsettled };
 
     for (const [index, run] of stale.entries()) {
       onProgress("settling document", index + 1, stale.length);

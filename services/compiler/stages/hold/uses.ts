@@ -42,9 +42,9 @@ interface Read {
   readonly entries: readonly InventoryEntry[];
 }
 
-export function readsOf({ sources, results }: ExpandedEnvironment): Read[] {
-  return sources.flatMap(({ app }, index) =>
-    (results[index]?.lookups ?? [])
+export function readsOf({ results }: ExpandedEnvironment): Read[] {
+  return results.flatMap(({ app, lookups }) =>
+    lookups
       .filter(({ topic }) => topic === "object" || topic === "kind")
       .map(({ topic, answer = [] }) => ({ app, isByName: topic === "object", entries: answer })),
   );

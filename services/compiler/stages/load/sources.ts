@@ -53,9 +53,10 @@ export function loadSources(
 ): LoadedSources {
   const total = input.apps.reduce((sum, { sources }) => sum + sources.length, input.library.length);
   let done = 0;
+  const reader = sourceReader(input.environment);
   function read(file: InputFile): ObjectsFile {
     onProgress("reading file", ++done, total);
-    const written = memo.call(sourceReader(input.environment), file, input.limits);
+    const written = memo.call(reader, file, input.limits);
     const result = memo.call(withoutUninstallHooks, written, input.environment.ordering);
     diagnostics.addAll(result.diagnostics);
     return result;
@@ -74,14 +75,14 @@ export function loadSources(
   }
 
   const emptyApps: AppInput[] = [];
-  const sources = concatMap(input.apps, (app) => {
-    if (app.isHeld) return publishedSources(app.name, input);
+  const apps = input.apps.map((app) => {
+    if (app.isHeld) return withDefinitions(publishedSources(app.name, input));
     const files = app.sources.map(read);
-    const own = concatMap(files, (file) => sourcesIn(file, app.name));
-    for (const object of app.delivered ?? []) own.push({ app: app.name, object });
-    if (own.length === 0 && !files.some((file) => hasErrors(file.diagnostics))) emptyApps.push(app);
-    return withoutRepeatedNamespaces(own);
+    const own = memo.call(sourcesOfApp, files, app.name, app.delivered);
+    if (own.sources.length === 0 && !files.some((file) => hasErrors(file.diagnostics))) emptyApps.push(app);
+    return own;
   });
+  const sources = concatMap(apps, (app) => app.sources);
   const isExplained = hasErrors(input.diagnostics ?? []) || hasErrors(diagnostics.all);
   if (sources.length === 0 && !isExplained) warnOfNoSources(input, diagnostics);
   for (const app of emptyApps) {
@@ -90,15 +91,37 @@ export function loadSources(
   }
   // Expanding each source reports its mistakes, so they are not collected here as well.
   const unreported = new Diagnostics();
-  for (const { app, object, encryptedFile, published } of sources) {
-    // Whatever else was published is no definition, or it would have been consumed.
-    if (published && !isCrd(published.address)) continue;
-    if (encryptedFile || !asDefinition(object, environments, unreported)) continue;
+  for (const { app, object } of concatMap(apps, (each) => each.definitions)) {
+    if (!asDefinition(object, environments, unreported)) continue;
     const valued = withValues(object, app, values, diagnostics);
     definitions.push(asDefinition(valued, environments, unreported) ?? valued);
     definitionsKey.push(object, ...(valued === object ? [] : valuesKeyOf(app, input)));
   }
   return { sources, definitions, definitionsKey };
+}
+
+interface AppSources {
+  readonly sources: readonly AppSource[];
+  /** Those of them that are definitions or CRDs, of this environment or another. */
+  readonly definitions: readonly AppSource[];
+}
+
+function sourcesOfApp(
+  files: readonly ObjectsFile[],
+  app: string,
+  delivered: AppInput["delivered"],
+): AppSources {
+  const sources = concatMap(files, (file) => sourcesIn(file, app));
+  for (const object of delivered ?? []) sources.push({ app, object });
+  return withDefinitions(withoutRepeatedNamespaces(sources));
+}
+
+function withDefinitions(sources: readonly AppSource[]): AppSources {
+  // Whatever else was published is no definition, or it would have been consumed.
+  const definitions = sources.filter(({ object, encryptedFile, published }) =>
+    published ? isCrd(published.address) : !encryptedFile && isDefinitionOrCrd(object),
+  );
+  return { sources, definitions };
 }
 
 /** A patch is left out, since it is no object that others could read. */

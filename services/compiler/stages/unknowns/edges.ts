@@ -4,7 +4,10 @@ import type { Draft, Inventory, NodeGroup, Produced } from "../expand/index.ts";
 
 const NONE: readonly Draft[] = [];
 
-/** Gives the drafts that come directly before a draft. Edges name drafts as they were produced, and some have been patched since. */
+/**
+ * Gives the drafts that come directly before a draft. Edges name drafts as they were produced, so `drafts` must
+ * have at least those that have been patched since.
+ */
 export function predecessors(
   drafts: readonly Draft[],
   inventory: Inventory,

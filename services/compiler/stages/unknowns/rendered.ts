@@ -1,7 +1,7 @@
-import { concatMap, groupBy } from "../../../base/index.ts";
+import { concatMap } from "../../../base/index.ts";
 import type { Memo } from "../../cache/index.ts";
 import { identityKey, type RenderedObject } from "../../model/index.ts";
-import type { Draft, ExpandedSource } from "../expand/index.ts";
+import type { Draft, ExpandedApp } from "../expand/index.ts";
 import { Inventory } from "../expand/index.ts";
 import { predecessors } from "./edges.ts";
 
@@ -13,22 +13,17 @@ const NO_KEYS: readonly string[] = [];
 /** The objects to publish for the drafts, each with the keys of those that come before it. */
 export function renderedObjects(
   drafts: readonly Draft[],
-  results: readonly ExpandedSource[],
+  apps: readonly ExpandedApp[],
   replacements: Replacements,
   before: Before,
   memo: Memo,
 ): RenderedObject[] {
   // An edge to an object that is read may lead elsewhere tomorrow, though the app has not changed.
-  const reading = results.filter(({ hasOutsideEdges }) => hasOutsideEdges);
-  const readers = new Set(
-    reading.flatMap(({ components }) => components.map(({ rendered }) => rendered.app)),
+  const readers = apps.filter(({ hasOutsideEdges }) => hasOutsideEdges);
+  const entangled = new Set([...readers, ...replacements.keys()].map(({ app }) => app));
+  return concatMap(memo.groupByApp(drafts), ([app, own]) =>
+    entangled.has(app) ? objectsOfApp(own, replacements, before) : memo.call(objectsOfSelfContainedApp, own),
   );
-  return concatMap(groupBy(drafts, ({ app }) => app).values(), (own) => {
-    const isSelfContained = !readers.has(own[0].app) && !own.some((draft) => replacements.has(draft));
-    return isSelfContained
-      ? memo.call(objectsOfSelfContainedApp, own)
-      : objectsOfApp(own, replacements, before);
-  });
 }
 
 /** With nothing replaced and no edge to another source, the rest of the environment has no bearing on it. */

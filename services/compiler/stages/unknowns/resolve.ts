@@ -15,7 +15,7 @@ import { hold } from "./hold.ts";
 import { vetPartials } from "./partials.ts";
 import { refuseUnfinished } from "./refuse.ts";
 import { renderedObjects } from "./rendered.ts";
-import { describeDraft, findUnfinished, type Unfinished } from "./unfinished.ts";
+import { describeDraft, findUnfinished, isOfPatch, type Unfinished } from "./unfinished.ts";
 
 export interface Resolved {
   readonly objects: readonly RenderedObject[];
@@ -31,7 +31,7 @@ export function resolveLive(
   memo: Memo,
   diagnostics: Diagnostics,
 ): Resolved {
-  const all = findUnfinished(drafts, expanded.results);
+  const all = findUnfinished(drafts, expanded.apps, memo);
   const unfinished = all.filter(({ cause }) => !cause.failed && !cause.pending);
   const unexplained = all.find(({ cause }) => cause.failed || cause.pending);
   if (unexplained && !hasErrors(diagnostics.all)) {
@@ -41,13 +41,14 @@ export function resolveLive(
     unfinished.filter(({ draft }) => draft.live === policy);
   refuseUnfinished(under("error"), expanded, diagnostics);
   const waiting = new Set(all.map(({ draft }) => draft));
-  const partials = drafts.filter((draft) => draft.form === "partial" && draft.key && !waiting.has(draft));
+  const ofPatches = memo.filter(drafts, isOfPatch);
+  const partials = ofPatches.filter((draft) => draft.form === "partial" && draft.key && !waiting.has(draft));
   const vetted = vetPartials(partials, expanded, input, diagnostics);
   const causes = [...under("error"), ...under("hold")].map(({ cause }) => cause);
   const waits = includingTestReads(Unknown.merge([...causes, new Unknown(vetted.waits)]).waits);
   if (hasErrors(diagnostics.all)) return { objects: [], withheld: [], waits };
 
-  const before = predecessors(drafts, expanded.inventory);
+  const before = predecessors(ofPatches, expanded.inventory);
   const held = hold(
     [...unfinished, ...vetted.held],
     drafts,
@@ -59,7 +60,7 @@ export function resolveLive(
   const deferred = defer(under("defer"), expanded, input, diagnostics);
   const replacements = new Map([...vetted.replacements, ...held.replacements, ...deferred.replacements]);
   return {
-    objects: renderedObjects(drafts, expanded.results, replacements, before, memo),
+    objects: renderedObjects(drafts, expanded.apps, replacements, before, memo),
     withheld: [...held.withheld, ...deferred.withheld],
     waits,
   };

@@ -1,3 +1,4 @@
+import type { Memo } from "../../cache/index.ts";
 import { existenceUnknownsOf } from "../../dialects/dialect.ts";
 import {
   containsUnknown,
@@ -6,7 +7,7 @@ import {
   Unknown,
   type UnknownField,
 } from "../../model/index.ts";
-import { type Draft, type ExpandedSource, entriesOf, isStatusPatch } from "../expand/index.ts";
+import { type Draft, type ExpandedApp, entriesOf, isStatusPatch } from "../expand/index.ts";
 
 /** A draft that cannot be published as it is. */
 export interface Unfinished {
@@ -20,12 +21,23 @@ export interface Unfinished {
   readonly isReported?: boolean;
 }
 
-/** `drafts` are those of the results, with patches folded in. */
-export function findUnfinished(drafts: readonly Draft[], results: readonly ExpandedSource[]): Unfinished[] {
-  const doubtful = new Set(results.filter(({ hasUnknowns }) => hasUnknowns).flatMap(entriesOf));
-  return drafts
-    .filter((draft) => draft.amends || draft.form === "partial" || doubtful.has(draft))
-    .flatMap((draft) => asUnfinished(draft) ?? []);
+/** `drafts` are those of the apps, with patches folded in. */
+export function findUnfinished(
+  drafts: readonly Draft[],
+  apps: readonly ExpandedApp[],
+  memo: Memo,
+): Unfinished[] {
+  const doubtful = new Set(apps.flatMap(({ withUnknowns }) => withUnknowns.flatMap(entriesOf)));
+  const suspects =
+    doubtful.size > 0
+      ? drafts.filter((draft) => isOfPatch(draft) || doubtful.has(draft))
+      : memo.filter(drafts, isOfPatch);
+  return suspects.flatMap((draft) => asUnfinished(draft) ?? []);
+}
+
+/** Whether it is a patch, or has one merged in. */
+export function isOfPatch({ amends, form }: Draft): boolean {
+  return amends !== undefined || form === "partial";
 }
 
 function asUnfinished(draft: Draft): Unfinished | undefined {

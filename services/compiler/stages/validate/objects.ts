@@ -15,7 +15,6 @@ import {
   type Ordering,
   originAt,
   placeIn,
-  runsOfApp,
   setIn,
   stringAt,
   withFieldOrigin,
@@ -42,7 +41,7 @@ export function validateObjects(
   memo: Memo,
   diagnostics: Diagnostics,
 ): void {
-  const unchecked = concatMap(runsOfApp(drafts), (own) => {
+  const unchecked = concatMap(memo.runsOfApp(drafts), (own) => {
     const findings = memo.call(validateApp, own, schemas, environment.ordering);
     diagnostics.addAll(findings.problems);
     return findings.unchecked;

@@ -1,3 +1,4 @@
+import type { Memo } from "../../cache/index.ts";
 import type { Diagnostics } from "../../diagnostics/index.ts";
 import { isKind, isSopsBlob, SECRET } from "../../kubernetes/index.ts";
 import {
@@ -14,17 +15,21 @@ import type { Draft } from "../expand/index.ts";
 export function checkSecrets(
   drafts: readonly Draft[],
   environment: EnvironmentSettings,
+  memo: Memo,
   diagnostics: Diagnostics,
 ): void {
-  for (const draft of drafts) {
+  for (const draft of memo.filter(drafts, isSecret)) {
     if (draft.form === "encrypted") checkEncryptedNamespace(draft, environment, diagnostics);
     else if (environment.secrets !== "allow")
       checkPlaintext(draft, environment, diagnostics.forApp(draft.app));
   }
 }
 
+function isSecret({ address, form }: Draft): boolean {
+  return form === "encrypted" || isKind(address, SECRET);
+}
+
 function checkPlaintext(draft: Draft, { secrets }: EnvironmentSettings, diagnostics: Diagnostics): void {
-  if (!isKind(draft.address, SECRET)) return;
   const field = ["data", "stringData"].find((key) => holdsText(draft.value.get(key), key));
   if (field === undefined) return;
   diagnostics.add({
