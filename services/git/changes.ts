@@ -9,6 +9,7 @@ export async function changedPaths(
   base: string | undefined,
   head: string | undefined,
 ): Promise<string[]> {
+  if (base === head) return [];
   const [before, after] = [await listingOf(repository, base), await listingOf(repository, head)];
   const paths: string[] = [];
   for (const [path, { id }] of after) if (before.get(path)?.id !== id) paths.push(path);
@@ -20,15 +21,19 @@ async function listingOf(repository: Repository, commit: string | undefined): Pr
   return commit === undefined ? new Map() : repository.listing(commit);
 }
 
-/** The paths in which the working tree may differ from a commit. New files count, unless git ignores them. */
-export async function changedInWorkingTree(checkout: Checkout, base: string | undefined): Promise<string[]> {
+/**
+ * The paths in which the working tree may differ from `base`, when `head` is checked out. New files count, unless
+ * git ignores them.
+ */
+export async function changedInWorkingTree(
+  checkout: Checkout,
+  base: string | undefined,
+  head: string | undefined,
+): Promise<string[]> {
   const { repository, prefix } = checkout;
   // Unlike `git diff`, this leaves the index alone. With `--branch` it always prints.
   const flags = ["--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=all"];
-  const [status, head] = await Promise.all([
-    repository.git.text(["--no-optional-locks", "status", ...flags, "--", "."]),
-    repository.resolve("HEAD"),
-  ]);
+  const status = await repository.git.text(["--no-optional-locks", "status", ...flags, "--", "."]);
   const [_branch, ...entries] = status.split("\0").filter(Boolean);
   const uncommitted = entries.map((entry) => entry.slice("XY ".length));
   return [...new Set([...(await changedPaths(checkout, base, head)), ...within(prefix, uncommitted)])];

@@ -27,6 +27,7 @@ export class Repository {
     maxSize: CACHED_ENTRIES,
     sizeCalculation: (listing) => listing.size + 1,
   });
+  readonly #files = new WeakMap<Listing, ReadonlyMap<string, Uint8Array>>();
 
   constructor(git: Git, limits?: ReadLimits, signing?: Signing) {
     this.git = git;
@@ -89,10 +90,14 @@ export class Repository {
     };
   }
 
-  /** The content of every ordinary file of a commit, such as a deploy branch's head. */
+  /** The content of every ordinary file of a commit, such as a deploy branch's head. Asking again gives the same map. */
   async files(commit: string): Promise<ReadonlyMap<string, Uint8Array>> {
     const listing = await this.listing(commit);
-    return this.blobs.read([...listing.values()].filter(({ type }) => type === "file"));
+    const files =
+      this.#files.get(listing) ??
+      (await this.blobs.read([...listing.values()].filter(({ type }) => type === "file")));
+    this.#files.set(listing, files);
+    return files;
   }
 
   async listing(commit: string): Promise<Listing> {
@@ -128,9 +133,12 @@ export class Repository {
     return this.#answer(["merge-base", left, right]);
   }
 
-  /** The newest commit in the history of `tip` whose message has this line, which is a basic regular expression. */
-  async findCommit(tip: string, line: string): Promise<Commit | undefined> {
-    const id = await this.git.text(["rev-list", "--max-count=1", `--grep=^${line}$`, tip]);
+  /** The newest commit in the history of `tip` whose message has a trailer of this name. */
+  async findCommitWith(trailer: string, tip: string): Promise<Commit | undefined> {
+    // That is nearly always the tip, which needs no new process to tell.
+    const newest = await this.commits.read(tip);
+    if (`\n${newest.message}`.includes(`\n${trailer}: `)) return newest;
+    const id = await this.git.text(["rev-list", "--max-count=1", `--grep=^${trailer}: `, tip]);
     return id ? this.commits.read(id) : undefined;
   }
 

@@ -52,7 +52,7 @@ export async function fetchedBranch(
   const commit = await checkout?.repository.resolve(...revisions);
   if (checkout && commit) {
     const files = await checkout.repository.files(commit);
-    const read = memo.call(readBranch, [...files.values()], [...files.keys()], memo);
+    const read = memo.call(readBranch, files, memo);
     diagnostics.addAll(read.diagnostics);
     return { commit, files, publication: read.publication };
   }
@@ -62,13 +62,10 @@ export async function fetchedBranch(
   );
 }
 
-/** While the branch stays as it is, its objects are the very same, so that what was derived from them is reused. */
 function readBranch(
-  contents: readonly Uint8Array[],
-  paths: readonly string[],
+  files: ReadonlyMap<string, Uint8Array>,
   memo: Memo,
 ): Pick<FetchedBranch, "publication"> & { readonly diagnostics: readonly Diagnostic[] } {
-  const files = new Map(paths.map((path, index) => [path, contents[index] as Uint8Array]));
   const diagnostics = new Diagnostics();
   return { publication: readPublication(files, diagnostics, memo), diagnostics: diagnostics.all };
 }

@@ -27,9 +27,11 @@ export async function mergeTargetOf(
 ): Promise<MergeTarget | undefined> {
   const { repository } = checkout;
   // Commits made by hand on top of ours have no such line.
-  const ours = await repository.findCommit(branch.commit, `${SOURCE_TRAILER}: .*`);
+  const ours = await repository.findCommitWith(SOURCE_TRAILER, branch.commit);
   if (!ours) return undefined;
-  const published = await repository.resolve(readSourceTrailer(ours.message) ?? "");
+  const named = readSourceTrailer(ours.message);
+  // The base is known to exist, and is most often what was published.
+  const published = named === base.source ? named : await repository.resolve(named ?? "");
   const follows = published !== undefined && (await repository.isAncestor(published, base.source));
   if (!follows) {
     // A hotfix on a pinned branch is published, and yet may never reach the source branch.

@@ -45,6 +45,7 @@ export async function reviewRevisions(
   }
   const { createReview } = await import("../review/index.ts");
   const revisions = await resolveRevisions(checkout, wanted);
+  const sides = { base: revisions.base, head: revisions.head };
   // The two sides have most of their sources in common.
   const options = { ...given, cache: given.cache ?? new CompileCache() };
   const baseTree = treeOfCommit(checkout, revisions.base);
@@ -63,7 +64,7 @@ export async function reviewRevisions(
       ...each,
       isNew: !known.has(sameMistakeKey(each)),
     }));
-    return createReview({ ...revisions, diagnostics });
+    return createReview({ ...sides, diagnostics });
   }
 
   const allowDelete = await consentsBetween(checkout, revisions);
@@ -88,14 +89,14 @@ export async function reviewRevisions(
     now,
     memo: options.memo,
   });
-  return createReview({ ...revisions, environments, unread });
+  return createReview({ ...sides, environments, unread });
 }
 
-async function pathsBetween(checkout: Checkout, { base, head }: Revisions): Promise<string[]> {
+async function pathsBetween(checkout: Checkout, { base, head, tip }: Revisions): Promise<string[]> {
   const { changedInWorkingTree, changedPaths } = await import("../git/index.ts");
   const from = base.commit ?? undefined;
   return head.commit === null
-    ? changedInWorkingTree(checkout, from)
+    ? changedInWorkingTree(checkout, from, tip)
     : changedPaths(checkout, from, head.commit);
 }
 

@@ -1,3 +1,4 @@
+import { lazy } from "../base/index.ts";
 import { parseConsents } from "../branch/index.ts";
 import type { SourceTree } from "../compiler/model/index.ts";
 import type { Checkout, EnvironmentVariables } from "../git/index.ts";
@@ -8,6 +9,8 @@ import { ProjectError } from "./errors.ts";
 export interface Revisions {
   readonly base: Revision;
   readonly head: Revision;
+  /** The head's commit, or for the working tree the one that is checked out, if any. */
+  readonly tip: string | undefined;
 }
 
 export interface WantedRevisions {
@@ -36,20 +39,23 @@ export async function treeOfRevision(
 
 /** The base has no commit only in a repository that has none yet. */
 export async function resolveRevisions(checkout: Checkout, wanted: WantedRevisions): Promise<Revisions> {
+  const { repository } = checkout;
+  const checkedOut = lazy(() => repository.resolve("HEAD"));
   const base =
     wanted.base === undefined
-      ? { label: "HEAD", commit: (await checkout.repository.resolve("HEAD")) ?? null }
+      ? { label: "HEAD", commit: (await checkedOut()) ?? null }
       : await resolve(checkout, wanted.base);
   const head = wanted.head === undefined ? WORKING_TREE : await resolve(checkout, wanted.head);
-  if (!wanted.mergeBase || base.commit === null) return { base, head };
+  const tip = head.commit ?? (await checkedOut());
+  if (!wanted.mergeBase || base.commit === null) return { base, head, tip };
 
-  const commit = await checkout.repository.mergeBase(base.commit, head.commit ?? "HEAD");
+  const commit = await repository.mergeBase(base.commit, tip ?? "HEAD");
   if (commit === undefined) {
     throw new ProjectError(
       `"${base.label}" and "${head.label}" have no commit in common. Compare them with two dots.`,
     );
   }
-  return { base: { ...base, commit }, head };
+  return { base: { ...base, commit }, head, tip };
 }
 
 async function resolve({ repository }: Checkout, label: string): Promise<Revision & { commit: string }> {
@@ -60,12 +66,8 @@ async function resolve({ repository }: Checkout, label: string): Promise<Revisio
 }
 
 /** What the commits between the two allow to be deleted. */
-export async function consentsBetween(
-  { repository }: Checkout,
-  { base, head }: Revisions,
-): Promise<string[]> {
-  if (base.commit === null) return [];
+export async function consentsBetween({ repository }: Checkout, { base, tip }: Revisions): Promise<string[]> {
+  if (base.commit === null || tip === undefined) return [];
   const { messagesOf } = await import("../git/index.ts");
-  const tip = head.commit ?? (await repository.resolve("HEAD"));
-  return tip === undefined ? [] : parseConsents(await messagesOf(repository, tip, base.commit));
+  return parseConsents(await messagesOf(repository, tip, base.commit));
 }

@@ -50,7 +50,7 @@ export async function claimOfBranch(
   repository: Repository,
   { head }: DeployTarget,
 ): Promise<Sources | undefined> {
-  const last = head === undefined ? undefined : await repository.findCommit(head, `${SOURCE_TRAILER}: .*`);
+  const last = head === undefined ? undefined : await repository.findCommitWith(SOURCE_TRAILER, head);
   const commit = last && readSourceTrailer(last.message);
   if (!last || !commit) return undefined;
   return { projectCommit: commit, sourceCommit: commit, pins: readPinnedTrailers(last.message) };

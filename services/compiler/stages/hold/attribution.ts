@@ -1,3 +1,4 @@
+import { lazy } from "../../../base/index.ts";
 import { type Diagnostic, fileOf } from "../../diagnostics/index.ts";
 import type { CompileInput } from "../../input.ts";
 
@@ -6,6 +7,14 @@ import type { CompileInput } from "../../input.ts";
  * points at. A mistake in the settings, the library or a shared values file may be no single app's.
  */
 export function appOfDiagnostic({ apps }: CompileInput): (diagnostic: Diagnostic) => string | undefined {
+  const owners = lazy(() => ownersByPath(apps));
+  return (diagnostic) => {
+    const file = fileOf(diagnostic);
+    return diagnostic.app ?? (file && owners().get(file.path));
+  };
+}
+
+function ownersByPath(apps: CompileInput["apps"]): Map<string, string | undefined> {
   const owners = new Map<string, string | undefined>();
   for (const { name, sources, knot8File, values } of apps) {
     const ownValues = values.filter(({ shared }) => !shared).map(({ file }) => file);
@@ -13,8 +22,5 @@ export function appOfDiagnostic({ apps }: CompileInput): (diagnostic: Diagnostic
       owners.set(path, owners.has(path) && owners.get(path) !== name ? undefined : name);
     }
   }
-  return (diagnostic) => {
-    const file = fileOf(diagnostic);
-    return diagnostic.app ?? (file && owners.get(file.path));
-  };
+  return owners;
 }

@@ -26,16 +26,17 @@ export function findStrayValues(
 
 function filesNamedLike(pattern: string, listing: Listing): string[] {
   if (!pattern.includes("{env}")) return [];
-  const folder = pattern.slice(0, Math.max(0, pattern.lastIndexOf("/", pattern.indexOf("{env}"))));
-  if (!listing.isFolder(folder)) return [];
+  const start = pattern.slice(0, pattern.indexOf("{env}"));
+  const candidates = listing
+    .below(start.slice(0, Math.max(0, start.lastIndexOf("/"))))
+    .filter(({ path, type }) => type === "file" && path.startsWith(start));
+  // There is a pattern for each app, and most have no such file, so this saves compiling it.
+  if (candidates.length === 0) return [];
   const literals = pattern.split("{env}").map((text) => text.replace(/[^\w/]/g, "\\$&"));
   const withAnyName = literals.join("[^/.][^/]*");
   const withEitherEnding = withAnyName.replace(/\\\.ya?ml$/, "\\.ya?ml");
   const shape = new RegExp(`^${withEitherEnding}$`);
-  return listing
-    .below(folder)
-    .filter(({ path, type }) => type === "file" && shape.test(path))
-    .map(({ path }) => path);
+  return candidates.map(({ path }) => path).filter((path) => shape.test(path));
 }
 
 /** Warns about a file that `findStrayValues` found, unless it holds objects. Says whether it warned. */
