@@ -22,6 +22,7 @@ const DELETE_PHASES = ["PreDelete", "PostDelete", "pre-delete", "post-delete"];
 /** Warns of the hooks of one app that Argo CD will not run when their author expects. */
 export function reportHooks(app: Dependencies, waves: Waves, diagnostics: Diagnostics): void {
   const hooks = app.objects.filter(({ manifest }) => isHook(manifest));
+  if (hooks.length === 0) return;
   for (const hook of hooks) {
     reportDeleteHook(hook, diagnostics);
     reportInstallHook(hook, diagnostics);

@@ -34,8 +34,8 @@ import type { Waves } from "./waves.ts";
 export function claimsToPruneLast({ links, at }: Dependencies, plan: Waves): Set<number> {
   const uses = links.filter(
     ({ before, after, reason }) =>
-      (reason === "mount" || (reason === "need" && podTemplateOf(at(after).manifest))) &&
-      isKind(at(before).address, CLAIM),
+      isKind(at(before).address, CLAIM) &&
+      (reason === "mount" || (reason === "need" && podTemplateOf(at(after).manifest))),
   );
   // Mirroring can move a prune to any earlier wave, so only the first is safe from it.
   const early = uses.filter(

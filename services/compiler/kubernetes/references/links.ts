@@ -49,13 +49,7 @@ const CALLERS = new Set(["APIService", "ValidatingWebhookConfiguration", "Mutati
  */
 const MOST_CONFIGURED_HOSTS = 12;
 
-/** The members that a component puts before an object. */
-interface Edges {
-  readonly all: readonly Member[];
-  readonly installers: readonly Member[];
-}
-
-const NO_EDGES: Edges = { all: [], installers: [] };
+const NO_EDGES: readonly Member[] = [];
 
 class Linker {
   readonly links: AppLink[] = [];
@@ -63,7 +57,8 @@ class Linker {
   readonly #namespaces = new Map<string, readonly Member[]>();
   readonly #loops: ReadonlyMap<Member, readonly number[]>;
   /** By `dependsOn`, which the objects of one node share if it has several. */
-  readonly #edges = new Map<readonly string[], Edges>();
+  readonly #edges = new Map<readonly string[], readonly Member[]>();
+  readonly #installers = new Map<readonly Member[], readonly Member[]>();
 
   constructor(lookups: AppLookups, loops: ReadonlyMap<Member, readonly number[]>) {
     this.#lookups = lookups;
@@ -113,7 +108,7 @@ class Linker {
       return;
     }
     if (installsPackage(address)) return;
-    const { installers } = this.#edgesOf(member);
+    const installers = this.#installersBefore(member);
     const providers = comesFromProvider(address) ? this.#lookups.ask((index) => index.providers) : [];
     for (const installer of [...installers, ...providers]) this.#add(installer, member, "controller");
   }
@@ -127,7 +122,7 @@ class Linker {
     }
     for (const before of this.#edgesToLink(caller)) {
       // An address often reaches a pod through its configuration.
-      for (const service of isConfiguration(before.address) ? this.#edgesOf(before).all : [before]) {
+      for (const service of isConfiguration(before.address) ? this.#edgesOf(before) : [before]) {
         if (!isKind(service.address, SERVICE)) continue;
         this.#addFromEdge(service, caller, "call");
         for (const backend of this.#backendsOf(service)) this.#addFromEdge(backend, caller, "likely");
@@ -164,7 +159,7 @@ class Linker {
     const reached = new Set([later]);
     for (const member of reached) {
       if (member.object === earlier.object) return true;
-      for (const before of this.#edgesOf(member).all) reached.add(before);
+      for (const before of this.#edgesOf(member)) reached.add(before);
     }
     return false;
   }
@@ -191,21 +186,28 @@ class Linker {
     return found[0];
   }
 
-  #edgesOf({ object: { dependsOn } }: Member): Edges {
+  /** The members that a component puts before this one. */
+  #edgesOf({ object: { dependsOn } }: Member): readonly Member[] {
     if (dependsOn.length === 0) return NO_EDGES;
     let edges = this.#edges.get(dependsOn);
     if (!edges) {
-      const all = dependsOn.map((key) => this.#lookups.named(key)).filter((found) => found !== undefined);
-      edges = { all, installers: all.filter(({ address }) => installsPackage(address)) };
+      edges = dependsOn.map((key) => this.#lookups.named(key)).filter((found) => found !== undefined);
       if (dependsOn.length > 1) this.#edges.set(dependsOn, edges);
     }
     return edges;
   }
 
+  #installersBefore(member: Member): readonly Member[] {
+    const edges = this.#edgesOf(member);
+    const installers = this.#installers.get(edges) ?? edges.filter(({ address }) => installsPackage(address));
+    this.#installers.set(edges, installers);
+    return installers;
+  }
+
   /** In a large loop, the first member is linked for all. */
   #edgesToLink(member: Member): readonly Member[] {
     const loop = this.#loops.get(member);
-    return (loop && loop[0] !== member.position ? NO_EDGES : this.#edgesOf(member)).all;
+    return loop && loop[0] !== member.position ? NO_EDGES : this.#edgesOf(member);
   }
 
   #addFromEdge(before: Member, after: Member, reason: LinkReason): void {

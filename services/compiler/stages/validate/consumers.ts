@@ -163,7 +163,8 @@ function excludedKind({ object, address }: Member): Finding | undefined {
 /** A SopsSecret is meant to reach the cluster encrypted, where its operator decrypts it. */
 function sopsFile({ object, address, manifest }: Member): Finding | undefined {
   const isInFile = object.form === "encrypted";
-  if (!(isInFile || holdsSopsFile(manifest)) || address.kind === "SopsSecret") return undefined;
+  const isEncrypted = isInFile || (isKind(address, SECRET) && holdsSopsFile(manifest));
+  if (!isEncrypted || address.kind === "SopsSecret") return undefined;
   return {
     under: ["argocd", "kpt"],
     object,
