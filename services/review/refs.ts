@@ -22,7 +22,7 @@ export function isRef({ dialect }: RenderedComponent): boolean {
 /** By the identity key of what they read. */
 export function readersOfRefs(render: Render): Map<string, Reader[]> {
   const direct = render.components.flatMap((component) =>
-    component.reads.map((key) => ({ key, reader: readerOf(component) })),
+    component.refsRead.map((key) => ({ key, reader: readerOf(component) })),
   );
   const byRef = groupBy([...direct, ...readsThroughValues(render)], ({ key }) => key);
   return new Map([...byRef].map(([key, reads]) => [key, distinct(reads.map(({ reader }) => reader))]));

@@ -76,6 +76,7 @@ const VERSIONS: Record<string, (string | undefined)[]> = {
   "apps/b/patch.yaml": [
     undefined,
     documents(named("patch", { id: "p", patch: configMap("web", { word: "patched" }) })),
+    documents(named("patch", { id: "p", patch: configMap("plain", undefined, { labels: { pick: "x" } }) })),
   ],
   "apps/b/list.yaml": [
     documents(

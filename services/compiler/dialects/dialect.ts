@@ -186,11 +186,11 @@ export interface Patch extends Product {
   readonly strategy: "apply" | "merge";
 }
 
-/** The objects of `node` come after those of another node, or after an object that the component read. */
+/** The objects of `node` come after those of another node, or after what the component read or selected. */
 export interface Edge {
   readonly node: string;
   /** A node that yields nothing, such as a def, passes its own edges on. */
-  readonly after: string | Identity;
+  readonly after: string | Identity | Pick<Matches, "addresses">;
 }
 
 /** The rest of the environment, as one component sees it. */
@@ -217,8 +217,7 @@ export interface World {
   read(query: ObjectQuery): Reading;
   /** Whether the environment is certain to publish this object. */
   renders(object: Address): boolean;
-  /** The objects that match a label selector, sorted by namespace and name. */
-  select(query: SelectorQuery): readonly Reading[] | Unknown;
+  select(query: SelectorQuery): Matches | Unknown;
   /**
    * An object for a reader that waits until it passes a test: before that, what was observed of it is unknown.
    * Every reading already waits for the `readyWhen` of the object's own product.
@@ -241,6 +240,12 @@ export interface Reading {
   /** Absent while the name is unknown. */
   readonly address?: Address;
   readonly origin?: Origin;
+}
+
+/** The objects that match a label selector, sorted by namespace and name. Components that ask alike share one. */
+export interface Matches {
+  readonly readings: readonly Reading[];
+  readonly addresses: readonly Address[];
 }
 
 export interface ObjectQuery {

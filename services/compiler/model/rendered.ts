@@ -59,8 +59,8 @@ export interface RenderedComponent extends Producer {
   /** The document itself. It may hold unknowns. */
   readonly manifest: ValueMap;
   readonly origin: Origin;
-  /** The identity keys of the objects and components, of any app, that it read. */
-  readonly reads: readonly string[];
+  /** The identity keys of the Refs, of any app, that it read. */
+  readonly refsRead: readonly string[];
   /** What the dialect reports in JSON output, such as a Workflow's state. */
   readonly report?: ValueMap;
 }

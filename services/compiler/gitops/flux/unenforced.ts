@@ -54,7 +54,7 @@ function stageOf({ kind }: Address): number {
 }
 
 function describeLink({ before, after, afterEach }: DependencyLink, { at }: Dependencies): string {
-  const others = afterEach ? ` and the other ${afterEach.length - 1} of its loop` : "";
+  const others = afterEach ? ` and ${afterEach.length - 1} more like it` : "";
   return `${describeIdentity(at(after).address)}${others} after ${describeIdentity(at(before).address)}`;
 }
 

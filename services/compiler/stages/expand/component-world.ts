@@ -1,4 +1,5 @@
 import type {
+  Matches,
   ObjectQuery,
   Patch,
   Product,
@@ -12,6 +13,7 @@ import { locate, type SchemaCatalog } from "../../kubernetes/index.ts";
 import type { Readiness } from "../../model/index.ts";
 import {
   type Address,
+  groupOf,
   identityKey,
   type Limits,
   type Path,
@@ -53,8 +55,8 @@ export class ComponentWorld implements World {
   readonly limits: Limits;
   readonly component: string;
   readonly namespace: string;
-  /** The identity keys of the other objects that the component read. */
-  readonly reads = new Set<string>();
+  /** The identity keys of the Refs that the component read. */
+  readonly refs = new Set<string>();
   readonly #draft: Draft;
   readonly #context: SourceContext;
 
@@ -94,7 +96,7 @@ export class ComponentWorld implements World {
     const at = (): Place =>
       query.origin ? placeOf(query.origin, []) : placeIn(this.#draft, ["metadata", "name"]);
     const reading = this.#context.reader.read(query, at, this.#context.diagnostics, this.#draft);
-    this.#note(reading);
+    if (reading.address && this.#isRef(reading.address)) this.#noteRef(reading.address);
     return reading;
   }
 
@@ -102,14 +104,12 @@ export class ComponentWorld implements World {
     return this.#context.reader.renders(object);
   }
 
-  select(query: SelectorQuery): readonly Reading[] | Unknown {
-    const readings = this.#context.reader.select(
-      query,
-      () => placeOf(query.origin, []),
-      this.#context.diagnostics,
-    );
-    for (const reading of readings instanceof Unknown ? [] : readings) this.#note(reading);
-    return readings;
+  select(query: SelectorQuery): Matches | Unknown {
+    const { reader, diagnostics } = this.#context;
+    const matches = reader.select(query, () => placeOf(query.origin, []), diagnostics);
+    if (matches instanceof Unknown || !this.#isRef({ group: groupOf(query.apiVersion) })) return matches;
+    for (const address of matches.addresses) this.#noteRef(address);
+    return matches;
   }
 
   onceReady(object: Reading["value"], test: Readiness | ReadinessTest): Reading["value"] {
@@ -124,9 +124,13 @@ export class ComponentWorld implements World {
     return this.#context.scope.library.readinessTests.of(readiness);
   }
 
-  #note({ address }: Reading): void {
-    const key = address && identityKey(address);
-    if (key !== undefined && key !== this.#draft.key) this.reads.add(key);
+  #isRef(kind: Pick<Address, "group">): boolean {
+    return this.#context.scope.library.isClosedKind(kind);
+  }
+
+  #noteRef(ref: Address): void {
+    const key = identityKey(ref);
+    if (key !== this.#draft.key) this.refs.add(key);
   }
 }
 

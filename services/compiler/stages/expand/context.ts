@@ -8,12 +8,14 @@ import type { ExpandedSource } from "./expanded-source.ts";
 import type { Library } from "./library.ts";
 import type { Provenance } from "./provenance.ts";
 import type { Reader } from "./reader.ts";
+import type { Selections } from "./selections.ts";
 
 /** What every source of one render is expanded against. It does not change between rounds. */
 export interface RenderScope extends Pick<CompileInput, "environment" | "limits"> {
   readonly environments: EnvironmentNames;
   readonly library: Library;
   readonly observed: Observed;
+  readonly selections: Selections;
 }
 
 /** What every source of one app is expanded against. A cached result keeps it, so it holds no source file. */

@@ -18,6 +18,7 @@ import type { RenderScope } from "./context.ts";
 import type { ExpansionCache } from "./expansion-cache.ts";
 import type { Library } from "./library.ts";
 import { librariesAtPins } from "./pinned-libraries.ts";
+import { Selections } from "./selections.ts";
 import { type Settled, settle } from "./settle.ts";
 
 export interface ExpandedEnvironment extends Settled {
@@ -63,11 +64,11 @@ export function expandEnvironment(
     const observedDiagnostics = new Diagnostics();
     const observed = new Observed(observedFiles, library.schemas, observedDiagnostics);
     if (reportedFile) observed.fillFrom(new Observed([reportedFile], library.schemas, observedDiagnostics));
-    const scope = { environment, limits, environments, library, observed };
-    const scopeOf = ({ name }: AppInput): RenderScope => ({
-      ...scope,
-      library: pinnedLibraries.get(name) ?? library,
-    });
+    const scope = { environment, limits, environments, library, observed, selections: new Selections() };
+    function scopeOf({ name }: AppInput): RenderScope {
+      const pinned = pinnedLibraries.get(name);
+      return pinned ? { ...scope, library: pinned, selections: new Selections() } : scope;
+    }
     const settled = settle(sources, cache.expander(input, values, scopeOf), memo, onProgress);
 
     const produced = concatMap(settled.apps, (app) => app.generatedDefinitions);

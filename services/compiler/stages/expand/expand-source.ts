@@ -138,7 +138,7 @@ function expand(
     node,
     manifest: component.value,
     origin: component.origin,
-    reads: [...world.reads],
+    refsRead: [...world.refs],
     report: expansion.report,
   };
   const stays = expansion.stays ?? false;

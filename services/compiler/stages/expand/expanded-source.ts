@@ -1,10 +1,9 @@
 import type { Diagnostic } from "../../diagnostics/index.ts";
-import type { Patch, Undecided } from "../../dialects/dialect.ts";
+import type { Edge, Patch, Undecided } from "../../dialects/dialect.ts";
 import type { FieldUse } from "../../fields/index.ts";
 import {
   type Address,
   describeIdentity,
-  type Identity,
   type InputFile,
   type LivePolicy,
   type ObjectForm,
@@ -91,7 +90,7 @@ export type Produced = Draft | Component;
 /** The objects of one node, those of nested components included, and what they come after. */
 export interface NodeGroup {
   readonly members: Draft[];
-  readonly after: (NodeGroup | Identity)[];
+  readonly after: (NodeGroup | Exclude<Edge["after"], string>)[];
   /** The node that produced this node's component. */
   readonly parent: NodeGroup | undefined;
   /** False for a node that only computes or reads, which passes its edges on. */
@@ -99,7 +98,7 @@ export interface NodeGroup {
 }
 
 /** The first two are asked by identity key, the others by kind. */
-export type Topic = "object" | "patches" | "kind" | "unnamed";
+export type Topic = "object" | "patches" | "kind" | "kind's patches" | "unnamed";
 
 export interface Lookup {
   readonly topic: Topic;

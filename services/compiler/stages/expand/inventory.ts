@@ -10,6 +10,7 @@ export class Inventory {
   readonly #objects = new Map<string, Produced>();
   readonly #repeated = new Map<string, Produced[]>();
   readonly #patches = new Map<string, PatchDraft[]>();
+  readonly #patchesByKind = new Map<string, PatchDraft[]>();
   readonly #unnamed = new Map<string, Produced[]>();
   #kinds: Map<string, Produced[]> | undefined;
   #isFinal: boolean;
@@ -22,7 +23,7 @@ export class Inventory {
         if (!component.stays) this.#add(component);
       }
       for (const draft of result.drafts) this.#add(draft);
-      for (const patch of result.patches) add(this.#patches, patch.key, patch);
+      for (const patch of result.patches) this.#addPatch(patch);
     }
   }
 
@@ -38,6 +39,7 @@ export class Inventory {
   /** Undefined means that a later round may still produce it. */
   ask(topic: Topic, key: string): readonly InventoryEntry[] | undefined {
     if (topic === "patches") return this.patchesOn(key);
+    if (topic === "kind's patches") return this.#patchesByKind.get(key) ?? NOTHING;
     if (topic === "unnamed") return this.#unnamed.get(key) ?? NOTHING;
     const entries = topic === "object" ? this.#entriesOf(key) : this.#byKind().get(key);
     return entries ?? (this.#isFinal ? NOTHING : undefined);
@@ -65,6 +67,12 @@ export class Inventory {
     else this.#repeated.set(key, [this.#objects.get(key) as Produced, entry]);
   }
 
+  #addPatch(patch: PatchDraft): void {
+    if (patch.key === undefined) return;
+    add(this.#patches, patch.key, patch);
+    add(this.#patchesByKind, kindKey(patch.address), patch);
+  }
+
   #entriesOf(key: string): readonly Produced[] | undefined {
     const first = this.#objects.get(key);
     return first && (this.#repeated.get(key) ?? [first]);
@@ -85,8 +93,7 @@ function readableEntries({ drafts, components }: ExpandedSource): readonly Produ
     : [...components.filter((component) => !component.stays), ...drafts];
 }
 
-function add<Item>(index: Map<string, Item[]>, key: string | undefined, entry: Item): void {
-  if (key === undefined) return;
+function add<Item>(index: Map<string, Item[]>, key: string, entry: Item): void {
   const entries = index.get(key);
   if (entries) entries.push(entry);
   else index.set(key, [entry]);

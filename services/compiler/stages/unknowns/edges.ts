@@ -14,11 +14,12 @@ export function predecessors(
 ): (draft: Draft) => readonly Draft[] {
   const edges = new ObjectEdges(inventory);
   const current = new Map(drafts.filter((draft) => draft.amends).map((draft) => [draft.amends, draft]));
-  const lists = new Map<NodeGroup | undefined, readonly Draft[]>();
+  const lists = new Map<readonly Draft[], readonly Draft[]>();
   return ({ group }) => {
-    if (current.size === 0) return edges.before(group);
-    const list = lists.get(group) ?? edges.before(group).map((draft) => current.get(draft) ?? draft);
-    lists.set(group, list);
+    const produced = edges.before(group);
+    if (current.size === 0) return produced;
+    const list = lists.get(produced) ?? produced.map((draft) => current.get(draft) ?? draft);
+    lists.set(produced, list);
     return list;
   };
 }
@@ -27,6 +28,8 @@ export function predecessors(
 class ObjectEdges {
   readonly #inventory: Inventory;
   readonly #before = new Map<NodeGroup, readonly Draft[]>();
+  readonly #matches = new Map<readonly Identity[], readonly Draft[]>();
+  readonly #sets = new Map<readonly Draft[], ReadonlySet<Draft>>();
 
   constructor(inventory: Inventory) {
     this.#inventory = inventory;
@@ -44,23 +47,47 @@ class ObjectEdges {
     let drafts = this.#before.get(group);
     if (!drafts) {
       this.#before.set(group, NONE);
-      const direct = concatMap(group.after, (after) => this.#objectsOf(after, group));
-      const all = new Set([...this.before(group.parent), ...direct]);
-      // Reading one's own object, or the component that one is part of, orders nothing.
-      for (const member of group.members) all.delete(member);
-      drafts = [...all];
+      drafts = this.#merge(
+        [this.before(group.parent), ...group.after.map((after) => this.#objectsOf(after, group))],
+        group,
+      );
       this.#before.set(group, drafts);
     }
     return drafts;
   }
 
-  #objectsOf(after: NodeGroup | Identity, reader: NodeGroup): readonly Draft[] {
+  /** If one list has it all, that very list is given, so that nodes which come after the same objects share it. */
+  #merge(lists: readonly (readonly Draft[])[], { members }: NodeGroup): readonly Draft[] {
+    const [only = NONE, ...others] = lists.filter((list) => list.length > 0);
+    if (others.length === 0) {
+      const set = this.#sets.get(only) ?? new Set(only);
+      this.#sets.set(only, set);
+      if (!members.some((member) => set.has(member))) return only;
+    }
+    const all = new Set(concatMap(lists, (list) => list));
+    // Reading one's own object, or the component that one is part of, orders nothing.
+    for (const member of members) all.delete(member);
+    return [...all];
+  }
+
+  #objectsOf(after: NodeGroup["after"][number], reader: NodeGroup): readonly Draft[] {
     if ("members" in after) return after.yields ? after.members : this.before(after);
+    if ("addresses" in after) return this.#matchesOf(after.addresses, reader);
     const entry = this.#find(after);
     if (!entry) return NONE;
     if (entry.form !== "consumed") return [entry];
     const groups = [...entry.groups];
     return groups.some((group) => encloses(group, reader)) ? NONE : groups.flatMap((group) => group.members);
+  }
+
+  #matchesOf(addresses: readonly Identity[], reader: NodeGroup): readonly Draft[] {
+    let drafts = this.#matches.get(addresses);
+    if (drafts) return drafts;
+    drafts = [...new Set(concatMap(addresses, (address) => this.#objectsOf(address, reader)))];
+    // Which objects a component stands for depends on the reader.
+    if (addresses.every((address) => this.#find(address)?.form !== "consumed"))
+      this.#matches.set(addresses, drafts);
+    return drafts;
   }
 
   #find(identity: Identity): Produced | undefined {

@@ -26,14 +26,15 @@ export function runRef(
   }
 
   function bindingOf(reading: Reading): Binding {
-    if (reading.address) edges.push({ node: node.name, after: reading.address });
     const value = readiness ? world.onceReady(reading.value, readiness) : reading.value;
-    return new ReadingBinding({ ...reading, value }, schema);
+    return new ReadingBinding(value === reading.value ? reading : { ...reading, value }, schema);
   }
 
   if (!payload.hasSelector) {
     const name = getIn(value, NAME_PATH) as string | Unknown;
-    return bindingOf(world.read({ apiVersion, kind, namespace, name, origin: originAt(origin, NAME_PATH) }));
+    const reading = world.read({ apiVersion, kind, namespace, name, origin: originAt(origin, NAME_PATH) });
+    if (reading.address) edges.push({ node: node.name, after: reading.address });
+    return bindingOf(reading);
   }
   const selector = getIn(value, SELECTOR_PATH) ?? null;
   const found = world.select({
@@ -46,5 +47,7 @@ export function runRef(
   if (found instanceof Unknown) {
     return valueBinding(readiness ? world.eachOnceReady(found, readiness) : found, undefined);
   }
-  return collectionBinding(found.map(bindingOf), { source, path: node.path });
+  const { readings, addresses } = found;
+  if (addresses.length > 0) edges.push({ node: node.name, after: { addresses } });
+  return collectionBinding(readings.map(bindingOf), { source, path: node.path });
 }
