@@ -47,7 +47,7 @@ export async function reviewRevisions(
   const revisions = await resolveRevisions(checkout, wanted);
   const sides = { base: revisions.base, head: revisions.head };
   // The two sides have most of their sources in common.
-  const options = { ...given, cache: given.cache ?? new CompileCache() };
+  const options = { ...given, cache: given.cache ?? new CompileCache(), findCheckout: async () => checkout };
   const baseTree = treeOfCommit(checkout, revisions.base);
   const base = baseTree ? await openRevision(root, baseTree, options) : { isAbsent: true };
   const head = await openRevision(root, treeOfCommit(checkout, revisions.head), options);

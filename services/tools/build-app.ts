@@ -10,6 +10,7 @@ import { ALWAYS, digestOfFiles, KeptOutput, thisHour } from "./outputs.ts";
 import {
   encryptedOutput,
   missingTool,
+  nulInArgument,
   overLimit,
   toolFailure,
   unstableOutput,
@@ -88,6 +89,7 @@ async function build(
   inputs: Invocation["files"],
   kept: KeptOutput,
 ): Promise<Uint8Array | Problem> {
+  if (invocation.args.some((argument) => argument.includes("\0"))) return nulInArgument(request, invocation);
   const limits = { ...TOOL_LIMITS, ...request.limits };
   const clocks = request.tool === "helm" || invocation.runsHelm ? clocksFor(invocation) : undefined;
   const period = clocks?.some(({ pauseMs }) => pauseMs) ? thisHour() : ALWAYS;

@@ -2,7 +2,7 @@ import { OLDEST_HELM } from "./helm.ts";
 import { TOOL_LIMITS } from "./invocation.ts";
 import type { Program } from "./program.ts";
 import { runTool } from "./run-tool.ts";
-import { sandboxFor } from "./sandbox.ts";
+import { sandboxFor } from "./sandbox/choose.ts";
 
 /** What the operating system keeps a tool from, on this machine. */
 export interface Isolation {

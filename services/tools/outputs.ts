@@ -4,7 +4,7 @@ import { Memo } from "../compiler/cache/index.ts";
 import type { BuildRequest, Invocation } from "./invocation.ts";
 import { OutputCache } from "./output-cache.ts";
 import type { Program } from "./program.ts";
-import { sandboxFor } from "./sandbox.ts";
+import { sandboxFor } from "./sandbox/choose.ts";
 
 const inMemory = new LRUCache<string, Uint8Array>({
   maxSize: 128 * 1024 * 1024,

@@ -5,9 +5,10 @@ import { KUSTOMIZATION_FILES } from "../compiler/kubernetes/index.ts";
 import { type Span, wholeFile } from "../compiler/model/index.ts";
 import { PublicWords } from "./complaint/public-words.ts";
 import { retell } from "./complaint/retell.ts";
-import { MAX_OUTPUT_BYTES } from "./execute.ts";
 import { OLDEST_HELM } from "./helm.ts";
 import type { BuildRequest, Invocation, ToolLimits } from "./invocation.ts";
+import { MAX_OUTPUT_BYTES } from "./sandbox/execute.ts";
+import { quoteForShell } from "./sandbox/shell.ts";
 
 export function missingTool(request: BuildRequest, invocation: Invocation, tool = request.tool): Problem {
   const { app } = request;
@@ -35,6 +36,15 @@ export function overLimit(
     message: `${request.tool} was stopped, as building app ${request.app.name} took more than ${amounts[limit]}.`,
     at: mainFile(request, invocation),
     hint: "Look for a loop without end, or split the app.",
+  };
+}
+
+export function nulInArgument(request: BuildRequest, invocation: Invocation): Problem {
+  return {
+    code: "tool-failed",
+    message: `A name or a parameter of app ${request.app.name} holds a NUL character, which ${request.tool} cannot be given.`,
+    at: mainFile(request, invocation),
+    hint: "Remove the character, or put the value in a values file.",
   };
 }
 
@@ -107,10 +117,6 @@ function argumentsToShow({ args, files }: Invocation): string[] {
 /** What is assigned on helm's command line may be a secret. */
 function withoutValue(argument: string): string {
   return argument.replace(/^(--set(?:-string)?=[^=]*=).*/s, "$1...");
-}
-
-function quoteForShell(argument: string): string {
-  return /^[\w./=-]+$/.test(argument) ? argument : `'${argument.replaceAll("'", "'\\''")}'`;
 }
 
 /** A template, as in `web/templates/service.yaml:12:5`. The first step is the chart's name. */

@@ -18,6 +18,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { packChart } from "../../services/remotes/index.ts";
 import { clocksFor } from "../../services/tools/clocks.ts";
 import { OutputCache } from "../../services/tools/output-cache.ts";
+import { Shell } from "../../services/tools/sandbox/shell.ts";
 import { EXECUTABLE, preapply } from "../support/cli.ts";
 import { Dice } from "../support/dice.ts";
 import { temporaryFolder, writeFiles } from "../support/files.ts";
@@ -133,14 +134,18 @@ describeWith(["helm", "kustomize"], "the cache of builds", () => {
     const started = [];
     const note = ({ process }) => started.push(process);
     subscribe("child_process", note);
+    // Where the system allows a whole sandbox, a shell in it starts helm.
+    const inShell = vi.spyOn(Shell.prototype, "run").mockClear();
+    onTestFinished(() => inShell.mockRestore());
     const { stdout } = await preapply(["render", "--format=json", "--cache", cache], {
       cwd,
       env: { PATH: toolsPath() },
     }).finally(() => unsubscribe("child_process", note));
-    return {
-      ...JSON.parse(stdout),
-      builds: started.filter(({ spawnargs }) => spawnargs.includes("template")).length,
-    };
+    const commands = [
+      ...started.map(({ spawnargs }) => spawnargs),
+      ...inShell.mock.calls.map(([command]) => command.split(" ")),
+    ];
+    return { ...JSON.parse(stdout), builds: commands.filter((words) => words.includes("template")).length };
   }
 
   it("builds a chart twice only if it could differ", async () => {

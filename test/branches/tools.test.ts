@@ -215,6 +215,19 @@ describeWith(["helm"], "a Helm chart as an app", () => {
     expect(requests).toBe(0);
   });
 
+  it("is refused a parameter that no program can be given", async () => {
+    const diagnostics = new Diagnostics();
+    const request = {
+      tree: folderTree(temporaryFolder({ "Chart.yaml": chart("a") })),
+      app: { name: "a", folder: "" },
+      tool: "helm",
+      variables: { PATH: dirname(programPath("helm")) },
+      assignments: [{ flag: "set", name: "word", value: "a\0b" }],
+    };
+    await buildApp(request, diagnostics);
+    expect(diagnostics.all).toMatchObject([{ code: "tool-failed", message: expect.stringContaining("NUL") }]);
+  });
+
   it("is still checked against a schema of its own", async () => {
     const { diagnostics } = await renderChart({ "cache/values.schema.json": '{ "required": ["size"] }' });
     expect(diagnostics).toMatchObject([{ code: "tool-failed", message: expect.stringContaining("size") }]);

@@ -1,7 +1,14 @@
 import { execFile } from "node:child_process";
-import { MachineFault } from "../base/index.ts";
+import { availableParallelism } from "node:os";
+import { limiter, MachineFault } from "../../base/index.ts";
 
 export const MAX_OUTPUT_BYTES = 256 * 2 ** 20;
+
+/** A shell's status for a program that it could not run. Those above it stand for signals. */
+export const NOT_RUN = 126;
+
+/** Every run of a tool goes through this. */
+export const onFreeCore = limiter(availableParallelism());
 
 export interface Command {
   /** The program's path, and then its arguments. */
@@ -37,10 +44,19 @@ export function execute({ words, cwd, env }: Command, timeout: number): Promise<
         };
         if (error?.code === "ERR_CHILD_PROCESS_STDIO_MAXBUFFER") resolve({ ...exit, passedLimit: "output" });
         else if (error?.killed) resolve({ ...exit, passedLimit: "time" });
-        else if (error?.syscall) reject(new MachineFault(`${path} could not be started (${error.code}).`));
+        else if (error?.syscall) reject(notStarted(path, error));
         else resolve(exit);
       },
     );
     child.stdin?.end();
   });
+}
+
+export function notStarted(path: string, { code }: Error & { readonly code?: unknown }): MachineFault {
+  return new MachineFault(`${path} could not be started (${code}).`);
+}
+
+/** A message must not show the temporary folder. */
+export function withRelativePaths(exit: Exit, cwd: string): Exit {
+  return { ...exit, errorText: exit.errorText.replaceAll(`${cwd}/`, "").replaceAll(cwd, ".") };
 }

@@ -2,6 +2,7 @@ import {
   lstatSync,
   mkdirSync,
   mkdtempSync,
+  readdirSync,
   realpathSync,
   statSync,
   unlinkSync,
@@ -10,24 +11,20 @@ import {
 import { rm, rmdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { MachineFault } from "../base/index.ts";
+import { MachineFault } from "../../base/index.ts";
 
 /**
- * A temporary folder that holds all that a tool is given. It notes what is put there, because a search for
- * what to remove would add a twentieth to the cost of a small build.
+ * A temporary folder that notes what is put there, because a search for what to remove would add a twentieth to
+ * the cost of a small build.
  */
-export class WorkFolder {
+export class TemporaryFolder {
   readonly root: string;
-  /** The tool's working directory, and its empty home, as paths from `root`. */
-  readonly cwd: string;
-  readonly home = "home";
   /** Each after the one that holds it. */
   readonly #folders = new Set<string>();
   readonly #files: string[] = [];
 
-  constructor(cwd: string) {
-    this.root = realpathSync.native(mkdtempSync(join(tmpdir(), "preapply-build-")));
-    this.cwd = cwd;
+  constructor(parent = tmpdir()) {
+    this.root = realpathSync.native(mkdtempSync(join(parent, "preapply-build-")));
     this.#folders.add(this.root);
   }
 
@@ -48,6 +45,19 @@ export class WorkFolder {
     writeFileSync(file, content);
     this.#files.push(file);
     return file;
+  }
+
+  /** Whether it holds what was put there, and nothing else. */
+  isAsNoted(): boolean {
+    try {
+      const found = [...this.#folders].flatMap((folder) =>
+        readdirSync(folder).map((name) => join(folder, name)),
+      );
+      const noted = new Set([...this.#folders, ...this.#files]);
+      return found.length === noted.size - 1 && found.every((path) => noted.has(path));
+    } catch {
+      return false;
+    }
   }
 
   async remove(): Promise<void> {
@@ -82,36 +92,49 @@ export class UnwritableName extends Error {
 
 const NAME_ERRORS = ["ENAMETOOLONG", "EEXIST", "ENOTDIR", "EISDIR", "EILSEQ"];
 
-/** Does some work in a private copy of the files. Whatever the system refuses on the way is a `MachineFault`. */
+/** The folder that holds all that one run of a tool is given. */
+export interface WorkFolder {
+  readonly root: string;
+  /** The tool's working directory, and its empty home, as paths from `root`. */
+  readonly cwd: string;
+  readonly home: string;
+}
+
+/** Does some work in a private copy of the files, which is made in `parent`. */
 export async function withWorkFolder<Result>(
   files: Files,
+  parent: string,
   work: (folder: WorkFolder) => Promise<Result>,
 ): Promise<Result> {
-  let folder: WorkFolder | undefined;
+  const folder = new TemporaryFolder(parent);
   try {
-    folder = new WorkFolder(join("project", ...Array(levelsAbove(files)).fill("inner")));
-    folder.addFolder(folder.home);
-    copyFiles(folder, files);
-    const result = await work(folder);
+    const cwd = join("project", ...Array(levelsAbove(files)).fill("inner"));
+    const home = "home";
+    folder.addFolder(home);
+    copyFiles(folder, cwd, files);
+    const result = await work({ root: folder.root, cwd, home });
     // A chart that lost some of its templates meanwhile builds without complaint, and gives too few objects.
-    for (const path of files.keys()) statSync(join(folder.root, folder.cwd, path));
+    for (const path of files.keys()) statSync(join(folder.root, cwd, path));
     return result;
-  } catch (error) {
-    if (!(error instanceof Error && "syscall" in error)) throw error;
-    const [reason] = error.message.split(",");
-    throw new MachineFault(`A build could not use the temporary folder (${reason}): ${tmpdir()}`, {
-      cause: error,
-    });
   } finally {
-    await folder?.remove();
+    await folder.remove();
   }
 }
 
-function copyFiles(folder: WorkFolder, files: Files): void {
-  folder.addFolder(folder.cwd);
+/** Whatever the system refuses in a temporary folder is a fault of the machine. */
+export function asMachineFault(error: unknown): unknown {
+  if (!(error instanceof Error && "syscall" in error)) return error;
+  const [reason] = error.message.split(",");
+  return new MachineFault(`A build could not use the temporary folder (${reason}): ${tmpdir()}`, {
+    cause: error,
+  });
+}
+
+function copyFiles(folder: TemporaryFolder, cwd: string, files: Files): void {
+  folder.addFolder(cwd);
   for (const [path, bytes] of files) {
     try {
-      folder.addFile(join(folder.cwd, path), bytes);
+      folder.addFile(join(cwd, path), bytes);
     } catch (error) {
       throw NAME_ERRORS.includes((error as NodeJS.ErrnoException).code ?? "")
         ? new UnwritableName(path)
