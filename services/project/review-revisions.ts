@@ -76,12 +76,15 @@ export async function reviewRevisions(
     );
   }
   const now = options.now ?? new Date();
-  const files = {
-    paths: (await pathsBetween(checkout, revisions)).filter((path) => path !== options.config?.path),
-    base: baseTree,
-    head: head.project.tree,
-    unreviewed: [head, base].flatMap(({ project }) => (project ? environmentsOutside(names, project) : [])),
-  };
+  const trees = { base: baseTree, head: head.project.tree };
+  const unreviewed = [head, base].flatMap(({ project }) =>
+    project ? environmentsOutside(names, project) : [],
+  );
+  const files = pathsBetween(checkout, revisions).then((paths) => ({
+    ...trees,
+    unreviewed,
+    paths: paths.filter((path) => path !== options.config?.path),
+  }));
   const { environments, unread } = await reviewChange({
     environments: changes,
     files,

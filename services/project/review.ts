@@ -56,8 +56,8 @@ export interface MergeTarget {
 
 export interface Change {
   readonly environments: readonly EnvironmentChange[];
-  /** Absent if two publications are compared, rather than two revisions of the sources. */
-  readonly files?: ChangedFiles;
+  /** Absent if two publications are compared, rather than two revisions of the sources. They are needed only after the renders. */
+  readonly files?: ChangedFiles | Promise<ChangedFiles>;
   /** True until the change is merged. Its head is then held to the base's policy as well as its own. */
   readonly isProposed: boolean;
   /** Both sides must see one time, or an approval could expire between them. */
@@ -78,16 +78,22 @@ export interface ReviewedChange {
  * find the two sides in a clone, and the service finds them in its mirror.
  */
 export async function reviewChange(change: Change): Promise<ReviewedChange> {
+  const [rendered, files] = await Promise.all([renderPairs(change), change.files]);
+  const pairs = rendered.map((pair) => ({ ...pair, changedPaths: files?.paths }));
+  const { reviewEnvironments } = await import("../review/index.ts");
+  const unread = files ? await findUnread(files, pairs, change.now) : [];
+  return { environments: reviewEnvironments(pairs, change.memo), unread, pairs };
+}
+
+async function renderPairs(change: Change): Promise<RenderPair[]> {
   const pairs: RenderPair[] = [];
   // A floating remote source is looked up once, or it could move between the two sides.
   const lookups: Lookups = new Map();
   for (const environment of change.environments) {
     const pair = await renderBehindGate(environment, change, lookups);
-    if (pair.base || pair.head) pairs.push({ ...pair, changedPaths: change.files?.paths });
+    if (pair.base || pair.head) pairs.push(pair);
   }
-  const { reviewEnvironments } = await import("../review/index.ts");
-  const unread = change.files ? await findUnread(change.files, pairs, change.now) : [];
-  return { environments: reviewEnvironments(pairs, change.memo), unread, pairs };
+  return pairs;
 }
 
 type Lookups = RemoteAccess["lookups"];
