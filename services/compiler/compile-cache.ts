@@ -2,10 +2,15 @@ import { LRUCache } from "lru-cache";
 import { FileSnapshot, Memo } from "./cache/index.ts";
 import type { CompileInput } from "./input.ts";
 import type { EnvironmentSettings, InputFile } from "./model/index.ts";
+import type { Compilation } from "./render.ts";
+import { isSameInput } from "./same-input.ts";
 import { ExpansionCache, RENDERS_KEPT } from "./stages/expand/index.ts";
 
 /** A pull request can name any number of environments. */
 const ENVIRONMENTS_KEPT = 64;
+
+/** A base and a head. */
+const WHOLE_RENDERS_KEPT = 2;
 
 interface CachedEnvironment {
   /** Set if it is a preview. */
@@ -13,6 +18,8 @@ interface CachedEnvironment {
   /** Those of its last few renders, the newest first. */
   snapshots: readonly FileSnapshot[];
   readonly expansions: ExpansionCache;
+  /** The last that the input alone decided, the newest first. */
+  renders: readonly { readonly input: CompileInput; readonly render: Compilation }[];
 }
 
 /** What one render works with. */
@@ -21,14 +28,18 @@ interface OpenedCache {
   readonly input: CompileInput;
   readonly memo: Memo;
   readonly expansions: ExpansionCache;
+  /** The render of the same input, if that was one of the last. */
+  readonly known: Compilation | undefined;
+  keep(render: Compilation): void;
 }
 
 /**
  * All that the compiler keeps between renders. It only saves work: a render with a cache equals one without.
  * One cache can serve every environment and revision of a project.
  *
- * Files are copied and compared by content, so the caller may reuse or rewrite its buffers. Renders share
- * their unchanged objects with the cache and with each other, so a render must not be modified.
+ * Files are copied and compared by content, so the caller may reuse or rewrite its buffers. The rest of
+ * an input is kept as it is, and renders share their unchanged objects with the cache and with each other. So
+ * neither an input nor a render may be modified.
  *
  * The cache holds the files of the last few renders of each environment, and what was computed from those
  * files. Dropping it frees all of that.
@@ -46,32 +57,36 @@ export class CompileCache {
   }
 
   /** Starts a render. Only `compile` calls it. */
-  open(input: CompileInput): OpenedCache {
-    const environment = this.#environmentFor(input.environment);
+  open(given: CompileInput): OpenedCache {
+    const environment = this.#environmentFor(given.environment);
     // This one comes first, as the most recently used. The others let environments share a parsed file.
     const earlier = [...this.#environments.values()].flatMap(({ snapshots }) => snapshots);
     const snapshot = new FileSnapshot();
     environment.snapshots = [snapshot, ...environment.snapshots].slice(0, RENDERS_KEPT);
-    environment.expansions.startRender();
-    return {
-      input: mapFiles(input, (file) => snapshot.add(file, earlier)),
-      memo: this.#memo,
-      expansions: environment.expansions,
-    };
+    const input = mapFiles(given, (file) => snapshot.add(file, earlier));
+    const same = environment.renders.find((kept) => isSameInput(kept.input, input));
+    if (!same) environment.expansions.startRender();
+
+    function keep(render: Compilation): void {
+      if (render.usesExternalState) return;
+      const others = environment.renders.filter((kept) => kept !== same);
+      environment.renders = [{ input, render }, ...others].slice(0, WHOLE_RENDERS_KEPT);
+    }
+    return { input, memo: this.#memo, expansions: environment.expansions, known: same?.render, keep };
   }
 
   #environmentFor({ name, branch, pullRequest }: EnvironmentSettings): CachedEnvironment {
     const key = JSON.stringify([name, branch]);
     let environment = this.#environments.get(key);
     if (!environment) {
-      environment = { pullRequest, snapshots: [], expansions: new ExpansionCache(this.#memo) };
+      environment = { pullRequest, snapshots: [], renders: [], expansions: new ExpansionCache(this.#memo) };
       this.#environments.set(key, environment);
     }
     return environment;
   }
 }
 
-/** Charts and the sources of other environments are left as they are, since nothing that is cached reads them. */
+/** Charts are left as they are, since nothing that is cached reads them. */
 export function mapFiles(input: CompileInput, replace: (file: InputFile) => InputFile): CompileInput {
   const apps = input.apps.map((app) => ({
     ...app,
@@ -89,6 +104,7 @@ export function mapFiles(input: CompileInput, replace: (file: InputFile) => Inpu
     observed,
     reported: input.reported && replace(input.reported),
     policies: input.policies?.map(replace),
+    otherSources: input.otherSources?.map(replace),
     base: typeof base === "object" ? { ...base, policies: base.policies?.map(replace) } : base,
   };
 }

@@ -5,6 +5,7 @@ import type { CompileInput } from "./input.ts";
 import { type HeldApp, ignoreProgress, type OnProgress } from "./model/index.ts";
 import type { Compilation, PendingRender } from "./render.ts";
 import { runStages, type StagesResult } from "./run-stages.ts";
+import type { ExpansionCache } from "./stages/expand/index.ts";
 import { appOfDiagnostic, HeldApps } from "./stages/hold/index.ts";
 import { reportDiagnostics } from "./stages/report/index.ts";
 
@@ -21,7 +22,18 @@ export function compile(
   cache = new CompileCache(),
   onProgress: OnProgress = ignoreProgress,
 ): Compilation | PendingRender {
-  const { input, memo, expansions } = cache.open(given);
+  const { input, memo, expansions, known, keep } = cache.open(given);
+  const result = known ?? compileAnew(input, expansions, memo, onProgress);
+  if (!("requests" in result)) keep(result);
+  return result;
+}
+
+function compileAnew(
+  input: CompileInput,
+  expansions: ExpansionCache,
+  memo: Memo,
+  onProgress: OnProgress,
+): Compilation | PendingRender {
   const run = (stagesInput: CompileInput): StagesResult | PendingRender =>
     runStages(stagesInput, expansions, memo, onProgress);
 

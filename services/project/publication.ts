@@ -59,9 +59,9 @@ export async function planPublication(given: PublicationRequest): Promise<Public
 
   // Holding an app changes what the others read, which may make them delete or deliver something else in turn.
   let published = render;
-  const held: HeldApp[] = [];
+  let held: readonly HeldApp[] = [];
   while (more.length > 0) {
-    held.push(...more);
+    held = [...held, ...more];
     published = await compileInput({ ...input, holding: { apps: held } }, request);
     if (published.held.length === 0 || !isHoldable(published)) return stopped;
     const refused = (await guard(published)).filter(isRefused);

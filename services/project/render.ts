@@ -55,7 +55,7 @@ async function compileWithAnswers(gathered: CompileInput, request: RenderRequest
   // Even a single render needs a cache, so that a second attempt repeats only what the answers changed.
   const { cache = new CompileCache(), withProgress = withoutProgress } = request;
   const { environment, limits } = gathered;
-  const charts = new Map<string, BuiltChart>();
+  let charts: ReadonlyMap<string, BuiltChart> = new Map();
   const chartFiles = new Map<string, Uint8Array>();
   const recorded = { ...request, tree: notingReads(request.tree, chartFiles) };
 
@@ -64,8 +64,7 @@ async function compileWithAnswers(gathered: CompileInput, request: RenderRequest
     const input = { ...gathered, charts, filesRead: [...(gathered.filesRead ?? []), ...chartFiles.keys()] };
     const result = withProgress(environment.name, (onProgress) => compile(input, cache, onProgress));
     if (!("requests" in result)) return result;
-    for (const [id, chart] of await answerRequests(result.requests, recorded, gathered))
-      charts.set(id, chart);
+    charts = new Map([...charts, ...(await answerRequests(result.requests, recorded, gathered))]);
   }
   throw new Refusal({
     code: "limit-exceeded",

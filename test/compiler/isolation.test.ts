@@ -23,8 +23,8 @@ function newFiles() {
   };
 }
 
-function render({ library, source, values }, cache?: CompileCache, environment = "prod") {
-  const input: CompileInput = {
+function inputOf({ library, source, values }, environment = "prod"): CompileInput {
+  return {
     environment: { ...DEFAULT_ENVIRONMENT, name: environment },
     environmentNames: ["prod", "test"],
     apps: [{ name: "app", folder: "app", sources: [source], values: [{ file: values, shared: true }] }],
@@ -35,7 +35,10 @@ function render({ library, source, values }, cache?: CompileCache, environment =
     now: new Date(0),
     limits: DEFAULT_LIMITS,
   };
-  const { objects, diagnostics } = compile(input, cache);
+}
+
+function render(files, cache?: CompileCache, environment = "prod", fields = {}) {
+  const { objects, diagnostics } = compile({ ...inputOf(files, environment), ...fields }, cache);
   expect(diagnostics).toEqual([]);
   return Object.fromEntries(objects.map(({ address, manifest }) => [address.name, manifest]));
 }
@@ -71,10 +74,43 @@ it("shares no object between two renders that have no cache", () => {
 
 it("reuses an object whose files were read again into new buffers", () => {
   const cache = new CompileCache();
-  const [first, second] = [render(newFiles(), cache), render(newFiles(), cache)];
+  const first = render(newFiles(), cache);
+  const second = render(newFiles(), cache, "prod", { filesRead: ["another"] });
 
   expect(second.plain).toBe(first.plain);
   expect(second.made).toBe(first.made);
+});
+
+describe("a whole render", () => {
+  const withFields = (fields: object): CompileInput => ({ ...inputOf(newFiles()), ...fields });
+
+  it("is given again for an equal input, at any time, while a base and a head take turns", () => {
+    const cache = new CompileCache();
+    const base = compile(withFields({}), cache);
+    for (const value of ["one", "two", "three"]) {
+      expect(compile(withFields({ overrides: [{ field: "word", value }] }), cache)).not.toBe(base);
+      expect(compile(withFields({ now: new Date() }), cache)).toBe(base);
+    }
+  });
+
+  it.each([
+    ["a setting", { environment: { ...DEFAULT_ENVIRONMENT, name: "prod", ordering: "kpt" } }],
+    ["a limit", { limits: { ...DEFAULT_LIMITS, objects: 1 } }],
+    ["a set", { flattened: new Set(["/ConfigMap/shop/made"]) }],
+    ["the last publication", { previous: { apps: [], objects: [], records: new Map() } }],
+  ])("is made anew when %s differs", (_, fields) => {
+    const cache = new CompileCache();
+    const first = compile(withFields({ flattened: new Set(["other"]) }), cache);
+    expect(compile(withFields({ flattened: new Set(["other"]), ...fields }), cache)).not.toBe(first);
+  });
+
+  it("is made anew when another environment's source is rewritten in its buffer", () => {
+    const cache = new CompileCache();
+    const other = { path: "other.yaml", bytes: Buffer.from("field.knot8.io/old: /a") };
+    const first = compile(withFields({ otherSources: [other] }), cache);
+    other.bytes.write("new", other.bytes.indexOf("old"));
+    expect(compile(withFields({ otherSources: [other] }), cache)).not.toBe(first);
+  });
 });
 
 it("parses a file once for two environments, and expands it for each", () => {
