@@ -8,7 +8,7 @@ import { findDefaultBranch } from "./default-branch.ts";
 import { type Gate, passGates } from "./gates/pass-gates.ts";
 import { readStoredReport, type StoredReport } from "./reports/stored.ts";
 import { namesBranch, pinnedRevisions, resolveSources } from "./sources.ts";
-import { readStates, STATE_FORMAT, type State, type StateRecord } from "./state.ts";
+import { newerFormat, readStates, STATE_FORMAT, type State, type StateRecord } from "./state.ts";
 import { areSameSources, type Sources } from "./tasks/sources.ts";
 import type { EnvironmentOutline, Outline } from "./tasks/tasks.ts";
 import { unlessRewound } from "./trust.ts";
@@ -138,7 +138,7 @@ export async function targetsOf(
         ...(environment.isReviewOnly ? [] : checkBranch(context, refs, branch, pins)),
         ...(branch.startsWith(PREVIEW_BRANCH_PREFIX) ? [keptForPreviews(branch)] : []),
         ...resolved.errors,
-        ...(state && state.format > STATE_FORMAT ? [newerState(name)] : []),
+        ...(state && state.format > STATE_FORMAT ? [newerFormat(STATE_PREFIX + name).diagnostic] : []),
       ],
     });
   }
@@ -225,14 +225,6 @@ function keptForPreviews(branch: string): ReportedDiagnostic {
   const message = `The branch "${branch}" is named like a pull request's preview, which would overwrite it.`;
   const hint = `Choose another in ${PROJECT_FILE}.`;
   return inProjectFile(unlocated("error", { code: "branch-not-allowed", message, hint }));
-}
-
-function newerState(name: string): ReportedDiagnostic {
-  return unlocated("error", {
-    code: "newer-state",
-    message: `${STATE_PREFIX}${name} was written by a newer preapply, in a format that this one cannot read.`,
-    hint: "Upgrade preapply.",
-  });
 }
 
 function inProjectFile(diagnostic: ReportedDiagnostic): ReportedDiagnostic {

@@ -6,6 +6,7 @@ import {
   readHeldTrailers,
   readPinnedTrailers,
 } from "../branch/index.ts";
+import { Refusal } from "../compiler/diagnostics/index.ts";
 import { type Commit, type Refs, type Repository, STATE_PREFIX, writeCommit } from "../git/index.ts";
 
 export const STATE_FORMAT = 1;
@@ -167,4 +168,13 @@ export async function writeState(
   const parents = [record.deployCommit, ...(last && !last.distrust ? [last.commit] : [])];
   const commit = await writeCommit(repository, { parents, message: lines.join("\n") });
   return { commit, format: STATE_FORMAT, record };
+}
+
+/** For any ref that preapply keeps. */
+export function newerFormat(ref: string): Refusal {
+  return new Refusal({
+    code: "newer-state",
+    message: `${ref} was written by a newer preapply, in a format that this one cannot read.`,
+    hint: "Upgrade preapply.",
+  });
 }

@@ -1,11 +1,12 @@
 import { EMPTY_REPORT, REPORT_FILES, type Report, reportRef, writeReport } from "../../branch/index.ts";
-import { hasErrors, Refusal } from "../../compiler/diagnostics/index.ts";
+import { hasErrors } from "../../compiler/diagnostics/index.ts";
 import { RemoteError, writeCommit } from "../../git/index.ts";
 import { DiagnosticsError } from "../../project/index.ts";
 import { chooseTarget } from "../choose-target.ts";
 import type { PublishContext } from "../context.ts";
 import { pushDeclined } from "../publish.ts";
 import { type DeployTarget, type RemoteState, readRemoteState } from "../remote-state.ts";
+import { newerFormat } from "../state.ts";
 import { reportMessage } from "./stored.ts";
 
 export interface UpdatedReport {
@@ -34,7 +35,7 @@ export async function updateReport(
     if (hasErrors(remote.outline.diagnostics)) throw new DiagnosticsError(remote.outline.diagnostics);
     const target = chooseTarget(remote.targets, environment);
     const { name, reported } = target;
-    if (reported?.problem === "newer") throw newerReport(name);
+    if (reported?.problem === "newer") throw newerFormat(reportRef(name));
 
     const earlier = reported?.report ?? EMPTY_REPORT;
     const report = await change(earlier, target);
@@ -53,12 +54,4 @@ export async function updateReport(
     if (result.outcome === "pushed") return { remote, target, report, hasChanged, commit };
   }
   throw new RemoteError(`Something else moved the report's ref during each of ${MAX_ROUNDS} attempts.`);
-}
-
-function newerReport(name: string): Refusal {
-  return new Refusal({
-    code: "newer-state",
-    message: `${reportRef(name)} was written by a newer preapply, in a format that this one cannot read.`,
-    hint: "Upgrade preapply.",
-  });
 }

@@ -129,7 +129,8 @@ async function mergeTargetOf(
   previous: BranchPublication | undefined,
 ): Promise<MergeTarget> {
   const contents = (await publicationAt(workspace, head)) ?? previous;
-  const owner = previous && { ...previous, files: new Set([...previous.files, ...(contents?.files ?? [])]) };
+  const isEdited = previous && contents && contents !== previous;
+  const owner = isEdited ? { ...previous, files: new Set([...previous.files, ...contents.files]) } : previous;
   return {
     branch: { files: await filesAt(workspace, head), owner },
     contents,

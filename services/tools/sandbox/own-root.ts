@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { ToolLimits } from "../invocation.ts";
 import type { Program } from "../program.ts";
 import { type Exit, onFreeCore, withRelativePaths } from "./execute.ts";
 import { limitCommands, type Sandbox, SHELL, type ToolRun, variablesOf } from "./sandbox.ts";
@@ -44,10 +45,6 @@ export class OwnRoot {
     this.#hasSucceeded = false;
     const { unshare } = this.#sandbox;
     const { name, helper, searchPath } = this.#program;
-    const setUp = this.#shell ? "" : this.#setUp(run);
-    const shell = this.#shell ?? new Shell([unshare, ...NAMESPACES, "--", SHELL]);
-    this.#shell = shell;
-
     const exit = await withWorkFolder(run.files, this.#folder.root, async (folder) => {
       const cwd = join("/", basename(folder.root), folder.cwd);
       const home = join("/", basename(folder.root), folder.home);
@@ -56,8 +53,8 @@ export class OwnRoot {
       // A second user namespace takes away the tool's right to undo the mounts.
       const enter = [unshare, "--user", `--root=${this.#folder.root}`, `--wd=${cwd}`, "--"];
       const words = [...enter, `/bin/${name}`, ...run.args].map(quoteForShell);
-      const command = setUp + [...assignments, ...words].join(" ");
-      return withRelativePaths(await onFreeCore(() => shell.run(command, run.limits.timeMs)), cwd);
+      const command = [...assignments, ...words].join(" ");
+      return withRelativePaths(await onFreeCore(() => this.#runInShell(command, run.limits)), cwd);
     });
     this.#hasSucceeded = exit.status === 0;
     return exit;
@@ -68,8 +65,15 @@ export class OwnRoot {
     await this.#folder.remove();
   }
 
-  /** Makes a place for all that is mounted, and gives the commands that mount it. The mounts exist only for the shell. */
-  #setUp({ limits }: ToolRun): string {
+  #runInShell(command: string, { memoryBytes, timeMs }: ToolLimits): Promise<Exit> {
+    if (this.#shell) return this.#shell.run(command, timeMs);
+    const setUp = `${limitCommands(this.#program, memoryBytes)} ${this.#prepareMounts()}`;
+    this.#shell = new Shell([this.#sandbox.unshare, ...NAMESPACES, "--", SHELL]);
+    return this.#shell.run(`${setUp} && ${command}`, timeMs);
+  }
+
+  /** Makes a place for all that is mounted, and gives the command that mounts it. The mounts exist only for the shell. */
+  #prepareMounts(): string {
     const folder = this.#folder;
     const { mount, needsLibraries } = this.#sandbox;
     const { helper } = this.#program;
@@ -82,8 +86,7 @@ export class OwnRoot {
     ];
     const rows = mounts.map((row) => `${row.map(tableField).join(" ")} none rbind\n`);
     const table = folder.addFile("fstab", rows.join(""));
-    const limit = limitCommands(this.#program, limits.memoryBytes);
-    return `${limit} ${quoteForShell(mount)} --no-mtab --all --fstab ${quoteForShell(table)} </dev/null && `;
+    return `${quoteForShell(mount)} --no-mtab --all --fstab ${quoteForShell(table)} </dev/null`;
   }
 }
 

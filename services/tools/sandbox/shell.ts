@@ -16,7 +16,7 @@ export class Shell {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #ended: Promise<Exit["status"]>;
 
-  /** `words` start the shell, and ending that process must end all that the shell has started. */
+  /** The command must start a shell, and ending its process must end all that the shell has started. */
   constructor([path = "", ...args]: readonly string[]) {
     const child = spawn(path, args, { cwd: "/", env: {} });
     this.#child = child;
@@ -24,7 +24,7 @@ export class Shell {
       child.on("error", (error) => reject(notStarted(path, error)));
       child.on("close", (status, signal) => resolve(signal ?? status ?? 0));
     });
-    // Both are seen when the output ends early.
+    // `run` learns of either failure when the output ends early.
     this.#ended.catch(() => {});
     child.stdin?.on("error", () => {});
   }
