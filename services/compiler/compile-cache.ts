@@ -68,9 +68,11 @@ export class CompileCache {
     if (!same) environment.expansions.startRender();
 
     function keep(render: Compilation): void {
-      if (render.usesExternalState) return;
       const others = environment.renders.filter((kept) => kept !== same);
-      environment.renders = [{ input, render }, ...others].slice(0, WHOLE_RENDERS_KEPT);
+      // Without a new one to push them out, the old ones would stay for good.
+      environment.renders = render.usesExternalState
+        ? []
+        : [{ input, render }, ...others].slice(0, WHOLE_RENDERS_KEPT);
     }
     return { input, memo: this.#memo, expansions: environment.expansions, known: same?.render, keep };
   }

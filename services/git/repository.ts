@@ -90,7 +90,7 @@ export class Repository {
     };
   }
 
-  /** The content of every ordinary file of a commit, such as a deploy branch's head. Asking again gives the same map. */
+  /** The content of every ordinary file of a commit, such as a deploy branch's head. A recent commit gives the same map again. */
   async files(commit: string): Promise<ReadonlyMap<string, Uint8Array>> {
     const listing = await this.listing(commit);
     const files =

@@ -65,6 +65,7 @@ describe.runIf(whole.mount)("a root that serves one build after another", () => 
     ["printf 000; exit 1", { status: 1, text: "000" }],
     ["read line || printf 'no input'", { status: 0, text: "no input" }],
     ['echo "$PWD/a.yaml" >&2', { errorText: "a.yaml" }],
+    ['echo "$HOME" >&2', { errorText: "/home" }],
     ["kill -KILL $$", { status: "SIGKILL" }],
     ["i=0; while [ $((i += 1)) -le 3000 ]; do printf %0100d 0; done", { text: "0".repeat(300_000) }],
   ])("reports `%s` as a process of its own would", async (script, expected) => {
@@ -85,6 +86,16 @@ describe.runIf(whole.mount)("a root that serves one build after another", () => 
   it("is not used again once a build has left something in it", async () => {
     const exits = await many(() => run(whole, "echo /bin/*; : >/bin/left"));
     expect(new Set(exits.map(({ text }) => text))).toEqual(new Set(["/bin/sh\n"]));
+  });
+
+  it("lets no process of one build print into the output of a later one", async () => {
+    const wait = "i=0; while [ $((i += 1)) -le 10000 ]; do :; done";
+    const exits = await many((index) =>
+      run(whole, index % 2 === 0 ? `(${wait}; ${wait}; printf late) & printf own` : `${wait}; printf own`),
+    );
+    // A busy machine may let it print in time for its own build.
+    const others = exits.filter((_, index) => index % 2 === 1);
+    expect(others.map(({ text }) => text)).toEqual(others.map(() => "own"));
   });
 
   it("ends all that a build started at the time limit, and spares the other builds", async () => {

@@ -172,8 +172,32 @@ it("does so too for an app whose neighbours change", async () => {
   expect(reused).toBeGreaterThan(300);
 });
 
+it("does so too for many Graphs that share a selector, of which some are edited", async () => {
+  const names = Array.from({ length: 33 }, (_, index) => `tenant-${index}`);
+  const selecting = (name: string, port: number) =>
+    named(
+      name,
+      { id: "all", ref: refTo("ConfigMap", { selector: {} }) },
+      {
+        id: "it",
+        template: {
+          ...refTo("Service", { name, labels: { count: "${string(size(all))}" } }),
+          spec: { ports: [{ port }] },
+        },
+      },
+    );
+  const versions = {
+    "preapply.yaml": ["version: 1\napps: [apps/*]\nenvironments: { e: {} }\nordering: flux"],
+    "apps/a/all.yaml": [documents(...names.map((name) => configMap(name, {}, { namespace: "shop" })))],
+    ...Object.fromEntries(
+      names.map((name) => [`apps/a/${name}.yaml`, [80, 81].map((port) => documents(selecting(name, port)))]),
+    ),
+  };
+  expect((await editAtRandom(versions, [], 1)).published).toBe(12);
+});
+
 /** Compares the two renders after each edit, and counts those that had objects and those that reused some. */
-async function editAtRandom(versions: typeof VERSIONS, examples: [string, number][][] = []) {
+async function editAtRandom(versions: typeof VERSIONS, examples: [string, number][][] = [], numRuns = 40) {
   const nothing = folderTree(temporaryFolder());
   const counts = { reused: 0, published: 0 };
 
@@ -212,7 +236,7 @@ async function editAtRandom(versions: typeof VERSIONS, examples: [string, number
         last = warm;
       }
     }),
-    { seed: 3, numRuns: 40, examples: examples.map((example) => [example]) },
+    { seed: 3, numRuns, examples: examples.map((example) => [example]) },
   );
   return counts;
 }

@@ -33,12 +33,3 @@ it("tests only the runs that have changed", () => {
   memo.filter(ITEMS.with(4, { app: "b", number: 9 }), test);
   expect(tested).toEqual([3, 9]);
 });
-
-it("keeps the last two results for a subject, so that a base and a head can take turns", () => {
-  const memo = new Memo();
-  const computed = [];
-  const compute = (_subject, side) => computed.push(side);
-  for (const side of ["base", "head", "base", "head", "other", "head", "base"])
-    memo.call(compute, ITEMS, side);
-  expect(computed).toEqual(["base", "head", "other", "base"]);
-});

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { configMap, graph, refTo, rendered, service } from "./support.ts";
+import { configMap, graph, refTo, renderAll, rendered, service } from "./support.ts";
 
 const WAVE = "argocd.argoproj.io/sync-wave";
 const TENANTS = Array.from({ length: 40 }, (_, index) => `tenant-${index}`);
@@ -45,6 +45,27 @@ describe("Graphs that select objects of one kind", () => {
     );
     expect(find(result, "Service", "gold").count).toBe("2");
     expect(find(result, "Service", "free").count).toBe("1");
+  });
+
+  it("are not expanded again for patches on objects that they could never match", async () => {
+    const account = (step: number, word: string) =>
+      refTo("ServiceAccount", { name: `step-${step}`, namespace: "shop", labels: { word } });
+    const word = "${before.metadata.labels.word}";
+    const chain = TENANTS.map((name, step) =>
+      named(
+        name,
+        { id: "before", ref: refTo("ServiceAccount", { name: `step-${step}` }) },
+        { id: "next", template: account(step + 1, word) },
+        { id: "note", patch: configMap(`elsewhere-${step}`, { word }) },
+      ),
+    );
+    const { errors } = await renderAll(
+      account(0, "a"),
+      settings("a", "gold"),
+      ...chain,
+      counter("count", "gold"),
+    );
+    expect(errors.map(({ code }) => code)).not.toContain("value-cycle");
   });
 
   it("do not wait for an object of their own that the shared selector matches", async () => {

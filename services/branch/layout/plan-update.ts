@@ -74,23 +74,24 @@ interface Comparison {
 
 function compareFiles({ existing, previous, next }: BranchUpdate, memo: Memo): Comparison {
   const folders = foldersOf(existing, memo);
-  const write = concatMap(next, ([name, files]) => memo.call(differingFiles, files, folders.get(name)));
-  const unwanted = concatMap(folders, ([name, files]) => memo.call(pathsMissingFrom, files, next.get(name)));
+  const compared = [...folders].map(([name, files]) => memo.call(compareFolder, files, next.get(name)));
+  const added = concatMap(next, ([name, files]) => (folders.has(name) ? [] : [...files]));
   return {
     foreign: memo.call(pathsMissingFrom, existing, previous?.files),
-    stale: unwanted.filter((path) => previous?.files.has(path)),
-    write: new Map(write),
+    stale: concatMap(compared, ({ unwanted }) => unwanted).filter((path) => previous?.files.has(path)),
+    write: new Map([...concatMap(compared, ({ differing }) => differing), ...added]),
   };
 }
 
-function differingFiles(
-  next: BranchFiles,
-  existing: StoredFiles | undefined,
-): [string, string | Uint8Array][] {
-  return [...next].filter(([path, content]) => {
-    const bytes = existing?.get(path);
+function compareFolder(
+  existing: StoredFiles,
+  next: BranchFiles | undefined,
+): { unwanted: string[]; differing: [path: string, content: string | Uint8Array][] } {
+  const differing = [...(next ?? [])].filter(([path, content]) => {
+    const bytes = existing.get(path);
     return !bytes || !Buffer.from(content).equals(bytes);
   });
+  return { unwanted: pathsMissingFrom(existing, next), differing };
 }
 
 function pathsMissingFrom(files: StoredFiles, other: { has(path: string): boolean } | undefined): string[] {

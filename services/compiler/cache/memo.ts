@@ -6,8 +6,6 @@ type Arguments = [subject: object, ...rest: unknown[]];
 interface Entry {
   readonly args: Arguments;
   readonly result: unknown;
-  /** The one that was used before it. */
-  readonly earlier?: Entry;
 }
 
 interface OfApp {
@@ -21,8 +19,11 @@ interface OfApp {
  *
  * Arguments are compared by identity, and lists item by item, so none of them may change afterwards. A
  * result is stored under its first argument, or the first item if that is a list. It is dropped with that
- * object. The last two results are kept for each function and live object, which is enough for the base and the
- * head of a change to take turns. So a memo needs no limit of its own.
+ * object, or replaced when the other arguments differ. So a memo holds at most one result for each function
+ * and live object, and needs no limit of its own.
+ *
+ * A result keeps all its arguments alive. So two functions must not be stored under each other's arguments, or
+ * each version of one can keep the one before it, without end.
  */
 export class Memo {
   readonly #tables = new WeakMap<object, WeakMap<object, Entry>>();
@@ -35,11 +36,10 @@ export class Memo {
     if (!owner) return compute(...args);
 
     const table = this.#tableOf(compute);
-    const last = table.get(owner);
-    if (last && isSameKey(last.args, args)) return last.result as Result;
-    const earlier = last?.earlier;
-    const result = earlier && isSameKey(earlier.args, args) ? (earlier.result as Result) : compute(...args);
-    table.set(owner, { args, result, earlier: last && { args: last.args, result: last.result } });
+    const entry = table.get(owner);
+    if (entry && isSameKey(entry.args, args)) return entry.result as Result;
+    const result = compute(...args);
+    table.set(owner, { args, result });
     return result;
   }
 

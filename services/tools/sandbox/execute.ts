@@ -56,7 +56,8 @@ export function notStarted(path: string, { code }: Error & { readonly code?: unk
   return new MachineFault(`${path} could not be started (${code}).`);
 }
 
-/** A message must not show the temporary folder. */
-export function withRelativePaths(exit: Exit, cwd: string): Exit {
-  return { ...exit, errorText: exit.errorText.replaceAll(`${cwd}/`, "").replaceAll(cwd, ".") };
+/** A message must be the same for each run, and the folder's name is not. Both paths are as the tool sees them. */
+export function withoutWorkFolder(exit: Exit, folder: string, cwd: string): Exit {
+  const errorText = exit.errorText.replaceAll(`${cwd}/`, "").replaceAll(cwd, ".").replaceAll(folder, "");
+  return { ...exit, errorText };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ToolLimits } from "../invocation.ts";
 import type { Program } from "../program.ts";
-import { type Exit, onFreeCore, withRelativePaths } from "./execute.ts";
+import { type Exit, onFreeCore, withoutWorkFolder } from "./execute.ts";
 import { limitCommands, type Sandbox, SHELL, type ToolRun, variablesOf } from "./sandbox.ts";
 import { quoteForShell, Shell } from "./shell.ts";
 import { TemporaryFolder, withWorkFolder } from "./work-folder.ts";
@@ -21,8 +21,8 @@ export type WholeSandbox = Sandbox & Required<Pick<Sandbox, "unshare" | "mount">
  * and the mounts, and starting a process from Node, would add a third to the cost of each small build. So a shell
  * waits inside, and starts the program.
  *
- * Builds still cannot see each other. Each has a work folder, which is gone before the next is made, and the root
- * is used again only if the last run succeeded and left nothing else there.
+ * Builds still cannot see each other. Each has a work folder and processes that are gone before the next starts, and
+ * the root is used again only if the last run succeeded and left nothing else there.
  */
 export class OwnRoot {
   readonly #sandbox: WholeSandbox;
@@ -46,15 +46,15 @@ export class OwnRoot {
     const { unshare } = this.#sandbox;
     const { name, helper, searchPath } = this.#program;
     const exit = await withWorkFolder(run.files, this.#folder.root, async (folder) => {
-      const cwd = join("/", basename(folder.root), folder.cwd);
-      const home = join("/", basename(folder.root), folder.home);
+      const inside = join("/", basename(folder.root));
+      const [cwd, home] = [join(inside, folder.cwd), join(inside, folder.home)];
       const variables = Object.entries(variablesOf(run, home, helper ? "/bin" : searchPath));
       const assignments = variables.map(([variable, value]) => `${variable}=${quoteForShell(value)}`);
       // A second user namespace takes away the tool's right to undo the mounts.
       const enter = [unshare, "--user", `--root=${this.#folder.root}`, `--wd=${cwd}`, "--"];
       const words = [...enter, `/bin/${name}`, ...run.args].map(quoteForShell);
       const command = [...assignments, ...words].join(" ");
-      return withRelativePaths(await onFreeCore(() => this.#runInShell(command, run.limits)), cwd);
+      return withoutWorkFolder(await onFreeCore(() => this.#runInShell(command, run.limits)), inside, cwd);
     });
     this.#hasSucceeded = exit.status === 0;
     return exit;

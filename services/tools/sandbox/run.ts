@@ -2,7 +2,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { join } from "node:path";
 import { limiter } from "../../base/index.ts";
 import type { Program } from "../program.ts";
-import { type Exit, execute, onFreeCore, withRelativePaths } from "./execute.ts";
+import { type Exit, execute, onFreeCore, withoutWorkFolder } from "./execute.ts";
 import { OwnRoot, type WholeSandbox } from "./own-root.ts";
 import { limitCommands, type Sandbox, SHELL, type ToolRun, variablesOf } from "./sandbox.ts";
 import { asMachineFault, withWorkFolder } from "./work-folder.ts";
@@ -60,6 +60,6 @@ function runOnHost({ unshare, limitsMemory }: Sandbox, program: Program, run: To
   return withWorkFolder(run.files, tmpdir(), async (folder) => {
     const cwd = join(folder.root, folder.cwd);
     const env = variablesOf(run, join(folder.root, folder.home), program.searchPath);
-    return withRelativePaths(await onFreeCore(() => execute({ words, cwd, env }, timeMs)), cwd);
+    return withoutWorkFolder(await onFreeCore(() => execute({ words, cwd, env }, timeMs)), folder.root, cwd);
   });
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type Invocation, TOOL_LIMITS, type ToolLimits } from "../invocation.ts";
 import type { Program } from "../program.ts";
 
-// A tool gets only files that we checked. The operating system's restrictions, which are set up here, are
+// A tool gets only files that we checked. The operating system's restrictions, which this folder sets up, are
 // for whatever that check misses. They need Linux, and two of them need a user namespace, which many
 // containers refuse. So we try them out, and use those that work.
 

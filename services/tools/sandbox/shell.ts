@@ -9,6 +9,12 @@ const SIGNALLED = 128;
 const STATUS_DIGITS = 3;
 
 /**
+ * A process that a command leaves behind could print into the next one's output. For the first process of a
+ * namespace, -1 means the others in that namespace, all of which it has started.
+ */
+const END_LEFTOVERS = "[ $$ = 1 ] && kill -KILL -1 2>/dev/null";
+
+/**
  * A running shell that takes one command after another. All of them print to its two pipes, so after each it
  * prints a mark to both. The mark is random, and the command is never told it.
  */
@@ -16,7 +22,7 @@ export class Shell {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #ended: Promise<Exit["status"]>;
 
-  /** The command must start a shell, and ending its process must end all that the shell has started. */
+  /** The command must start a shell as the first process of a new namespace, which must end when the command does. */
   constructor([path = "", ...args]: readonly string[]) {
     const child = spawn(path, args, { cwd: "/", env: {} });
     this.#child = child;
@@ -40,7 +46,14 @@ export class Shell {
       this.#child.kill("SIGKILL");
     };
     const mark = randomUUID();
-    stdin.write(`${command} </dev/null\nprintf %0${STATUS_DIGITS}d${mark} $?\nprintf ${mark} >&2\n`);
+    const lines = [
+      `${command} </dev/null`,
+      "status=$?",
+      END_LEFTOVERS,
+      `printf %0${STATUS_DIGITS}d${mark} $status`,
+      `printf ${mark} >&2`,
+    ];
+    stdin.write(`${lines.join("\n")}\n`);
     const timer = setTimeout(stop, timeMs, "time");
     const onExcess = (): void => stop("output");
     const [printed, complaint] = await Promise.all([

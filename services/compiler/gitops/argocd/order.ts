@@ -92,7 +92,7 @@ function dependenciesOf(orders: readonly AppOrder[]): AppDependencies[] {
   return orders.map(({ dependencies }) => dependencies);
 }
 
-// The memo keeps few results for each function, so each way of planning has a function of its own.
+// The memo keeps one result for each function, so each way of planning has a function of its own.
 
 function orderAlone(app: AppDependencies): GroupOrder {
   return orderTogether([app]);

@@ -10,6 +10,7 @@ export class Inventory {
   readonly #objects = new Map<string, Produced>();
   readonly #repeated = new Map<string, Produced[]>();
   readonly #patches = new Map<string, PatchDraft[]>();
+  /** Only those on an entry. */
   readonly #patchesByKind = new Map<string, PatchDraft[]>();
   readonly #unnamed = new Map<string, Produced[]>();
   #kinds: Map<string, Produced[]> | undefined;
@@ -23,7 +24,11 @@ export class Inventory {
         if (!component.stays) this.#add(component);
       }
       for (const draft of result.drafts) this.#add(draft);
-      for (const patch of result.patches) this.#addPatch(patch);
+      for (const patch of result.patches) if (patch.key !== undefined) add(this.#patches, patch.key, patch);
+    }
+    for (const [key, patches] of this.#patches) {
+      for (const patch of this.#objects.has(key) ? patches : [])
+        add(this.#patchesByKind, kindKey(patch.address), patch);
     }
   }
 
@@ -65,12 +70,6 @@ export class Inventory {
     else if (!this.#objects.has(key)) this.#objects.set(key, entry);
     else if (this.#repeated.has(key)) add(this.#repeated, key, entry);
     else this.#repeated.set(key, [this.#objects.get(key) as Produced, entry]);
-  }
-
-  #addPatch(patch: PatchDraft): void {
-    if (patch.key === undefined) return;
-    add(this.#patches, patch.key, patch);
-    add(this.#patchesByKind, kindKey(patch.address), patch);
   }
 
   #entriesOf(key: string): readonly Produced[] | undefined {

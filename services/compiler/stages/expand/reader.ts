@@ -138,7 +138,7 @@ export class Reader {
     const rendered = this.#ask("kind", kind);
     if (!rendered) return Unknown.PENDING;
     if (!this.#library.isClosedKind({ group })) this.#result.selections.push(selection);
-    const patches = this.#ask("kind's patches", kind) as readonly PatchDraft[];
+    const patches = this.#patchesOnKind(kind);
     const answer = this.#scope.selections.answer(selection, { rendered, patches }, this.#scope);
     for (const ref of answer.refsRead) this.refsRead.add(ref);
 
@@ -152,6 +152,13 @@ export class Reader {
       });
     }
     return matches;
+  }
+
+  /** Those on what a selector could match. Any other patch would start a round for nothing, and rounds are limited. */
+  #patchesOnKind(kind: string): readonly PatchDraft[] {
+    const onRendered = this.#ask("kind's patches", kind) as readonly PatchDraft[];
+    const onRecorded = this.#scope.observed.ofKind(kind).flatMap((key) => this.patchesOn(key));
+    return onRecorded.length === 0 ? onRendered : [...new Set([...onRendered, ...onRecorded])];
   }
 
   #itself(component: InventoryEntry, object: Address, key: string): Reading {

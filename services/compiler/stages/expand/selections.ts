@@ -32,7 +32,7 @@ export interface OfKind {
 
 /**
  * Answers the label selectors of one render. Many components may select the same many objects. They then share one
- * answer, and later stages follow it by its identity, so that the work does not grow with the product of the two.
+ * answer, and the edges to it are followed once, so that little work is left for each pair.
  */
 export class Selections {
   /** By the two lists of `OfKind`, so that an answer goes when its round does, and then by selection. */
