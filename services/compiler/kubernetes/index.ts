@@ -70,5 +70,6 @@ export { readSimpleSchema } from "./schema/simple-schema/read.ts";
 export { validateMetadata, validateObject } from "./schema/validate-object.ts";
 export { allowingForNewer, wantsValidation } from "./schema/validation/opt-out.ts";
 export { describeSchema } from "./schema/validation/types.ts";
+export type { SoundValues } from "./schema/validation/validate.ts";
 export { findViolations } from "./schema/validation/validate.ts";
 export { reportViolations } from "./schema/validation/violation.ts";

@@ -44,26 +44,30 @@ export function healthRisks(dependencies: Dependencies): Map<number, HealthRisk>
   dependencies.objects.forEach((object, position) => {
     if (!mayStayUnhealthy(object)) return;
     const isBound = mounters.get(position)?.length || stringAt(object.manifest, "spec", "volumeName");
-    if (!isBound) risks.set(position, { object, ...riskOf(object.address.kind) });
+    if (!isBound) risks.set(position, riskOf(object));
   });
   return risks;
 }
 
-function riskOf(kind: string): Omit<HealthRisk, "object"> {
-  switch (kind) {
+function riskOf(object: RenderedObject): HealthRisk {
+  switch (object.address.kind) {
     case "PersistentVolumeClaim":
-      return { isLikely: true, why: "stays Pending until a pod mounts it, in most storage classes" };
+      return { object, isLikely: true, why: "stays Pending until a pod mounts it, in most storage classes" };
     case "Job":
-      return { isLikely: true, why: "is suspended" };
+      return { object, isLikely: true, why: "is suspended" };
     case "Deployment":
-      return { isLikely: true, why: "is paused" };
+      return { object, isLikely: true, why: "is paused" };
     case "CronJob":
-      return { isLikely: false, why: "is Degraded while its latest run has failed" };
+      return { object, isLikely: false, why: "is Degraded while its latest run has failed" };
     case "HorizontalPodAutoscaler":
     case "ScaledObject":
-      return { isLikely: false, why: "is healthy only while it has metrics" };
+      return { object, isLikely: false, why: "is healthy only while it has metrics" };
     default:
-      return { isLikely: false, why: "is healthy only once a controller gives it an address or accepts it" };
+      return {
+        object,
+        isLikely: false,
+        why: "is healthy only once a controller gives it an address or accepts it",
+      };
   }
 }
 

@@ -7,7 +7,6 @@ import {
   annotationOf,
   describeIdentity,
   HELM_HOOK,
-  isHook,
   type Place,
   placeOf,
   type RenderedObject,
@@ -21,7 +20,7 @@ const DELETE_PHASES = ["PreDelete", "PostDelete", "pre-delete", "post-delete"];
 
 /** Warns of the hooks of one app that Argo CD will not run when their author expects. */
 export function reportHooks(app: Dependencies, waves: Waves, diagnostics: Diagnostics): void {
-  const hooks = app.objects.filter(({ manifest }) => isHook(manifest));
+  const hooks = app.objects.filter((_, position) => waves.inputAt(position).isHook);
   if (hooks.length === 0) return;
   for (const hook of hooks) {
     reportDeleteHook(hook, diagnostics);
@@ -29,7 +28,9 @@ export function reportHooks(app: Dependencies, waves: Waves, diagnostics: Diagno
   }
   const postSync = hooks.find(({ manifest }) => hookPhasesOf(manifest).includes("PostSync"));
   if (postSync) reportWait(postSync, app, diagnostics);
-  const last = app.objects.find(({ manifest }, position) => waves.isInLastWave(position) && isHook(manifest));
+  const last = app.objects.find(
+    (_, position) => waves.isInLastWave(position) && waves.inputAt(position).isHook,
+  );
   if (last) reportSharedWave(last, risksBesideHook(app, waves), diagnostics);
 }
 

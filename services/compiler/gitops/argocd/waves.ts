@@ -11,6 +11,7 @@ import { solveWaves, type WaveInput } from "./solve.ts";
 
 export interface PhasedWaveInput extends WaveInput {
   readonly phase: SyncPhase;
+  readonly isHook: boolean;
 }
 
 export interface Waves {
@@ -45,7 +46,7 @@ export function planWaves(dependencies: Dependencies, diagnostics: Diagnostics, 
 
   if (lastWave === undefined) return withRisksAfterHook(dependencies, inputs, plan);
   const movesUp = (position: number): boolean =>
-    plan.isInLastWave(position) && !isHook(dependencies.at(position).manifest);
+    plan.isInLastWave(position) && !plan.inputAt(position).isHook;
   const raised = inputs.map((input, position) => (movesUp(position) ? { ...input, isLate: true } : input));
   return solve(raised, plan, lastWave);
 }
@@ -57,7 +58,7 @@ export function planWaves(dependencies: Dependencies, diagnostics: Diagnostics, 
  */
 export function risksBesideHook(dependencies: Dependencies, plan: Waves): HealthRisk[] {
   const { objects } = dependencies;
-  if (!objects.some(({ manifest }, position) => plan.isInLastWave(position) && isHook(manifest))) return [];
+  if (!objects.some((_, position) => plan.isInLastWave(position) && plan.inputAt(position).isHook)) return [];
   const isOneStep = objects.every((_, position) => plan.isInLastWave(position));
   return [...healthRisks(dependencies)]
     .filter(
@@ -87,6 +88,7 @@ function waveInputFor(object: RenderedObject, diagnostics: Diagnostics): PhasedW
   const { phase, wave } = authoredOrder(object, diagnostics);
   return {
     phase,
+    isHook: isHook(object.manifest),
     sequence: phase,
     pinnedWave: object.form === "encrypted" ? (wave ?? 0) : wave,
     // A residual Graph goes late, so that an Ingress that the Graph reads can go late too.

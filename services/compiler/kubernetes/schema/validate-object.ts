@@ -11,7 +11,7 @@ import { checkDropped } from "./validation/dropped.ts";
 import { KIND_CHECKS, WHOLE_KIND_CHECKS } from "./validation/kinds.ts";
 import { checkMetadata, nameSyntaxOf } from "./validation/metadata.ts";
 import { allowingForNewer, isPastSchemas } from "./validation/opt-out.ts";
-import { findViolations, type ValidationMode } from "./validation/validate.ts";
+import { findViolations, type SoundValues, type ValidationMode } from "./validation/validate.ts";
 import { reportViolations, type Violation } from "./validation/violation.ts";
 
 interface ValidationOptions {
@@ -21,6 +21,8 @@ interface ValidationOptions {
   readonly kubernetes?: number;
   /** The caller keeps the object whatever is found, so `severity` may lower what opting out would skip. */
   readonly isKept?: boolean;
+  /** Pass the same one for objects that may share parts. */
+  readonly sound?: SoundValues;
 }
 
 /** Reports what the API server would refuse under strict server-side apply. Unknowns pass. */
@@ -71,13 +73,14 @@ export function validateMetadata(
 function checkKnownKind(
   manifest: ValueMap,
   known: KindSchema,
-  { partial, kubernetes }: ValidationOptions,
+  { partial, kubernetes, sound }: ValidationOptions,
 ): Violation[] {
   const { kind, builtIn, schema, compiled } = known;
   const violations = checkAgainst(
     builtIn || partial ? manifest : withDefaults(manifest, compiled),
     compiled,
     partial ? "partial" : "whole",
+    sound,
   );
   if (builtIn) KIND_CHECKS.get(kind)?.(manifest, violations);
   if (partial || violations.some((each) => !isPastSchemas(each, known, kubernetes))) return violations;
@@ -91,14 +94,19 @@ function withoutStatus(manifest: ValueMap): ValueMap {
 }
 
 /** The server discards the status of an applied object, once it has checked its fields and types. */
-function checkAgainst(manifest: ValueMap, schema: CompiledSchema, mode: ValidationMode): Violation[] {
+function checkAgainst(
+  manifest: ValueMap,
+  schema: CompiledSchema,
+  mode: ValidationMode,
+  sound: SoundValues | undefined,
+): Violation[] {
   const status = manifest.get("status");
   const statusSchema = status ? schema.field("status") : undefined;
   if (!status || !statusSchema || schema.required.includes("status")) {
-    return findViolations(manifest, schema, mode);
+    return findViolations(manifest, schema, mode, [], sound);
   }
   return [
-    ...findViolations(withoutStatus(manifest), schema, mode),
+    ...findViolations(withoutStatus(manifest), schema, mode, [], sound),
     ...findViolations(status, statusSchema, "shape", ["status"]),
   ];
 }

@@ -4,6 +4,7 @@ import { type Diagnostic, Diagnostics } from "../../diagnostics/index.ts";
 import {
   type KindSchema,
   type SchemaCatalog,
+  type SoundValues,
   validateMetadata,
   validateObject,
 } from "../../kubernetes/index.ts";
@@ -52,12 +53,13 @@ export function validateObjects(
 function validateApp(drafts: readonly Draft[], schemas: SchemaCatalog, ordering: Ordering): Findings {
   const diagnostics = new Diagnostics();
   const unchecked: Draft[] = [];
+  const sound: SoundValues = new Map();
   for (const written of drafts) {
     const draft = ordering === "flux" || ordering === "kpt" ? written : withGeneratedName(written);
     const { apiVersion, kind: name } = draft.address;
     if (!apiVersion || !name) continue;
     const kind = schemas.find(apiVersion, name);
-    const problems = problemsOf(draft, kind, schemas);
+    const problems = problemsOf(draft, kind, schemas, sound);
     if (draft.address.namespace === "") warnOfIgnoredNamespace(draft, diagnostics);
     if (problems.length > 0) diagnostics.forApp(draft.app).within(contextOf(draft)).addAll(problems);
     else if (draft.isValidated && !kind) unchecked.push(draft);
@@ -69,11 +71,13 @@ function problemsOf(
   draft: Draft,
   kind: KindSchema | undefined,
   { kubernetes }: SchemaCatalog,
+  sound: SoundValues,
 ): readonly Diagnostic[] {
   const diagnostics = new Diagnostics();
   const object = draft.form === "encrypted" ? identityOnly(draft) : draft;
   const partial = draft.form === "encrypted" || draft.form === "partial";
-  if (draft.isValidated) validateObject(object, kind, diagnostics, { partial, kubernetes, isKept: true });
+  if (draft.isValidated)
+    validateObject(object, kind, diagnostics, { partial, kubernetes, isKept: true, sound });
   else validateMetadata(object, kind, diagnostics);
   return diagnostics.all;
 }

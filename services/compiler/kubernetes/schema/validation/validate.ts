@@ -26,14 +26,21 @@ import { type Fault, nameField, type Violation, violationAt } from "./violation.
  */
 export type ValidationMode = "whole" | "partial" | "shape" | "alternative";
 
+/**
+ * The last map or list that each schema took whole. The objects of one template share their constant parts, so
+ * with this those are checked once for them all.
+ */
+export type SoundValues = Map<CompiledSchema, Value>;
+
 /** What a schema refuses in a value. Unknowns pass. Messages and paths start with `path`. */
 export function findViolations(
   value: Value,
   schema: CompiledSchema,
   mode: ValidationMode = "whole",
   path: Path = [],
+  sound?: SoundValues,
 ): Violation[] {
-  const validator = new Validator(mode, path);
+  const validator = new Validator(mode, path, sound);
   validator.check(value, schema);
   return validator.violations;
 }
@@ -45,8 +52,10 @@ class Validator {
   readonly violations: Violation[] = [];
   readonly #path: (string | number)[];
   readonly #mode: ValidationMode;
+  readonly #sound: SoundValues | undefined;
 
-  constructor(mode: ValidationMode, path: Path) {
+  constructor(mode: ValidationMode, path: Path, sound: SoundValues | undefined) {
+    this.#sound = mode === "whole" ? sound : undefined;
     this.#mode = mode;
     this.#path = [...path];
   }
@@ -68,9 +77,13 @@ class Validator {
 
   #checkChild(step: string | number, value: Value, compiled: CompiledSchema): void {
     if (compiled.takesAnyString && typeof value === "string") return;
+    const sound = typeof value === "object" ? this.#sound : undefined;
+    if (sound?.get(compiled) === value) return;
+    const before = this.violations.length;
     this.#path.push(step);
     this.check(value, compiled);
     this.#path.pop();
+    if (this.violations.length === before) sound?.set(compiled, value);
   }
 
   #checkFields(fields: ValueMap, compiled: CompiledSchema): void {
