@@ -1,6 +1,6 @@
 // Holds this checkout's build to the output of the executable that PREAPPLY_BASELINE names.
 
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
@@ -13,6 +13,9 @@ import { run } from "./executable.ts";
 import { seededProject } from "./seeded-project.ts";
 
 const BASELINE = process.env.PREAPPLY_BASELINE && resolve(process.env.PREAPPLY_BASELINE);
+/** Messages may be reworded from one release to the next, while manifests may not. */
+const IGNORES_MESSAGES = Boolean(process.env.PREAPPLY_IGNORE_MESSAGES);
+const DIAGNOSTICS = /^ {2}"diagnostics": \[(?:\]|.*?^ {2}\])/ms;
 const SEEDS = Array.from({ length: 40 }, (_, index) => index + 1);
 /** Keys that the first release lacks. A release may add keys to its JSON. */
 const ADDED_KEYS = /^ *"end(?:Line|Column)": (?:\d+|null),\n|^ {2}"sources": \[(?:\]|.*?^ {2}\]),\n/gms;
@@ -23,8 +26,8 @@ async function outcomeOf(executable: string, files, command: string) {
   const { status, stdout, stderr } = await run(command.split(" "), { cwd, executable });
   return {
     status,
-    stdout: stdout.replace(ADDED_KEYS, ""),
-    stderr: stderr.replaceAll(cwd, "."),
+    stdout: (IGNORES_MESSAGES ? stdout.replace(DIAGNOSTICS, "") : stdout).replace(ADDED_KEYS, ""),
+    stderr: IGNORES_MESSAGES ? "" : stderr.replaceAll(cwd, "."),
     files: readFiles(cwd),
   };
 }
@@ -44,7 +47,8 @@ async function expectSameBytes(files, command: string) {
 /** The examples are the baseline's own, since later ones may use what it lacks. */
 function compareExamples() {
   const folder = join(BASELINE, "../../examples");
-  describe.each(readdirSync(folder))("the example %s", (example) => {
+  const examples = readdirSync(folder).filter((name) => existsSync(join(folder, name, "preapply.yaml")));
+  describe.each(examples)("the example %s", (example) => {
     const files = readFiles(join(folder, example));
     const environments = Object.keys(parse(files["preapply.yaml"]).environments);
     const commands = environments.flatMap((name) => [
