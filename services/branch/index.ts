@@ -30,6 +30,7 @@ export {
   FLUX_TIMING,
   SOPS_SECRET,
 } from "./layout/flux.ts";
+export { topFolder } from "./layout/folders.ts";
 export { layOut, layOutFolders } from "./layout/lay-out.ts";
 export { type FileChanges, mayHoldManifests, planUpdate } from "./layout/plan-update.ts";
 export {

@@ -12,12 +12,12 @@ import {
   reportDiagnostics,
 } from "../compiler/index.ts";
 import { isBuiltInGroup, readObjects } from "../compiler/kubernetes/index.ts";
-import type { RenderedObject } from "../compiler/model/index.ts";
 import {
   addressOf,
   describeIdentity,
   PROJECT_FILE,
   placeIn,
+  type RenderedObject,
   type Resource,
   type TreeEntry,
 } from "../compiler/model/index.ts";

@@ -1,4 +1,4 @@
-import type { PlannedUpdate } from "../branch/index.ts";
+import { type PlannedUpdate, topFolder } from "../branch/index.ts";
 import type { Render } from "../compiler/index.ts";
 import {
   identityKey,
@@ -39,7 +39,7 @@ export function shipmentOf(own: readonly Match[], { plan, branch }: Merge): Ship
   const published = plan.update.render;
   // Most apps have no part in the change or in the update, and their objects need no look.
   const apps = new Set([
-    ...[...plan.update.write.keys(), ...plan.update.remove].map((path) => path.split("/")[0]),
+    ...[...plan.update.write.keys(), ...plan.update.remove].map(topFolder),
     ...own.flatMap(({ before, after }) => [before?.app, after?.app]),
   ]);
   const isInvolved = ({ app }: { readonly app: string }): boolean => apps.has(app);

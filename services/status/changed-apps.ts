@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import { groupBy } from "../base/index.ts";
-import type { BranchPublication, PlannedUpdate } from "../branch/index.ts";
+import { type BranchPublication, type PlannedUpdate, topFolder } from "../branch/index.ts";
 import { describeImageChanges, imagesInFiles } from "./images.ts";
 
 /** An app whose folder a publication changes. */
@@ -21,7 +21,7 @@ export function changedApps(
   onBranch: ReadonlyMap<string, Uint8Array>,
 ): ChangedApp[] {
   const [before, after] = [new Set(previous?.apps), new Set(render.apps)];
-  const pathsByFolder = groupBy([...write.keys(), ...remove], (path) => path.split("/", 1).join());
+  const pathsByFolder = groupBy([...write.keys(), ...remove], topFolder);
   const apps = [...pathsByFolder.keys()].filter((app) => before.has(app) || after.has(app)).sort();
 
   function isAsPublished(path: string): boolean {
